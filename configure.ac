@@ -1,0 +1,21 @@
+AC_INIT([assay], [0.1.0])
+AC_CONFIG_SRCDIR([src/base/doc.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AM_PROG_AR
+AC_PROG_RANLIB
+
+PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.68 jansson >= 2.13 libpq libmicrohttpd libcurl >= 7.75 libpcre2-8 yaml-0.1 gmp])
+PKG_CHECK_MODULES([SYSTEMD], [libsystemd],
+                  [AC_DEFINE([HAVE_SYSTEMD], [1], [Report readiness to systemd.])],
+                  [AC_MSG_NOTICE([libsystemd not found: the daemon will not report its state to systemd])])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,66 @@
+/* Documents: JSON and YAML in, JSON out, as jansson values.
+ *
+ * jansson cannot keep a number's digits, so here every number but a small integer travels as a specially marked string,
+ * and so does a moment in time. Outside this module, therefore, never call json_is_string, json_string_value,
+ * json_real, json_number_value, json_load* or json_dump*: use the functions below. Objects, arrays, booleans, null and
+ * json_integer() are jansson's own. A value that threads share must not be changed. */
+#pragma once
+
+#include <glib.h>
+#include <jansson.h>
+#include <stdbool.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+enum { DOC_MAX_DEPTH = 100, DOC_MAX_YAML_VALUES = 2000000 };
+
+typedef enum {
+    DOC_JSON,  /* with Python's NaN and Infinity */
+    DOC_YAML,  /* with anchors and merges; yes and no are words, as in YAML 1.2 */
+    DOC_EITHER /* JSON if it opens with a brace or a bracket */
+} DocSyntax;
+
+/* Where a document's objects began. */
+typedef struct DocLines DocLines;
+DocLines *doc_lines_new(void);
+void doc_lines_free(DocLines *lines);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DocLines, doc_lines_free)
+/* 0 if unknown, or if `lines` is NULL. */
+int doc_line(const DocLines *lines, const json_t *object);
+
+/* Reads UTF-8, with or without a byte-order mark. Repeated keys are refused. An error's message starts with "line N: ".
+ * `lines` may be NULL. */
+json_t *doc_parse(const char *text, size_t length, DocSyntax syntax, DocLines *lines, GError **error);
+
+typedef enum {
+    DOC_COMPACT,  /* valid JSON: NaN and the infinities become strings */
+    DOC_PRETTY,   /* the same, indented */
+    DOC_CANONICAL /* keys sorted, NaN and the infinities bare: doc_parse() gives the same document back */
+} DocStyle;
+
+char *doc_dump(const json_t *value, DocStyle style);
+
+/* Each of these takes any value, or NULL, and gives NULL if it is not of that type. */
+const char *doc_text(const json_t *value);
+const char *doc_moment(const json_t *value); /* ISO 8601, with or without a zone */
+char *doc_number(const json_t *value);       /* as decimal.h spells it */
+
+bool doc_is_number(const json_t *value);
+/* Absent, or null. */
+bool doc_is_nothing(const json_t *value);
+/* The nearest double; NaN if it is no number. */
+double doc_double(const json_t *value);
+
+/* object[key] as text, or NULL. */
+const char *doc_get_text(const json_t *object, const char *key);
+
+/* For messages: "text", "a number", "a list"... */
+const char *doc_type_name(const json_t *value);
+/* For people: text as it is, anything else as JSON. */
+char *doc_display(const json_t *value);
+
+/* These never fail. NULL becomes null, and bytes that are not UTF-8 become U+FFFD. */
+json_t *doc_new_text(const char *text);
+json_t *doc_new_number(const char *decimal);
+json_t *doc_new_double(double value);
+json_t *doc_new_moment(const char *iso);

@@ -1,0 +1,232 @@
+/* libyaml gives events; typing of plain scalars, anchors, merges and the limits are ours. */
+#include "base/decimal.h"
+#include "base/doc_private.h"
+#include "base/error.h"
+#include "base/words.h"
+
+#include <string.h>
+#include <yaml.h>
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_parser_t, yaml_parser_delete)
+
+/* Long text counts as several values, so that aliases cannot multiply it without limit either. */
+enum { BYTES_PER_VALUE = 32 };
+
+typedef struct {
+    json_t *value;
+    size_t size;
+    int height;
+} Anchor;
+
+typedef struct {
+    yaml_parser_t *parser;
+    GHashTable *anchors;
+    DocLines *lines;
+    size_t size; /* values so far, with aliases expanded */
+    int deepest;
+} Reader;
+
+static void anchor_free(void *pointer)
+{
+    json_decref(((Anchor *) pointer)->value);
+    g_free(pointer);
+}
+
+static int line_of(const yaml_event_t *event)
+{
+    return (int) event->start_mark.line + 1;
+}
+
+static bool next_event(Reader *reader, yaml_event_t *event, GError **error)
+{
+    const yaml_parser_t *parser = reader->parser;
+    if (yaml_parser_parse(reader->parser, event))
+        return true;
+    bool at_tab = parser->buffer.pointer && *parser->buffer.pointer == '\t';
+    return fail(error, ERROR_INPUT, "line %zu: not valid YAML: %s%s%s%s", parser->problem_mark.line + 1,
+                parser->problem, parser->context ? " " : "", parser->context ? parser->context : "",
+                at_tab ? " (YAML is indented with spaces, not tabs)" : "");
+}
+
+static json_t *type_plain_scalar(const char *text)
+{
+    static const char *const nulls[] = { "", "~", "null", NULL };
+    static const char *const booleans[] = { "false", "true", NULL };
+    static const char *const specials[] = { ".inf", "+.inf", "-.inf", ".nan", NULL };
+    static const char *const special_numbers[] = { "Infinity", "Infinity", "-Infinity", "NaN" };
+    if (words_index(text, nulls) >= 0)
+        return json_null();
+    if (words_index(text, booleans) >= 0)
+        return json_boolean(words_index(text, booleans));
+    if (words_index(text, specials) >= 0)
+        return doc_new_number(special_numbers[words_index(text, specials)]);
+
+    /* 007 is a code more often than a number, and where a number is wanted its text is read as one. */
+    g_autofree char *number = text[0] == '0' && g_ascii_isdigit(text[1]) ? NULL : decimal_read(text);
+    return number && decimal_is_finite(number) ? doc_new_number(number) : doc_new_text(text);
+}
+
+static json_t *read_scalar(const yaml_event_t *event, GError **error)
+{
+    const char *text = (const char *) event->data.scalar.value;
+    const char *tag = (const char *) event->data.scalar.tag;
+    if (strlen(text) != event->data.scalar.length)
+        return fail_null(error, ERROR_INPUT, "line %d: text cannot hold a NUL character", line_of(event));
+    if (tag && !g_str_has_prefix(tag, "tag:yaml.org,2002:"))
+        return fail_null(error, ERROR_INPUT, "line %d: the YAML tag %s is not supported", line_of(event), tag);
+    bool plain = tag ? strcmp(tag, YAML_STR_TAG) != 0 : event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    return plain ? type_plain_scalar(text) : doc_new_text(text);
+}
+
+static json_t *read_value(Reader *reader, const yaml_event_t *event, int depth, GError **error);
+
+static json_t *read_next_value(Reader *reader, int depth, GError **error)
+{
+    g_auto(yaml_event_t) event = { 0 };
+    return next_event(reader, &event, error) ? read_value(reader, &event, depth, error) : NULL;
+}
+
+static json_t *read_sequence(Reader *reader, int depth, GError **error)
+{
+    g_autoptr(json_t) list = json_array();
+    while (true) {
+        g_auto(yaml_event_t) event = { 0 };
+        if (!next_event(reader, &event, error))
+            return NULL;
+        if (event.type == YAML_SEQUENCE_END_EVENT)
+            return g_steal_pointer(&list);
+        if (json_array_append_new(list, read_value(reader, &event, depth + 1, error)) != 0)
+            return NULL;
+    }
+}
+
+/* The first mapping that has a key gives its value. */
+static bool merge(json_t *merged, json_t *source)
+{
+    size_t index = 0;
+    json_t *member = NULL;
+    json_array_foreach (source, index, member)
+        if (json_object_update_missing(merged, member) != 0)
+            return false;
+    return json_is_array(source) || json_object_update_missing(merged, source) == 0;
+}
+
+static bool read_member(Reader *reader, const yaml_event_t *key_event, int depth, json_t *object, json_t *merged,
+                        GError **error)
+{
+    int line = line_of(key_event);
+    g_autoptr(json_t) key_value = read_value(reader, key_event, depth, error);
+    if (!key_value)
+        return false;
+    if (json_is_object(key_value) || json_is_array(key_value))
+        return fail(error, ERROR_INPUT, "line %d: a key must be text; put quotes around text that opens with {", line);
+    g_autofree char *key = doc_display(key_value);
+    g_autoptr(json_t) value = read_next_value(reader, depth, error);
+    if (!value)
+        return false;
+    if (strcmp(key, "<<") == 0)
+        return merge(merged, value) || fail(error, ERROR_INPUT, "line %d: << can merge only mappings", line);
+    if (json_object_get(object, key))
+        return fail(error, ERROR_INPUT, "line %d: the key \"%s\" is repeated", line, key);
+    json_object_set(object, key, value);
+    return true;
+}
+
+static json_t *read_mapping(Reader *reader, int line, int depth, GError **error)
+{
+    g_autoptr(json_t) object = json_object();
+    g_autoptr(json_t) merged = json_object();
+    while (true) {
+        g_auto(yaml_event_t) event = { 0 };
+        if (!next_event(reader, &event, error))
+            return NULL;
+        if (event.type == YAML_MAPPING_END_EVENT)
+            break;
+        if (!read_member(reader, &event, depth + 1, object, merged, error))
+            return NULL;
+    }
+    json_object_update_missing(object, merged);
+    doc_lines_set(reader->lines, object, line);
+    return g_steal_pointer(&object);
+}
+
+static bool grow(Reader *reader, size_t size, int depth, int line, GError **error)
+{
+    reader->size += size;
+    reader->deepest = MAX(reader->deepest, depth);
+    if (depth > DOC_MAX_DEPTH)
+        return fail(error, ERROR_LIMIT, "line %d: nested more than %d deep", line, DOC_MAX_DEPTH);
+    if (reader->size > DOC_MAX_YAML_VALUES)
+        return fail(error, ERROR_LIMIT, "line %d: expands to more than %d values", line, DOC_MAX_YAML_VALUES);
+    return true;
+}
+
+static json_t *read_alias(Reader *reader, const yaml_event_t *event, int depth, GError **error)
+{
+    const char *name = (const char *) event->data.alias.anchor;
+    const Anchor *anchor = g_hash_table_lookup(reader->anchors, name);
+    if (!anchor)
+        return fail_null(error, ERROR_INPUT, "line %d: no anchor &%s ends before this alias", line_of(event), name);
+    return grow(reader, anchor->size, depth + anchor->height, line_of(event), error) ? json_incref(anchor->value)
+                                                                                     : NULL;
+}
+
+static json_t *read_value(Reader *reader, const yaml_event_t *event, int depth, GError **error)
+{
+    if (event->type == YAML_ALIAS_EVENT)
+        return read_alias(reader, event, depth, error);
+
+    size_t size_before = reader->size;
+    int deepest_before = reader->deepest;
+    reader->deepest = depth;
+    size_t length = event->type == YAML_SCALAR_EVENT ? event->data.scalar.length : 0;
+    if (!grow(reader, 1 + length / BYTES_PER_VALUE, depth, line_of(event), error))
+        return NULL;
+
+    json_t *value = NULL;
+    const yaml_char_t *name = NULL;
+    if (event->type == YAML_SCALAR_EVENT) {
+        name = event->data.scalar.anchor;
+        value = read_scalar(event, error);
+    } else if (event->type == YAML_SEQUENCE_START_EVENT) {
+        name = event->data.sequence_start.anchor;
+        value = read_sequence(reader, depth, error);
+    } else {
+        name = event->data.mapping_start.anchor;
+        value = read_mapping(reader, line_of(event), depth, error);
+    }
+    if (value && name) {
+        Anchor anchor = { json_incref(value), reader->size - size_before, reader->deepest - depth };
+        g_hash_table_replace(reader->anchors, g_strdup((const char *) name), g_memdup2(&anchor, sizeof anchor));
+    }
+    reader->deepest = MAX(reader->deepest, deepest_before);
+    return value;
+}
+
+json_t *doc_parse_yaml(const char *text, size_t length, DocLines *lines, GError **error)
+{
+    g_auto(yaml_parser_t) parser = { 0 };
+    yaml_parser_initialize(&parser);
+    yaml_parser_set_input_string(&parser, (const unsigned char *) text, length);
+    g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, anchor_free);
+    Reader reader = { .parser = &parser, .anchors = anchors, .lines = lines };
+
+    g_autoptr(json_t) root = json_null();
+    while (true) {
+        g_auto(yaml_event_t) event = { 0 };
+        if (!next_event(&reader, &event, error))
+            return NULL;
+        if (event.type == YAML_STREAM_END_EVENT)
+            return g_steal_pointer(&root);
+        if (event.type != YAML_DOCUMENT_START_EVENT)
+            continue;
+        g_autoptr(json_t) document = read_next_value(&reader, 0, error);
+        if (!document)
+            return NULL;
+        if (json_is_null(root))
+            root = g_steal_pointer(&document);
+        else if (!json_is_null(document))
+            return fail_null(error, ERROR_INPUT, "line %d: a second YAML document starts here", line_of(&event));
+    }
+}

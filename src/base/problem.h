@@ -1,0 +1,30 @@
+/* What is wrong with a file or a request. Readers collect every problem instead of stopping at the first. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct {
+    const char *file; /* NULL for a request's body */
+    int line;         /* 0 if unknown */
+    const char *path; /* within the document, such as "expectations[3].kwargs"; may be NULL */
+} Place;
+
+typedef struct {
+    char *file;
+    int line;
+    char *path;
+    char *message;
+    bool refuses; /* false for a remark, which stops nothing from loading */
+} Problem;
+
+/* An empty array that owns its Problems. */
+GPtrArray *problems_new(void);
+void problems_refuse(GPtrArray *problems, Place place, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void problems_remark(GPtrArray *problems, Place place, const char *format, ...) G_GNUC_PRINTF(3, 4);
+guint problems_count_refusals(const GPtrArray *problems);
+
+/* "file:12: path: message", less the parts that are unknown. */
+char *problem_format(const Problem *problem);
+/* The first few refusals on one line. */
+char *problems_summarize(const GPtrArray *problems);

@@ -1,0 +1,28 @@
+/* A data source: a database, and the rules for reading it. Shared by reference, and never changed once shared. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* What may be kept of cell values. */
+typedef enum { SAMPLES_INHERITED, SAMPLES_MASKED, SAMPLES_SHOWN, SAMPLES_NONE } Samples;
+
+/* "masked", "shown" or "none". */
+bool samples_parse(const char *word, Samples *samples, GError **error);
+const char *samples_name(Samples samples);
+
+typedef struct {
+    char *name;
+    char *url; /* may hold a password: never show or store it */
+    char *timezone;
+    Samples samples;
+    int max_connections;
+    bool allow_foreign_tables;
+    bool keep_values_on_server; /* only the kinds that cannot run in SQL may read cell values */
+} Source;
+
+/* With the default rules. */
+Source *source_new(const char *name, const char *url);
+Source *source_ref(Source *source);
+void source_unref(Source *source);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_unref)

@@ -1,0 +1,23 @@
+/* Tells a piece of work to end early: because someone asked, or because its time is up. Safe from any thread. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct Stop Stop;
+
+/* With 0 seconds there is no deadline. */
+Stop *stop_new(double seconds);
+void stop_free(Stop *stop);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stop, stop_free)
+
+/* The first reason given is the one kept. It must be a string constant. Safe in a signal handler. */
+void stop_request(Stop *stop, const char *reason);
+
+/* True while the work may go on; else ERROR_STOPPED with the reason. A NULL stop never stops. */
+bool stop_allows(Stop *stop, GError **error);
+
+/* Waits until the descriptor has one of poll()'s events or the time is over (forever if negative), and returns the
+ * events that it has. Returns -1 if the work must stop first. With descriptor -1 this is a sleep that can be cut short.
+ */
+int stop_wait(Stop *stop, int descriptor, short events, int milliseconds, GError **error);

@@ -1,0 +1,76 @@
+#include "base/words.h"
+
+#include <string.h>
+
+enum { COMPARED_BYTES = 128, MASKED_CHARACTERS = 64 };
+
+static size_t edit_distance(const char *a, const char *b)
+{
+    size_t a_length = strnlen(a, COMPARED_BYTES);
+    size_t b_length = strnlen(b, COMPARED_BYTES);
+    size_t row[COMPARED_BYTES + 1];
+    for (size_t j = 0; j <= COMPARED_BYTES; j++)
+        row[j] = j;
+    for (size_t i = 0; i < a_length; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 0; j < b_length; j++) {
+            size_t replaced = diagonal + (g_ascii_tolower(a[i]) != g_ascii_tolower(b[j]));
+            size_t shifted = MIN(row[j], row[j + 1]) + 1;
+            diagonal = row[j + 1];
+            row[j + 1] = MIN(replaced, shifted);
+        }
+    }
+    return row[b_length];
+}
+
+const char *words_nearest(const char *name, const char *const *candidates)
+{
+    const char *nearest = NULL;
+    size_t least = G_MAXSIZE;
+    for (; *candidates; candidates++) {
+        size_t distance = edit_distance(name, *candidates);
+        if (distance < least) {
+            least = distance;
+            nearest = *candidates;
+        }
+    }
+    return nearest;
+}
+
+int words_index(const char *name, const char *const *candidates)
+{
+    for (int i = 0; name && candidates[i]; i++)
+        if (g_ascii_strcasecmp(name, candidates[i]) == 0)
+            return i;
+    return -1;
+}
+
+char *words_count(gint64 count)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%" G_GINT64_FORMAT, count);
+    for (gssize at = (gssize) text->len - 3; at > (count < 0); at -= 3)
+        g_string_insert_c(text, at, ',');
+    return g_string_free(text, FALSE);
+}
+
+static gunichar mask_character(gunichar character)
+{
+    if (g_unichar_isdigit(character))
+        return '9';
+    if (g_unichar_isalpha(character))
+        return g_unichar_isupper(character) ? 'A' : 'a';
+    return character < 0x80 ? character : '?';
+}
+
+char *words_mask(const char *value)
+{
+    g_autofree char *valid = g_utf8_make_valid(value, -1);
+    GString *shape = g_string_new(NULL);
+    const char *at = valid;
+    for (; *at && shape->len < MASKED_CHARACTERS; at = g_utf8_next_char(at))
+        g_string_append_unichar(shape, mask_character(g_utf8_get_char(at)));
+    if (*at)
+        g_string_append(shape, "…");
+    return g_string_free(shape, FALSE);
+}

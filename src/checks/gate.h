@@ -1,0 +1,31 @@
+/* A gate is all that one job runs, with every name already looked up, so that nothing loaded later can change it. */
+#pragma once
+
+#include "checks/check.h"
+
+typedef enum { MODE_BLOCK, MODE_WARN } Mode;
+extern const char *const mode_names[];
+
+typedef struct {
+    Suite *suite;
+    Source *source;
+    char *checkpoint; /* NULL for an ad-hoc validation */
+    /* A table or a query, and perhaps a filter, with placeholders filled in. The table is named as in SQL. */
+    char *table;
+    char *query;
+    char *where;
+    Mode mode;
+    json_t *parameters; /* an object: the job's, over the checkpoint's, over the suite's and the allowed environment */
+} Validation;
+
+typedef struct {
+    GPtrArray *validations;
+    GPtrArray *sources; /* every Source that a check may name */
+} Gate;
+
+Gate *gate_new(void);
+void gate_free(Gate *gate);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gate, gate_free)
+
+/* Takes its own references, and gives a validation for the caller to fill. The gate frees what is put there. */
+Validation *gate_add(Gate *gate, Suite *suite, Source *source);

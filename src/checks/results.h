@@ -1,0 +1,42 @@
+/* The results document, {"validations": [V, ...]}, and the verdict that follows from it. Everything after the engine
+ * (the store, the report, the terminal) reads only this. V has the shape of GX's validation result; what is ours is in
+ * the "meta" objects.
+ *
+ * V = { "success": bool,
+ *       "statistics": { "evaluated_expectations", "successful_expectations", "unsuccessful_expectations",
+ *                       "success_percent" },
+ *       "evaluation_parameters": { those that the checks used },
+ *       "meta": { "expectation_suite_name", "suite_version", "notes", "checkpoint", "datasource",
+ *                 "asset": the table's name or "query", "query", "where", "mode", "samples",
+ *                 "status": "PASS" | "FAIL" | "ERROR", "warnings": count, "error": why nothing could run, or null,
+ *                 "validation_time", "seconds", "assay_version",
+ *                 "caveats": [ text ], "scans": [ { "sql", "seconds", "connections" } ] },
+ *       "results": [ R, ... ] }
+ *
+ * R = { "expectation_config": { "expectation_type", "kwargs", "meta" },
+ *       "success": bool,
+ *       "result": { GX's fields at the SUMMARY level, with cell values under the samples policy },
+ *       "exception_info": { "raised_exception", "exception_message", "exception_traceback" },
+ *       "meta": { "status", "severity", "blocking": bool, "samples": the policy, "notes",
+ *                 "rule": "ead must be 0 to 500 for at least 99% of rows",
+ *                 "finding": "3 of 1,200 were not" or "it was 4.2"; null on an ERROR,
+ *                 "asserts_nothing": true and "no_rows": true, where they hold } } */
+#pragma once
+
+#include "base/doc.h"
+
+/* In rising order of what a job's verdict gives way to. */
+typedef enum { STATUS_PASS, STATUS_ERROR, STATUS_FAIL } Status;
+extern const char *const status_names[];
+
+/* The job's verdict. With no validations it is ERROR. */
+Status results_status(const json_t *results);
+
+/* Checks that did not hold, and do not block. */
+int results_warnings(const json_t *results);
+
+/* The job's short "validations" list: suite, version, asset, status, evaluated, passed, pct, seconds. */
+json_t *results_summary(const json_t *results);
+
+/* Why the verdict is ERROR: the first blocking check's message. NULL if none has one. */
+const char *results_first_error(const json_t *results);

@@ -1,0 +1,83 @@
+#include "checks/shape.h"
+
+#include "base/each.h"
+#include "base/error.h"
+#include "base/words.h"
+#include "pg/sql.h"
+
+#include <string.h>
+
+bool family_is_number(Family family)
+{
+    return family >= FAMILY_INTEGER && family <= FAMILY_MONEY;
+}
+
+bool family_is_moment(Family family)
+{
+    return family >= FAMILY_DATE && family <= FAMILY_TIMESTAMPTZ;
+}
+
+static void column_free(void *pointer)
+{
+    Column *column = pointer;
+    g_free(column->name);
+    g_free(column->sql);
+    g_free(column->declared_type);
+    g_free(column->declared_name);
+    g_free(column->base_type);
+    g_free(column->base_name);
+    g_free(column);
+}
+
+Shape *shape_new(void)
+{
+    Shape *shape = g_new(Shape, 1);
+    shape->columns = g_ptr_array_new_with_free_func(column_free);
+    shape->key = g_ptr_array_new();
+    shape->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    return shape;
+}
+
+void shape_free(Shape *shape)
+{
+    g_hash_table_unref(shape->by_name);
+    g_ptr_array_unref(shape->key);
+    g_ptr_array_unref(shape->columns);
+    g_free(shape);
+}
+
+Column *shape_add(Shape *shape, const char *name)
+{
+    Column *column = g_new0(Column, 1);
+    column->name = g_strdup(name);
+    column->sql = sql_name(name);
+    g_ptr_array_add(shape->columns, column);
+    g_hash_table_insert(shape->by_name, column->name, column);
+    return column;
+}
+
+const Column *shape_find(const Shape *shape, const char *name, GError **error)
+{
+    const Column *found = g_hash_table_lookup(shape->by_name, name);
+    if (found)
+        return found;
+
+    g_autofree char *wanted = g_utf8_casefold(name, -1);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    EACH (const Column, column, shape->columns) {
+        g_autofree char *folded = g_utf8_casefold(column->name, -1);
+        g_ptr_array_add(names, column->name);
+        if (strcmp(folded, wanted) != 0)
+            continue;
+        if (found)
+            return fail_null(error, ERROR_INPUT, "the column \"%s\" could be \"%s\" or \"%s\"; write its exact name",
+                             name, found->name, column->name);
+        found = column;
+    }
+    if (found || !error)
+        return found;
+    g_ptr_array_add(names, NULL);
+    const char *nearest = words_nearest(name, (const char *const *) names->pdata);
+    return fail_null(error, ERROR_NOT_FOUND, "there is no column \"%s\"; the nearest is \"%s\"", name,
+                     nearest ? nearest : "");
+}

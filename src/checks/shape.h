@@ -1,0 +1,58 @@
+/* What is known of a table or a query before its rows are read. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Types that checks treat alike. A domain is of its base type's family. */
+typedef enum {
+    FAMILY_OTHER,
+    FAMILY_INTEGER,
+    FAMILY_DECIMAL,
+    FAMILY_REAL,
+    FAMILY_DOUBLE,
+    FAMILY_MONEY,
+    FAMILY_TEXT, /* text, varchar, char, name, citext */
+    FAMILY_BOOLEAN,
+    FAMILY_DATE,
+    FAMILY_TIMESTAMP,
+    FAMILY_TIMESTAMPTZ,
+    FAMILY_JSON, /* json and jsonb */
+    FAMILY_ENUM,
+    FAMILY_UUID,
+    FAMILY_ARRAY,
+} Family;
+
+bool family_is_number(Family family);
+bool family_is_moment(Family family);
+
+typedef struct {
+    char *name;
+    char *sql;           /* the name, quoted */
+    char *declared_type; /* as format_type() writes it: "numeric(12,2)", "raw.risk_band", "integer[]" */
+    char *declared_name; /* that type's pg_type.typname: "numeric", "risk_band", "_int4", or a domain's name */
+    char *base_type;     /* the type under any domains, as SQL and with no length: "numeric", "character varying" */
+    char *base_name;     /* its pg_type.typname */
+    Family family;
+    bool comparable; /* the type has its own equality and order */
+    bool bytewise;   /* text whose values are equal only where their bytes are */
+    bool not_null;   /* by a constraint that covers every row */
+    bool generated;  /* identity, serial, or a uuid with a default */
+    double distinct; /* the planner's guess at the number of different values; 0 if it has none */
+} Column;
+
+typedef struct {
+    GPtrArray *columns; /* Column, in the table's order */
+    GPtrArray *key;     /* the primary key's Columns; empty if there is none */
+    GHashTable *by_name;
+} Shape;
+
+Shape *shape_new(void);
+void shape_free(Shape *shape);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shape, shape_free)
+
+/* Adds a column for the caller to describe. */
+Column *shape_add(Shape *shape, const char *name);
+
+/* The column of this exact name, else the one column that differs only in case. The error names the nearest. */
+const Column *shape_find(const Shape *shape, const char *name, GError **error);

@@ -1,0 +1,10 @@
+/* The names that suites give to types: PostgreSQL's, SQLAlchemy's, pandas' and Spark's. */
+#pragma once
+
+#include "checks/shape.h"
+
+/* Whether the column is of the named type. An unknown name matches nothing. */
+bool type_name_matches(const char *name, const Column *column);
+
+/* The column's type as GX reports it on PostgreSQL: "INTEGER", "DOUBLE_PRECISION", "VARCHAR". */
+char *type_name_observed(const Column *column);

@@ -1,0 +1,362 @@
+#include "pg/db.h"
+
+#include "base/error.h"
+
+#include <libpq-fe.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { STATE_LENGTH = 5, STATE_BASE = 36, CANCEL_PATIENCE_MILLISECONDS = 300 };
+
+struct Db {
+    PGconn *connection;
+    Stop *stop;
+    bool abandoned;
+};
+
+G_DEFINE_QUARK(db, db_error)
+
+/* A SQLSTATE is five digits or letters, so it fits in the error's code as a number in base 36. */
+bool db_error_is(const GError *error, const char *state)
+{
+    if (!error || error->domain != DB_ERROR)
+        return false;
+    int code = error->code;
+    for (size_t length = strlen(state); length < STATE_LENGTH; length++)
+        code /= STATE_BASE;
+    return code == strtol(state, NULL, STATE_BASE);
+}
+
+static char *without_driver(const char *url)
+{
+    const char *rest = strstr(url, "://");
+    bool has_driver = g_str_has_prefix(url, "postgresql+") || g_str_has_prefix(url, "postgres+");
+    return rest && has_driver ? g_strconcat("postgresql", rest, NULL) : g_strdup(url);
+}
+
+/* libpq's own complaints quote the URL, and it takes what follows a stray @ or / for a host or a database, which later
+ * errors would name. */
+bool db_url_check(const char *url, GError **error)
+{
+    g_autofree char *plain = without_driver(url);
+    PQconninfoOption *options = PQconninfoParse(plain, NULL);
+    bool readable = options != NULL;
+    PQconninfoFree(options);
+
+    const char *authority = g_str_has_prefix(plain, "postgres") ? strstr(plain, "://") : NULL;
+    if (readable && authority) {
+        const char *credentials_end = strpbrk(authority + 3, "@/");
+        const char *stray = credentials_end ? strchr(credentials_end + 1, '@') : NULL;
+        const char *query = credentials_end ? strchr(credentials_end, '?') : NULL;
+        readable = !stray || (query && query < stray);
+    }
+    return readable || fail(error, ERROR_INPUT,
+                            "not a PostgreSQL URL such as postgresql://user:password@host:5432/database "
+                            "(in a password, write @ as %%40, / as %%2F and %% as %%25)");
+}
+
+static bool fail_connection(Db *db, const char *what, GError **error)
+{
+    const char *message = PQerrorMessage(db->connection);
+    g_autofree char *first_line = g_utf8_make_valid(message, (gssize) strcspn(message, "\n"));
+    db->abandoned = true;
+    return fail(error, ERROR_UNAVAILABLE, "%s: %s", what, first_line);
+}
+
+/* Notices can quote cell values. */
+static void ignore_notice(void *context G_GNUC_UNUSED, const char *message G_GNUC_UNUSED)
+{
+}
+
+Db *db_connect(const char *url, GError **error)
+{
+    if (!db_url_check(url, error))
+        return NULL;
+    g_autofree char *plain = without_driver(url);
+    /* The URL overrides what stands before it. A dead peer is noticed only with both keepalives and a user timeout. */
+    const char *const options[][2] = {
+        { "connect_timeout", "5" },  { "keepalives_idle", "10" },     { "keepalives_interval", "5" },
+        { "keepalives_count", "3" }, { "tcp_user_timeout", "25000" }, { "fallback_application_name", "assay" },
+        { "dbname", plain },         { "client_encoding", "UTF8" },
+    };
+    const char *keys[G_N_ELEMENTS(options) + 1] = { 0 };
+    const char *values[G_N_ELEMENTS(options) + 1] = { 0 };
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
+        keys[i] = options[i][0];
+        values[i] = options[i][1];
+    }
+
+    g_autoptr(Db) db = g_new0(Db, 1);
+    db->connection = PQconnectdbParams(keys, values, 1);
+    if (PQstatus(db->connection) != CONNECTION_OK) {
+        fail_connection(db, "cannot connect to the database", error);
+        return NULL;
+    }
+    PQsetNoticeProcessor(db->connection, ignore_notice, NULL);
+    PQsetnonblocking(db->connection, 1);
+    return g_steal_pointer(&db);
+}
+
+void db_close(Db *db)
+{
+    PQfinish(db->connection);
+    g_free(db);
+}
+
+void db_set_stop(Db *db, Stop *stop)
+{
+    db->stop = stop;
+}
+
+bool db_is_reusable(Db *db)
+{
+    /* A server has nothing to say on an idle connection but goodbye. */
+    struct pollfd socket = { .fd = PQsocket(db->connection), .events = POLLIN };
+    return !db->abandoned && PQtransactionStatus(db->connection) == PQTRANS_IDLE && poll(&socket, 1, 0) == 0;
+}
+
+int db_server_major(const Db *db)
+{
+    return PQserverVersion(db->connection) / 10000;
+}
+
+static void *send_cancel(void *cancel)
+{
+    char ignored[256];
+    PQcancel(cancel, ignored, sizeof ignored);
+    PQfreeCancel(cancel);
+    return NULL;
+}
+
+/* PQcancel blocks while the server is stalled, so it gets a thread, which is left behind if it takes long. */
+static bool abandon(Db *db)
+{
+    db->abandoned = true;
+    PGcancel *cancel = PQgetCancel(db->connection);
+    pthread_t thread;
+    if (!cancel || pthread_create(&thread, NULL, send_cancel, cancel) != 0) {
+        PQfreeCancel(cancel);
+        return false;
+    }
+    gint64 end = g_get_real_time() + CANCEL_PATIENCE_MILLISECONDS * G_TIME_SPAN_MILLISECOND;
+    struct timespec until = { .tv_sec = end / G_USEC_PER_SEC, .tv_nsec = end % G_USEC_PER_SEC * 1000 };
+    if (pthread_timedjoin_np(thread, NULL, &until) != 0)
+        pthread_detach(thread);
+    return false;
+}
+
+static bool fail_lost(Db *db, GError **error)
+{
+    return fail_connection(db, "lost the connection to the database", error);
+}
+
+/* Sends what is unsent, and waits for more from the server. */
+static bool exchange(Db *db, GError **error)
+{
+    int unsent = PQflush(db->connection);
+    if (unsent < 0)
+        return fail_lost(db, error);
+    if (stop_wait(db->stop, PQsocket(db->connection), unsent ? POLLIN | POLLOUT : POLLIN, -1, error) < 0)
+        return abandon(db);
+    return PQconsumeInput(db->connection) || fail_lost(db, error);
+}
+
+static bool next_result(Db *db, PGresult **result, GError **error)
+{
+    while (PQisBusy(db->connection))
+        if (!exchange(db, error))
+            return false;
+    *result = PQgetResult(db->connection);
+    return true;
+}
+
+static bool fail_result(Db *db, const PGresult *result, GError **error)
+{
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    if (!state || !message)
+        return fail_lost(db, error);
+    g_autofree char *valid = g_utf8_make_valid(message, -1);
+    if (g_strcmp0(PQresultErrorField(result, PG_DIAG_SEVERITY_NONLOCALIZED), "FATAL") == 0) {
+        db->abandoned = true;
+        return fail(error, ERROR_UNAVAILABLE, "lost the connection to the database: %s", valid);
+    }
+    g_set_error_literal(error, DB_ERROR, (int) strtol(state, NULL, STATE_BASE), valid);
+    return false;
+}
+
+/* Reads to the end of what was sent, or to the start of a COPY. An error is always the last result. */
+static Rows *finish(Db *db, GError **error)
+{
+    g_autoptr(Rows) last = NULL;
+    for (PGresult *result = NULL; PQresultStatus(last) != PGRES_COPY_OUT; last = result) {
+        if (!next_result(db, &result, error))
+            return NULL;
+        if (!result)
+            break;
+        PQclear(last);
+        if (g_strcmp0(PQresultErrorField(result, PG_DIAG_SEVERITY_NONLOCALIZED), "FATAL") == 0) {
+            last = result;
+            break;
+        }
+    }
+    if (PQresultStatus(last) == PGRES_FATAL_ERROR || PQresultStatus(last) == PGRES_BAD_RESPONSE) {
+        fail_result(db, last, error);
+        return NULL;
+    }
+    return g_steal_pointer(&last);
+}
+
+static bool may_send(Db *db, GError **error)
+{
+    return stop_allows(db->stop, error) &&
+           (!db->abandoned || fail(error, ERROR_UNAVAILABLE, "lost the connection to the database"));
+}
+
+static Rows *query(Db *db, const char *sql, const DbParam *params, int count, bool binary, GError **error)
+{
+    if (!may_send(db, error))
+        return NULL;
+    g_autofree const char **values = g_new(const char *, count);
+    g_autofree int *lengths = g_new(int, count);
+    g_autofree int *formats = g_new(int, count);
+    for (int i = 0; i < count; i++) {
+        gsize size = 0;
+        values[i] = params[i].bytes ? g_bytes_get_data(params[i].bytes, &size) : params[i].text;
+        values[i] = params[i].bytes && !size ? "" : values[i];
+        lengths[i] = (int) size;
+        formats[i] = params[i].bytes != NULL;
+    }
+    if (!PQsendQueryParams(db->connection, sql, count, NULL, values, lengths, formats, binary)) {
+        fail_lost(db, error);
+        return NULL;
+    }
+    return finish(db, error);
+}
+
+Rows *db_query_params(Db *db, const char *sql, const DbParam *params, int count, GError **error)
+{
+    return query(db, sql, params, count, false, error);
+}
+
+Rows *db_query(Db *db, const char *sql, GError **error)
+{
+    return query(db, sql, NULL, 0, false, error);
+}
+
+Rows *db_query_binary(Db *db, const char *sql, const DbParam *params, int count, GError **error)
+{
+    return query(db, sql, params, count, true, error);
+}
+
+Rows *db_script_rows(Db *db, const char *sql, GError **error)
+{
+    if (!may_send(db, error) || !(PQsendQuery(db->connection, sql) || fail_lost(db, error)))
+        return NULL;
+    return finish(db, error);
+}
+
+bool db_script(Db *db, const char *sql, GError **error)
+{
+    g_autoptr(Rows) rows = db_script_rows(db, sql, error);
+    return rows != NULL;
+}
+
+bool db_copy_out(Db *db, const char *sql, CopyReceiver *receive, void *context, GError **error)
+{
+    g_autoptr(Rows) start = db_query(db, sql, error);
+    if (!start)
+        return false;
+    char *message = NULL;
+    for (int length; (length = PQgetCopyData(db->connection, &message, 1)) != -1;) {
+        if (length < 0)
+            return fail_lost(db, error);
+        if (length == 0 && !exchange(db, error))
+            return false;
+        if (length > 0) {
+            receive(message, (size_t) length, context);
+            PQfreemem(message);
+        }
+    }
+    g_autoptr(Rows) end = finish(db, error);
+    return end != NULL;
+}
+
+static guint take_notifications(Db *db, GPtrArray *payloads)
+{
+    guint count = 0;
+    for (PGnotify *notification; (notification = PQnotifies(db->connection)); count++) {
+        g_ptr_array_add(payloads, g_strdup(notification->extra));
+        PQfreemem(notification);
+    }
+    return count;
+}
+
+bool db_wait_notifications(Db *db, int milliseconds, GPtrArray *payloads, GError **error)
+{
+    if (take_notifications(db, payloads))
+        return true;
+    if (stop_wait(db->stop, PQsocket(db->connection), POLLIN, milliseconds, error) < 0)
+        return false;
+    if (!PQconsumeInput(db->connection))
+        return fail_lost(db, error);
+    take_notifications(db, payloads);
+    return true;
+}
+
+void rows_free(Rows *rows)
+{
+    PQclear(rows);
+}
+
+int rows_count(const Rows *rows)
+{
+    return PQntuples(rows);
+}
+
+int rows_width(const Rows *rows)
+{
+    return PQnfields(rows);
+}
+
+const char *rows_text(const Rows *rows, int row, int column)
+{
+    return PQgetisnull(rows, row, column) ? NULL : PQgetvalue(rows, row, column);
+}
+
+size_t rows_length(const Rows *rows, int row, int column)
+{
+    return (size_t) PQgetlength(rows, row, column);
+}
+
+gint64 rows_integer(const Rows *rows, int row, int column)
+{
+    return g_ascii_strtoll(PQgetvalue(rows, row, column), NULL, 10);
+}
+
+bool rows_flag(const Rows *rows, int row, int column)
+{
+    return *PQgetvalue(rows, row, column) == 't';
+}
+
+const char *rows_column_name(const Rows *rows, int column)
+{
+    return PQfname(rows, column);
+}
+
+guint32 rows_column_type(const Rows *rows, int column)
+{
+    return PQftype(rows, column);
+}
+
+guint32 rows_column_table(const Rows *rows, int column)
+{
+    return PQftable(rows, column);
+}
+
+int rows_column_number(const Rows *rows, int column)
+{
+    return PQftablecol(rows, column);
+}

@@ -1,0 +1,71 @@
+/* A connection to PostgreSQL, used by one thread at a time. All text is UTF-8. No session state is set, and no
+ * statement is named, so it works through a transaction pooler. */
+#pragma once
+
+#include "base/stop.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* The server's refusals. A connection that fails or breaks is ERROR_UNAVAILABLE instead, and a stop ERROR_STOPPED. */
+#define DB_ERROR (db_error_quark())
+GQuark db_error_quark(void);
+/* Whether the error's SQLSTATE starts like this: "55P03", or "22" for the whole class. */
+bool db_error_is(const GError *error, const char *state);
+
+typedef struct Db Db;
+
+/* Takes a URL, SQLAlchemy's postgresql+driver:// too, or key=value pairs. No error repeats the password. */
+Db *db_connect(const char *url, GError **error);
+bool db_url_check(const char *url, GError **error);
+void db_close(Db *db);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)
+
+/* When the stop comes, the running statement is cancelled on the server and the connection is of no more use. */
+void db_set_stop(Db *db, Stop *stop);
+/* Alive as far as can be told without asking, and in no transaction. */
+bool db_is_reusable(Db *db);
+int db_server_major(const Db *db);
+
+typedef struct pg_result Rows;
+void rows_free(Rows *rows);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rows, rows_free)
+int rows_count(const Rows *rows);
+int rows_width(const Rows *rows);
+/* NULL for SQL's NULL. */
+const char *rows_text(const Rows *rows, int row, int column);
+/* The length in bytes, for the binary values of db_query_binary(). */
+size_t rows_length(const Rows *rows, int row, int column);
+gint64 rows_integer(const Rows *rows, int row, int column);
+bool rows_flag(const Rows *rows, int row, int column);
+const char *rows_column_name(const Rows *rows, int column);
+guint32 rows_column_type(const Rows *rows, int column);
+/* The table's OID and the column's number there, if the column comes straight from a relation; else 0. */
+guint32 rows_column_table(const Rows *rows, int column);
+int rows_column_number(const Rows *rows, int column);
+
+typedef struct {
+    const char *text; /* NULL for SQL's NULL */
+    GBytes *bytes;    /* instead of text, for a bytea */
+} DbParam;
+
+/* One statement, whatever the text holds. */
+Rows *db_query_params(Db *db, const char *sql, const DbParam *params, int count, GError **error);
+Rows *db_query(Db *db, const char *sql, GError **error);
+/* The same, with each value in its type's binary form. */
+Rows *db_query_binary(Db *db, const char *sql, const DbParam *params, int count, GError **error);
+
+/*     DB_QUERY(db, error, "SELECT $1::int, $2::bytea", { .text = "1" }, { .bytes = report }) */
+#define DB_PARAMS(...) (const DbParam[]){ __VA_ARGS__ }, (int) G_N_ELEMENTS(((const DbParam[]){ __VA_ARGS__ }))
+#define DB_QUERY(db, error, sql, ...) db_query_params((db), (sql), DB_PARAMS(__VA_ARGS__), (error))
+
+/* Several statements in one round trip, giving the last one's rows. Never for SQL that a user wrote. */
+Rows *db_script_rows(Db *db, const char *sql, GError **error);
+bool db_script(Db *db, const char *sql, GError **error);
+
+/* Runs a COPY ... TO STDOUT and hands over each message. Trust nothing received unless it returns true. */
+typedef void CopyReceiver(const char *message, size_t length, void *context);
+bool db_copy_out(Db *db, const char *sql, CopyReceiver *receive, void *context, GError **error);
+
+/* After LISTEN: waits up to this long, then adds the payloads that have come to the array of strings. */
+bool db_wait_notifications(Db *db, int milliseconds, GPtrArray *payloads, GError **error);

@@ -1,0 +1,111 @@
+#include "pg/pool.h"
+
+#include <pthread.h>
+
+enum { LOOK_NANOSECONDS = 50 * 1000 * 1000, NANOSECONDS_PER_SECOND = 1000 * 1000 * 1000 };
+
+struct Pool {
+    char *url;
+    int capacity;
+    pthread_mutex_t lock; /* guards what follows; never held while talking to the server */
+    pthread_cond_t freed;
+    GQueue idle;
+    int busy;
+    int waiting;
+};
+
+Pool *pool_new(const char *url, int capacity)
+{
+    Pool *pool = g_new0(Pool, 1);
+    pool->url = g_strdup(url);
+    pool->capacity = capacity;
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->freed, NULL);
+    return pool;
+}
+
+void pool_free(Pool *pool)
+{
+    g_queue_clear_full(&pool->idle, (GDestroyNotify) db_close);
+    pthread_cond_destroy(&pool->freed);
+    pthread_mutex_destroy(&pool->lock);
+    g_free(pool->url);
+    g_free(pool);
+}
+
+static void release(Pool *pool, Db *reusable)
+{
+    pthread_mutex_lock(&pool->lock);
+    if (reusable)
+        g_queue_push_head(&pool->idle, reusable);
+    pool->busy--;
+    pthread_cond_signal(&pool->freed);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+/* Called with the lock held and room in the pool; unlocks. */
+static Db *occupy(Pool *pool, Stop *stop, GError **error)
+{
+    pool->busy++;
+    Db *db = g_queue_pop_head(&pool->idle);
+    pthread_mutex_unlock(&pool->lock);
+
+    if (db && !db_is_reusable(db))
+        g_clear_pointer(&db, db_close);
+    if (!db)
+        db = db_connect(pool->url, error);
+    if (db)
+        db_set_stop(db, stop);
+    else
+        release(pool, NULL);
+    return db;
+}
+
+static void wait_a_moment(Pool *pool)
+{
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_nsec += LOOK_NANOSECONDS;
+    until.tv_sec += until.tv_nsec / NANOSECONDS_PER_SECOND;
+    until.tv_nsec %= NANOSECONDS_PER_SECOND;
+    pool->waiting++;
+    pthread_cond_timedwait(&pool->freed, &pool->lock, &until);
+    pool->waiting--;
+}
+
+Db *pool_take(Pool *pool, Stop *stop, GError **error)
+{
+    pthread_mutex_lock(&pool->lock);
+    while (stop_allows(stop, error)) {
+        if (pool->busy < pool->capacity)
+            return occupy(pool, stop, error);
+        wait_a_moment(pool);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return NULL;
+}
+
+Db *pool_take_spare(Pool *pool, Stop *stop)
+{
+    pthread_mutex_lock(&pool->lock);
+    if (pool->busy + pool->waiting < pool->capacity)
+        return occupy(pool, stop, NULL);
+    pthread_mutex_unlock(&pool->lock);
+    return NULL;
+}
+
+void pool_give(Pool *pool, Db *db)
+{
+    db_set_stop(db, NULL);
+    if (!db_is_reusable(db))
+        g_clear_pointer(&db, db_close);
+    release(pool, db);
+}
+
+PoolUse pool_use(Pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    PoolUse use = { .busy = pool->busy, .idle = (int) pool->idle.length, .capacity = pool->capacity };
+    pthread_mutex_unlock(&pool->lock);
+    return use;
+}

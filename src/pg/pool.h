@@ -1,0 +1,25 @@
+/* A capped set of connections to one database, opened as they are needed. Safe from any thread. */
+#pragma once
+
+#include "pg/db.h"
+
+typedef struct Pool Pool;
+
+Pool *pool_new(const char *url, int capacity);
+/* Every connection must have been given back. */
+void pool_free(Pool *pool);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pool, pool_free)
+
+/* Waits for a free connection, which then obeys the stop (may be NULL) until it is given back. */
+Db *pool_take(Pool *pool, Stop *stop, GError **error);
+/* NULL, with no waiting, unless there is room that nobody waits for and the database answers. */
+Db *pool_take_spare(Pool *pool, Stop *stop);
+/* A connection that is broken, or still in a transaction, is closed. */
+void pool_give(Pool *pool, Db *db);
+
+typedef struct {
+    int busy;
+    int idle;
+    int capacity;
+} PoolUse;
+PoolUse pool_use(Pool *pool);

@@ -1,0 +1,182 @@
+#include "pg/sql.h"
+
+#include "base/error.h"
+
+#include <string.h>
+
+static char *quote(const char *prefix, char mark, const char *doubled, const char *text)
+{
+    GString *quoted = g_string_new(prefix);
+    g_string_append_c(quoted, mark);
+    for (; *text; text++) {
+        if (*text == doubled[0] || *text == doubled[1])
+            g_string_append_c(quoted, *text);
+        g_string_append_c(quoted, *text);
+    }
+    g_string_append_c(quoted, mark);
+    return g_string_free(quoted, FALSE);
+}
+
+char *sql_name(const char *name)
+{
+    return quote("", '"', "\"", name);
+}
+
+char *sql_literal(const char *text)
+{
+    return quote(strchr(text, '\\') ? "E" : "", '\'', "'\\", text);
+}
+
+static bool is_word_character(char character)
+{
+    return g_ascii_isalnum(character) || character == '_' || (character & 0x80);
+}
+
+/* Each of these returns the token's end, or NULL if it has none. */
+static const char *end_of_quoted(const char *opening, bool backslashes)
+{
+    for (const char *at = opening + 1; *at; at++) {
+        if ((backslashes && *at == '\\' && at[1]) || (*at == *opening && at[1] == *opening))
+            at++;
+        else if (*at == *opening)
+            return at + 1;
+    }
+    return NULL;
+}
+
+static const char *end_of_block_comment(const char *at)
+{
+    for (int depth = 0; *at;) {
+        int change = (strncmp(at, "/*", 2) == 0) - (strncmp(at, "*/", 2) == 0);
+        at += change ? 2 : 1;
+        depth += change;
+        if (depth == 0)
+            return at;
+    }
+    return NULL;
+}
+
+static size_t dollar_tag_length(const char *text)
+{
+    size_t length = 1;
+    while (is_word_character(text[length]))
+        length++;
+    return text[length] == '$' && !g_ascii_isdigit(text[1]) ? length + 1 : 0;
+}
+
+static const char *end_of_dollar_string(const char *text)
+{
+    g_autofree char *tag = g_strndup(text, dollar_tag_length(text));
+    const char *closing = strstr(text + strlen(tag), tag);
+    return closing ? closing + strlen(tag) : NULL;
+}
+
+static const char *end_of_word(const char *at)
+{
+    /* A name may hold a $, but ${ opens a placeholder, and a number ends before one. */
+    bool is_name = !g_ascii_isdigit(*at);
+    while (is_word_character(*at) || (is_name && *at == '$' && at[1] != '{'))
+        at++;
+    return at;
+}
+
+static SqlToken token_to(const char *start, SqlTokenType type, const char *end)
+{
+    return end ? (SqlToken){ type, start, (size_t) (end - start) } : (SqlToken){ SQL_UNCLOSED, start, strlen(start) };
+}
+
+SqlToken sql_token(const char *text)
+{
+    if (g_ascii_isspace(*text))
+        return token_to(text, SQL_SPACE, text + strspn(text, " \t\r\n\f\v"));
+    if (text[0] == '-' && text[1] == '-')
+        return token_to(text, SQL_COMMENT, text + strcspn(text, "\r\n"));
+    if (text[0] == '/' && text[1] == '*')
+        return token_to(text, SQL_COMMENT, end_of_block_comment(text));
+    if (*text == '"' || *text == '\'')
+        return token_to(text, *text == '"' ? SQL_QUOTED_NAME : SQL_STRING, end_of_quoted(text, false));
+    if (g_ascii_toupper(*text) == 'E' && text[1] == '\'')
+        return token_to(text, SQL_ESCAPE_STRING, end_of_quoted(text + 1, true));
+    if (*text == '$' && dollar_tag_length(text))
+        return token_to(text, SQL_DOLLAR_STRING, end_of_dollar_string(text));
+    if (is_word_character(*text))
+        return token_to(text, SQL_WORD, end_of_word(text));
+    return token_to(text, SQL_SYMBOL, text + 1);
+}
+
+char *sql_table(const char *written, GError **error)
+{
+    enum { MAX_PARTS = 3 };
+    g_autofree char *trimmed = g_strstrip(g_strdup(written));
+    g_autoptr(GString) table = g_string_new(NULL);
+    const char *at = trimmed;
+    for (int parts = 1; *at && parts <= MAX_PARTS; parts++) {
+        SqlToken token = sql_token(at);
+        if (token.type == SQL_QUOTED_NAME && token.length > 2) {
+            g_string_append_len(table, at, (gssize) token.length);
+        } else if (token.type == SQL_WORD) {
+            g_autofree char *folded = g_ascii_strdown(at, (gssize) token.length);
+            g_string_append_printf(table, "\"%s\"", folded);
+        } else {
+            break;
+        }
+        at += token.length;
+        if (!*at)
+            return g_string_free(g_steal_pointer(&table), FALSE);
+        if (*at++ != '.')
+            break;
+        g_string_append_c(table, '.');
+    }
+    return fail_null(error, ERROR_INPUT,
+                     "\"%s\" is not a table's name; write it as in SQL, such as raw.orders or raw.\"Order Lines\"",
+                     written);
+}
+
+char *sql_fragment(const char *written, GError **error)
+{
+    g_autoptr(GString) fragment = g_string_new(NULL);
+    int depth = 0;
+    bool ended = false;
+    SqlTokenType previous = SQL_SPACE;
+    for (const char *at = written; *at;) {
+        SqlToken token = sql_token(at);
+        char symbol = token.type == SQL_SYMBOL ? *at : (char) '\0';
+        at += token.length;
+        depth += (symbol == '(') - (symbol == ')');
+        if (token.type == SQL_UNCLOSED)
+            return fail_null(error, ERROR_INPUT, "the SQL has a quote or a comment that is never closed");
+        if (depth < 0)
+            break;
+        if (token.type == SQL_SPACE || token.type == SQL_COMMENT) {
+            g_string_append_c(fragment,
+                              token.type == SQL_SPACE && memchr(token.start, '\n', token.length) ? '\n' : ' ');
+        } else if (symbol == ';') {
+            ended = true;
+        } else if (ended) {
+            return fail_null(error, ERROR_INPUT, "the SQL must be one statement, but it goes on after a semicolon");
+        } else if (previous == SQL_ESCAPE_STRING && token.type == SQL_STRING) {
+            /* PostgreSQL would read the second by the first's rules, and so see its end elsewhere than we do. */
+            return fail_null(error, ERROR_INPUT, "join an E'...' string to the next one with ||");
+        } else {
+            previous = token.type;
+            g_string_append_len(fragment, token.start, (gssize) token.length);
+        }
+    }
+    if (depth != 0)
+        return fail_null(error, ERROR_INPUT, "the SQL's parentheses do not balance");
+    if (!*g_strstrip(fragment->str))
+        return fail_null(error, ERROR_INPUT, "the SQL is empty");
+    return g_strdup(fragment->str);
+}
+
+char *sql_replace(const char *sql, const char *marker, const char *replacement)
+{
+    GString *replaced = g_string_new(NULL);
+    while (*sql) {
+        bool found = strncmp(sql, marker, strlen(marker)) == 0;
+        size_t length = found ? strlen(marker) : sql_token(sql).length;
+        g_string_append_len(replaced, found ? replacement : sql, found ? -1 : (gssize) length);
+        sql += length;
+    }
+    return g_string_free(replaced, FALSE);
+}

@@ -1,0 +1,44 @@
+/* Writing SQL safely, and reading just enough of the SQL that users write to keep it in its place.
+ *
+ * Values are quoted into the text instead of bound: COPY takes no parameters, equal metrics merge by their text, and
+ * the SQL in a report can be run as it stands. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Always quoted. */
+char *sql_name(const char *name);
+/* Reads the same whatever standard_conforming_strings says. */
+char *sql_literal(const char *text);
+
+/* A table named as in SQL (orders, raw."Orders"), with each part folded and quoted. */
+char *sql_table(const char *written, GError **error);
+
+typedef enum {
+    SQL_SPACE,
+    SQL_COMMENT,
+    SQL_WORD,          /* a keyword, a bare name or a number */
+    SQL_QUOTED_NAME,   /* "..." */
+    SQL_STRING,        /* '...' */
+    SQL_ESCAPE_STRING, /* E'...' */
+    SQL_DOLLAR_STRING, /* $tag$...$tag$ */
+    SQL_SYMBOL,        /* any other single character */
+    SQL_UNCLOSED,      /* a quote or a comment that runs to the end */
+} SqlTokenType;
+
+typedef struct {
+    SqlTokenType type;
+    const char *start;
+    size_t length;
+} SqlToken;
+
+/* The token that this text, which is not empty, starts with. */
+SqlToken sql_token(const char *text);
+
+/* A user's query or expression, made fit to stand between parentheses: comments and trailing semicolons go. A second
+ * statement, an unclosed quote and unbalanced parentheses are refused. */
+char *sql_fragment(const char *written, GError **error);
+
+/* Replaces the marker, such as "{batch}", wherever it stands outside quotes and comments. */
+char *sql_replace(const char *sql, const char *marker, const char *replacement);

@@ -1,0 +1,27 @@
+/* {"$PARAMETER": "expression"} and ${NAME} or ${NAME:-default}. A parameter is always a value or a name, never SQL, and
+ * one that is missing or null is an error that names it. */
+#pragma once
+
+#include "base/doc.h"
+
+typedef struct {
+    json_t *values; /* an object */
+    json_t *used;   /* an object, which gains each value that is read; may be NULL */
+    gint64 now;
+} Parameters;
+
+/* Whether there is a $PARAMETER or a placeholder anywhere in the value. */
+bool parameters_appear_in(const json_t *value);
+bool placeholders_appear_in(const char *text);
+
+/* Refuses what no parameters could make right, such as bad syntax or a URN. */
+bool parameters_test_form(const json_t *value, GError **error);
+
+/* A copy with everything filled in, at any depth. A date comes out as doc_new_moment(). Text that is one whole
+ * placeholder becomes the parameter's own value. */
+json_t *parameters_fill(const json_t *value, const Parameters *parameters, GError **error);
+
+/* Fill plain text, a user's SQL, and a table's name as written in SQL. */
+char *placeholders_fill_text(const char *text, const Parameters *parameters, GError **error);
+char *placeholders_fill_sql(const char *sql, const Parameters *parameters, GError **error);
+char *placeholders_fill_table(const char *table, const Parameters *parameters, GError **error);

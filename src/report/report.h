@@ -1,0 +1,18 @@
+/* Results in, HTML out. No I/O. */
+#pragma once
+
+#include "base/doc.h"
+
+/* What the results do not say of the job. Any text may be NULL, and any moment 0. */
+typedef struct {
+    const char *id;
+    const char *run_id;
+    const char *requested_by; /* the token's name */
+    const json_t *parameters;
+    gint64 submitted;
+    gint64 started;
+    gint64 finished;
+} ReportJob;
+
+/* One self-contained page: no script, and no request to anywhere. */
+GBytes *report_render(const ReportJob *job, const json_t *results);

@@ -1,0 +1,21 @@
+/* Regular expressions as suites write them. One is searched for, and means what it does in PostgreSQL: $ is the very
+ * end, . takes a newline, \d is ASCII. Python's own syntax (\b, named groups, {,3}) means what it does in Python. What
+ * cannot be honoured is refused. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct Pattern Pattern;
+
+Pattern *pattern_compile(const char *written, GError **error);
+void pattern_free(Pattern *pattern);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pattern, pattern_free)
+
+typedef enum { PATTERN_ABSENT, PATTERN_FOUND, PATTERN_GAVE_UP /* at a limit: the answer is unknown */ } PatternSearch;
+
+/* The text is valid UTF-8 and need not end in a NUL. Any number of threads may search with one pattern. */
+PatternSearch pattern_search(const Pattern *pattern, const char *text, size_t length);
+
+/* The same expression for PostgreSQL's ~ operator, not yet quoted. */
+char *pattern_for_postgresql(const char *written, GError **error);
