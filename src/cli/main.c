@@ -1,7 +1,123 @@
-#include <stdio.h>
+#include "base/error.h"
+#include "base/words.h"
+#include "cli/command.h"
 
-int main(void)
+#include <errno.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+static const Command *const commands[] = {
+    NULL,
+};
+
+static void print_usage(FILE *stream)
 {
-    puts(PACKAGE_STRING);
-    return 2;
+    fputs("assay is a data-quality gate for PostgreSQL.\n\nUsage:\n  assay COMMAND [OPTION...]\n\nCommands:\n", stream);
+    for (const Command *const *command = commands; *command; command++)
+        fprintf(stream, "  %-8s %s\n", (*command)->name, (*command)->summary);
+    fputs("\nOptions:\n"
+          "  --config FILE  Read settings from this INI file; ASSAY_* variables override it\n"
+          "  --help         Show this, or after a command, its options\n"
+          "  --version      Show the version\n",
+          stream);
+}
+
+static const Command *find_command(const char *name, GError **error)
+{
+    const char *names[G_N_ELEMENTS(commands)] = { NULL };
+    for (size_t i = 0; commands[i]; i++)
+        names[i] = commands[i]->name;
+    int index = words_index(name, names);
+    if (index < 0)
+        return fail_null(error, ERROR_INPUT, "unknown command \"%s\"; did you mean %s?", name,
+                         words_nearest(name, names));
+    return commands[index];
+}
+
+/* Shows the help if it was asked for. GLib's own help would exit without seeing whether the text was written. */
+static int invoke(const Command *command, char **words, const char *earlier_config, GError **error)
+{
+    g_autofree char *config = NULL;
+    g_auto(GStrv) arguments = NULL;
+    gboolean help = FALSE;
+    const GOptionEntry common[] = {
+        { "config", 'c', 0, G_OPTION_ARG_FILENAME, &config, "Read settings from this INI file", "FILE" },
+        { "help", 'h', 0, G_OPTION_ARG_NONE, &help, "Show this help", NULL },
+        { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments, NULL, command->arguments },
+        { 0 },
+    };
+    g_autofree char *program = g_strconcat("assay ", command->name, NULL);
+    g_set_prgname(program);
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_help_enabled(context, FALSE);
+    g_option_context_set_summary(context, command->summary);
+    g_option_context_set_description(context, command->details);
+    if (command->options)
+        g_option_context_add_main_entries(context, command->options, NULL);
+    g_option_context_add_main_entries(context, common, NULL);
+
+    int count = (int) g_strv_length(words);
+    if (!g_option_context_parse(context, &count, &words, error))
+        return EXIT_ERROR;
+    if (help) {
+        g_autofree char *text = g_option_context_get_help(context, TRUE, NULL);
+        fputs(text, stdout);
+        return EXIT_PASS;
+    }
+    if (arguments && !command->arguments) {
+        fail(error, ERROR_INPUT, "%s takes no arguments; see %s --help", command->name, program);
+        return EXIT_ERROR;
+    }
+    static char *const none[] = { NULL };
+    Invocation invocation = { .config = config ? config : earlier_config, .arguments = arguments ? arguments : none };
+    return command->run(&invocation, error);
+}
+
+static int dispatch(int count, char **words, GError **error)
+{
+    g_autofree char *config = NULL;
+    gboolean help = FALSE;
+    gboolean version = FALSE;
+    const GOptionEntry options[] = {
+        { "config", 'c', 0, G_OPTION_ARG_FILENAME, &config, NULL, NULL },
+        { "help", 'h', 0, G_OPTION_ARG_NONE, &help, NULL, NULL },
+        { "version", 'V', 0, G_OPTION_ARG_NONE, &version, NULL, NULL },
+        { 0 },
+    };
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_help_enabled(context, FALSE);
+    g_option_context_set_strict_posix(context, TRUE);
+    g_option_context_add_main_entries(context, options, NULL);
+    if (!g_option_context_parse(context, &count, &words, error))
+        return EXIT_ERROR;
+    if (version) {
+        puts(PACKAGE_STRING);
+        return EXIT_PASS;
+    }
+    if (count < 2) {
+        print_usage(help ? stdout : stderr);
+        return help ? EXIT_PASS : EXIT_ERROR;
+    }
+    const Command *command = find_command(words[1], error);
+    if (!command)
+        return EXIT_ERROR;
+    words[count] = NULL;
+    return invoke(command, help ? (char *[]){ words[1], "--help", NULL } : words + 1, config, error);
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "C.UTF-8");
+    signal(SIGPIPE, SIG_IGN);
+    g_autoptr(GError) error = NULL;
+    int code = dispatch(argc, argv, &error);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !error) {
+        fail(&error, ERROR_UNAVAILABLE, "cannot write the output: %s", g_strerror(errno));
+        code = EXIT_ERROR;
+    }
+    if (error)
+        fprintf(stderr, "assay: %s\n", error->message);
+    return code;
 }

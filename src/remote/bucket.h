@@ -1,0 +1,37 @@
+/* One bucket in S3 or MinIO. Safe from any thread; requests take turns on one connection, which is kept open.
+ *
+ * A key is given without the settings' prefix, and is made of letters, digits and "-_./". Errors: ERROR_UNAVAILABLE
+ * where trying later may help, ERROR_FORBIDDEN where the server refuses the credentials, ERROR_STOPPED. Every stop may
+ * be NULL. */
+#pragma once
+
+#include "base/settings.h"
+#include "base/stop.h"
+
+typedef struct Bucket Bucket;
+
+/* Copies the settings, which must be enabled, and makes no request. Call it before other threads start. */
+Bucket *bucket_new(const BucketSettings *settings);
+void bucket_free(Bucket *bucket);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bucket, bucket_free)
+
+/* The key as the bucket lists it: after the prefix. */
+char *bucket_full_key(const Bucket *bucket, const char *key);
+
+typedef struct {
+    const char *key;
+    const char *content_type;
+    GBytes *content;
+} BucketObject;
+
+/* Both puts create the bucket if it is absent. */
+
+/* Never overwrites: the same bytes already there are a success, and other bytes ERROR_CONFLICT. Applies Object Lock.
+ * `version` (may be NULL) gets the version's id, or NULL if the bucket keeps no versions. */
+bool bucket_put(Bucket *bucket, const BucketObject *object, char **version, Stop *stop, GError **error);
+
+/* For objects that change, such as an index. They are not locked. */
+bool bucket_replace(Bucket *bucket, const BucketObject *object, Stop *stop, GError **error);
+
+/* That version, or with NULL the newest. ERROR_NOT_FOUND if it, or the bucket, is absent. */
+GBytes *bucket_get(Bucket *bucket, const char *key, const char *version, Stop *stop, GError **error);
