@@ -1,0 +1,119 @@
+# shellcheck shell=bash
+# What ./dev needs, each as a function that does nothing when it is already there. Sourced in the checkout's root.
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/assay
+
+# Debian 12 and 13, Ubuntu 22.04 and 24.04 all know these names.
+build_packages=(gcc libc6-dev make autoconf automake pkg-config libglib2.0-dev libjansson-dev libpq-dev
+    libmicrohttpd-dev libcurl4-openssl-dev libpcre2-dev libyaml-dev libgmp-dev libsystemd-dev libcmocka-dev)
+run_packages=(postgresql python3-venv curl ca-certificates tzdata)
+
+# Where something else does a package's job, installing the package could remove it or start a second server.
+declare -A stand_ins=(
+    [pkg-config]='command -v pkg-config'
+    [libcurl4-openssl-dev]='pkg-config --exists libcurl'
+    [postgresql]='compgen -G /usr/lib/postgresql/*/bin/initdb'
+)
+
+# The compiler flags of each folder under build/.
+declare -A flavors=(
+    [plain]='-O2 -g'
+    [strict]='-O2 -g -Werror'
+    [sanitize]='-Og -g -Werror -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
+)
+
+say() {
+    printf 'dev: %s\n' "$*" >&2
+}
+
+die() {
+    say "$@"
+    exit 1
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || die "$* failed:"$'\n'"$output"
+}
+
+has_package() {
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]] ||
+        (set -f && ${stand_ins[$1]:-false}) &>/dev/null
+}
+
+need_packages() {
+    local package missing=() as_root=()
+    if ! command -v apt-get >/dev/null; then
+        say "this is not Debian or Ubuntu; going on as if you had the likes of: $*"
+        return
+    fi
+    for package; do
+        has_package "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    say "these packages are missing, and apt-get will install them now: ${missing[*]}"
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || die "there is no sudo; as root, run: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    "${as_root[@]}" apt-get update -qq || say "apt-get update failed; trying with the lists at hand"
+    quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive NEEDRESTART_MODE=l \
+        apt-get install -y --no-install-recommends --no-remove -o DPkg::Lock::Timeout=120 "${missing[@]}"
+}
+
+# Installs tools/requirements/$1.txt in build/venv, and puts that first on PATH.
+need_python() {
+    local wanted=tools/requirements/$1.txt venv=$PWD/build/venv
+    # A venv holds its own path, so one that was copied or moved with the checkout is made again.
+    if ! grep -qsF "$venv" "$venv/bin/pip"; then
+        quietly env PATH="/usr/bin:$PATH" python3 -m venv --clear "$venv"
+    fi
+    if ! cmp -s "$wanted" "$venv/$1.txt"; then
+        say "installing the Python packages of $wanted in build/venv"
+        quietly "$venv/bin/python" -m pip install --cache-dir "$cache/pip" --no-compile --requirement "$wanted"
+        cp "$wanted" "$venv/$1.txt"
+    fi
+    export PATH=$venv/bin:$PATH
+}
+
+# Puts minio on PATH if it can. Whoever needs it says what is lost without it.
+want_minio() {
+    local prefix=$cache/minio
+    command -v minio >/dev/null && return
+    if [[ ! -x $prefix/bin/minio ]] && command -v micromamba >/dev/null; then
+        say "MinIO is missing, and micromamba will install conda-forge's minio-server in $prefix now"
+        micromamba create --yes --quiet --root-prefix "$cache/mamba" --prefix "$prefix" \
+            --override-channels --channel conda-forge minio-server >&2 || say "MinIO could not be installed"
+    fi
+    export PATH=$PATH:$prefix/bin
+}
+
+# Configures the flavor that FLAVOR names, and sets $build to its folder. After that, make keeps it up to date.
+need_configured() {
+    local flavor=${FLAVOR:-plain}
+    [[ -v flavors[$flavor] ]] || die "FLAVOR must be one of: ${!flavors[*]}"
+    build=build/$flavor
+    [[ -x configure && -f Makefile.in ]] || quietly autoreconf --install
+    if [[ ! -f $build/Makefile ]]; then
+        mkdir -p "$build"
+        quietly env --chdir="$build" ../../configure CFLAGS="${flavors[$flavor]}"
+    fi
+}
+
+make_target() {
+    make --silent --no-print-directory --jobs="$(nproc)" --directory="$build" "$@"
+}
+
+need_program() {
+    need_configured
+    say "building in $build"
+    make_target all
+    export ASSAY_PROGRAM=$PWD/$build/assay
+}
+
+need_servers() {
+    need_packages "${build_packages[@]}" "${run_packages[@]}"
+    need_python test
+    want_minio
+}
