@@ -17,5 +17,6 @@ typedef enum { PATTERN_ABSENT, PATTERN_FOUND, PATTERN_GAVE_UP /* at a limit: the
 /* The text is valid UTF-8 and need not end in a NUL. Any number of threads may search with one pattern. */
 PatternSearch pattern_search(const Pattern *pattern, const char *text, size_t length);
 
-/* The same expression for PostgreSQL's ~ operator, not yet quoted. */
+/* The same expression for PostgreSQL's ~ operator, not yet quoted. Beyond ASCII, the collation decides what a letter
+ * is. A few rare forms work in only one of the two, such as atomic groups and lookbehinds of varying length. */
 char *pattern_for_postgresql(const char *written, GError **error);

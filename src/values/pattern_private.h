@@ -1,0 +1,50 @@
+/* One reading of a written expression, spelled out for either engine. Options are resolved on the way, so that neither
+ * engine's own idea of case or of a line takes part. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* PCRE2 must be told that a dot takes a newline and that $ is the very end. */
+typedef enum { DIALECT_PCRE2, DIALECT_POSTGRESQL } Dialect;
+
+/* `refers_back` tells whether groups have to capture. */
+char *pattern_translate(const char *written, Dialect dialect, bool *refers_back, GError **error);
+
+typedef struct CharClass CharClass;
+
+/* By its POSIX name, or "word"; NULL if there is none. */
+const CharClass *char_class_find(const char *name);
+
+/* The characters that one place in the text may hold. */
+typedef struct {
+    Dialect dialect;
+    bool caseless;
+    bool ascii;         /* classes and case know only ASCII */
+    GString *members;   /* the inside of a bracket expression */
+    GPtrArray *outside; /* more such insides, each of which adds whatever it does not hold */
+} CharSet;
+
+CharSet char_set_new(Dialect dialect, bool caseless, bool ascii);
+void char_set_clear(CharSet *set);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CharSet, char_set_clear)
+
+void char_set_add_range(CharSet *set, gunichar first, gunichar last);
+void char_set_add_class(CharSet *set, const CharClass *class, bool complement);
+
+/* Each writes one atom, which a quantifier may follow. */
+void char_set_write(const CharSet *set, bool negated, GString *out);
+void char_write(gunichar character, Dialect dialect, GString *out);
+
+/* What an escape or a member of a bracket expression stands for: a class if there is one, else the character. */
+typedef struct {
+    gunichar character;
+    const CharClass *class;
+    bool complement;
+} CharItem;
+
+/* Each reads from `*at`, which is just past the backslash or the opening bracket, and moves it on. */
+bool char_read_escape(const char **at, CharItem *item, GError **error);
+bool char_set_read(const char **at, CharSet *set, bool *negated, GError **error);
+
+void char_set_add(CharSet *set, const CharItem *item);
