@@ -81,7 +81,7 @@ typedef struct {
     const char *file;
     char **environment;  /* as g_get_environ() gives it */
     Samples samples;     /* the policy where the user chose none; masked if left out */
-    bool without_daemon; /* leaves out the tokens and the bucket, whose secrets the user may be unable to read */
+    bool without_daemon; /* leaves out what only the daemon needs, whose secrets the user may be unable to read */
 } SettingsOrigin;
 
 Settings *settings_read(SettingsOrigin origin, GError **error);

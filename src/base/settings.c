@@ -1,0 +1,344 @@
+/* Finds each setting's text, in the environment or else in the file, and tests the settings against each other. */
+#include "base/each.h"
+#include "base/error.h"
+#include "base/settings_private.h"
+#include "base/words.h"
+
+#include <string.h>
+
+#define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_."
+
+typedef struct {
+    SettingsOrigin origin;
+    GPtrArray *lines;
+} Reading;
+
+/* A setting's text as the user gave it. */
+typedef struct {
+    char *text;   /* NULL if there is none */
+    char *place;  /* the variable, or the file, line and key */
+    char *folder; /* where a relative path starts; NULL for the working directory */
+    bool names_file;
+} Given;
+
+static void given_clear(Given *given)
+{
+    g_free(given->text);
+    g_free(given->place);
+    g_free(given->folder);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Given, given_clear)
+
+/* An empty variable counts as unset, since that is what templates leave. */
+static const char *variable_get(const Reading *reading, const char *name)
+{
+    const char *value = reading->origin.environment ? g_environ_getenv(reading->origin.environment, name) : NULL;
+    return value && *value ? value : NULL;
+}
+
+static char *variable_spelling(const char *name)
+{
+    return g_strcanon(g_ascii_strup(name, -1), G_CSET_A_2_Z G_CSET_DIGITS, '_');
+}
+
+static bool find_in_variable(const Reading *reading, const Setting *setting, const char *name, Given *given,
+                             GError **error)
+{
+    if (given->text || !name)
+        return true;
+    g_autofree char *file_name = g_strconcat(name, "_FILE", NULL);
+    const char *value = variable_get(reading, name);
+    const char *file = setting->type->is_secret ? variable_get(reading, file_name) : NULL;
+    if (value && file)
+        return fail(error, ERROR_INPUT, "set %s or %s, not both", name, file_name);
+    if (value || file)
+        *given = (Given){ .text = g_strstrip(g_strdup(file ? file : value)),
+                          .place = g_strdup(file ? file_name : name),
+                          .names_file = file != NULL };
+    return true;
+}
+
+static bool find_in_file(const Reading *reading, const Section *section, const char *name, const Setting *setting,
+                         Given *given, GError **error)
+{
+    g_autofree char *file_key = g_strconcat(setting->key, "_file", NULL);
+    const SettingLine *value = settings_file_find(reading->lines, section, name, setting->key);
+    const SettingLine *file = settings_file_find(reading->lines, section, name, file_key);
+    if (value && file)
+        return fail(error, ERROR_INPUT, "%s:%d: set %s or %s, not both", reading->origin.file, file->line, setting->key,
+                    file_key);
+    const SettingLine *line = file ? file : value;
+    if (!given->text && line && *line->value)
+        *given = (Given){ .text = g_strdup(line->value),
+                          .place = g_strdup_printf("%s:%d: %s", reading->origin.file, line->line, line->key),
+                          .folder = g_path_get_dirname(reading->origin.file),
+                          .names_file = file != NULL };
+    return true;
+}
+
+static bool find_setting(const Reading *reading, const Section *section, const char *name, const Setting *setting,
+                         Given *given, GError **error)
+{
+    const char *const *variables = setting->variables;
+    g_autofree char *words = name ? g_strconcat(section->prefix, name, "_", setting->key, NULL) : NULL;
+    g_autofree char *made = name ? variable_spelling(words) : NULL;
+    bool is_usual = name && setting == section->settings && g_str_equal(name, section->usual_name);
+    const char *named[SETTING_MAX_VARIABLES] = { is_usual ? section->usual_variable : NULL, made };
+    if (name)
+        variables = named;
+    for (int i = 0; i < SETTING_MAX_VARIABLES; i++)
+        if (!find_in_variable(reading, setting, variables[i], given, error))
+            return false;
+    return find_in_file(reading, section, name, setting, given, error);
+}
+
+static char *path_within(const char *folder, const char *path)
+{
+    return folder && !g_path_is_absolute(path) ? g_build_filename(folder, path, NULL) : g_strdup(path);
+}
+
+/* The error leaves out the path, which may be the secret itself, put under the wrong key. */
+static char *read_secret_file(const Reading *reading, const Given *given, GError **error)
+{
+    const char *credentials = variable_get(reading, "CREDENTIALS_DIRECTORY");
+    g_autofree char *path = path_within(credentials ? credentials : given->folder, given->text);
+    g_autofree char *secret = NULL;
+    size_t length = 0;
+    g_autoptr(GError) cause = NULL;
+    if (!g_file_get_contents(path, &secret, &length, &cause)) {
+        const char *reason = strrchr(cause->message, ':');
+        return fail_null(error, ERROR_INPUT, "cannot read the file%s", reason ? reason : "");
+    }
+    if (!g_utf8_validate_len(secret, length, NULL) || g_str_has_prefix(secret, "\uFEFF"))
+        return fail_null(error, ERROR_INPUT, "the file must be UTF-8 text with no byte-order mark");
+    if (!*g_strstrip(secret))
+        return fail_null(error, ERROR_INPUT, "the file is empty");
+    return g_steal_pointer(&secret);
+}
+
+static bool read_section(const Reading *reading, const Section *section, const char *name, void *target, GError **error)
+{
+    bool is_skipped = section->is_daemons && reading->origin.without_daemon;
+    for (const Setting *setting = section->settings; setting->key; setting++) {
+        void *field = (char *) target + setting->offset;
+        g_auto(Given) given = { 0 };
+        if (!is_skipped && !find_setting(reading, section, name, setting, &given, error))
+            return false;
+        if (!given.text) {
+            if (setting->fallback && !setting->type->read(setting, setting->fallback, field, error))
+                return false;
+            continue;
+        }
+        g_autofree char *text = given.names_file
+                                    ? read_secret_file(reading, &given, error)
+                                    : path_within(setting->type->is_path ? given.folder : NULL, given.text);
+        if (!text || !setting->type->read(setting, text, field, error))
+            return fail_within(error, "%s", given.place);
+    }
+    return true;
+}
+
+/* The NAME of PREFIX + NAME + _ + KEY, in lower case; NULL if the variable is not of that form. */
+static char *name_in_variable(const Section *section, const char *variable)
+{
+    if (g_str_equal(variable, section->usual_variable))
+        return g_strdup(section->usual_name);
+    if (!g_str_has_prefix(variable, section->prefix))
+        return NULL;
+    g_autofree char *rest = g_ascii_strdown(variable + strlen(section->prefix), -1);
+    for (const Setting *setting = section->settings; setting->key; setting++) {
+        g_autofree char *suffix = g_strconcat("_", setting->key, NULL);
+        if (g_str_has_suffix(rest, suffix) && strlen(rest) > strlen(suffix))
+            return g_strndup(rest, strlen(rest) - strlen(suffix));
+    }
+    return NULL;
+}
+
+static gboolean share_variables(const void *name, const void *other)
+{
+    g_autofree char *spelled = variable_spelling(name);
+    g_autofree char *other_spelled = variable_spelling(other);
+    return g_str_equal(spelled, other_spelled);
+}
+
+/* The names that the file and the environment give to sections of this kind. */
+static GPtrArray *section_names(const Reading *reading, const Section *section)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    EACH (SettingLine, line, reading->lines)
+        if (line->section == section && !g_ptr_array_find_with_equal_func(names, line->name, g_str_equal, NULL))
+            g_ptr_array_add(names, g_strdup(line->name));
+    for (char **entry = reading->origin.environment; entry && *entry; entry++) {
+        g_autofree char *variable = g_strndup(*entry, strcspn(*entry, "="));
+        if (!g_str_has_prefix(variable, "ASSAY_") || !variable_get(reading, variable))
+            continue;
+        if (g_str_has_suffix(variable, "_FILE"))
+            variable[strlen(variable) - strlen("_FILE")] = '\0';
+        g_autofree char *name = name_in_variable(section, variable);
+        if (name && !g_ptr_array_find_with_equal_func(names, name, share_variables, NULL))
+            g_ptr_array_add(names, g_steal_pointer(&name));
+    }
+    return names;
+}
+
+static bool read_sources(const Reading *reading, Settings *settings, GError **error)
+{
+    const Section *section = &settings_sections[SECTION_DATASOURCE];
+    g_autoptr(GPtrArray) names = section_names(reading, section);
+    EACH (char, name, names) {
+        Source *source = source_new(name, NULL);
+        g_ptr_array_add(settings->sources, source);
+        source->samples = settings->samples;
+        if (!read_section(reading, section, name, source, error))
+            return false;
+        if (g_str_equal(name, section->usual_name))
+            settings->database_url = g_strdup(source->url);
+    }
+    if (!settings->store_url)
+        settings->store_url = g_strdup(settings->database_url);
+    return true;
+}
+
+static void token_free(void *pointer)
+{
+    Token *token = pointer;
+    g_free(token->name);
+    g_free(token->secret);
+    g_free(token);
+}
+
+static bool read_tokens(const Reading *reading, Settings *settings, GError **error)
+{
+    const Section *section = &settings_sections[SECTION_TOKEN];
+    g_autoptr(GPtrArray) names = section_names(reading, section);
+    EACH (char, name, names) {
+        Token *token = g_new0(Token, 1);
+        g_ptr_array_add(settings->tokens, token);
+        token->name = g_strdup(name);
+        token->role = (Role) words_index(name, role_names);
+        if (!read_section(reading, section, name, token, error))
+            return false;
+        if (!token->secret || !*token->secret)
+            return fail(error, ERROR_INPUT, "the token %s has no secret", name);
+        if ((int) token->role < 0)
+            return fail(error, ERROR_INPUT, "the token %s needs a role: metrics, read, run or admin", name);
+        EACH (Token, other, settings->tokens)
+            if (other != token && g_str_equal(other->secret, token->secret))
+                return fail(error, ERROR_INPUT, "the tokens %s and %s have the same secret", other->name, name);
+    }
+    return true;
+}
+
+static void replace_text(char **field, char *text)
+{
+    g_free(*field);
+    *field = text;
+}
+
+static bool is_made_of(const char *text, const char *characters)
+{
+    return !text[strspn(text, characters)];
+}
+
+static bool settle_endpoint(BucketSettings *bucket, GError **error)
+{
+    if (!bucket->endpoint)
+        bucket->endpoint = g_strdup_printf("s3.%s.amazonaws.com", bucket->region);
+    if (!strstr(bucket->endpoint, "://"))
+        replace_text(&bucket->endpoint, g_strconcat("https://", bucket->endpoint, NULL));
+    g_autoptr(GUri) uri = g_uri_parse(bucket->endpoint, 0, NULL);
+    if (!uri || words_index(g_uri_get_scheme(uri), (const char *[]){ "http", "https", NULL }) < 0 ||
+        !g_uri_get_host(uri) || !*g_uri_get_host(uri) || strpbrk(bucket->endpoint, "@?# ") ||
+        !is_made_of(g_uri_get_path(uri), "/"))
+        return fail(error, ERROR_INPUT, "the endpoint must be HOST[:PORT], perhaps after https:// or http://");
+    replace_text(&bucket->endpoint,
+                 g_uri_join(0, g_uri_get_scheme(uri), NULL, g_uri_get_host(uri), g_uri_get_port(uri), "", NULL, NULL));
+    return true;
+}
+
+static bool settle_bucket(const Reading *reading, BucketSettings *bucket, GError **error)
+{
+    bucket->enabled = bucket->endpoint || bucket->name;
+    if (!bucket->enabled)
+        return true;
+    if (!bucket->name)
+        bucket->name = g_strdup("assay-reports");
+    if (*bucket->prefix && !g_str_has_suffix(bucket->prefix, "/"))
+        replace_text(&bucket->prefix, g_strconcat(bucket->prefix, "/", NULL));
+    /* AWS's session token belongs to AWS's key, and would spoil any other. */
+    if (g_strcmp0(bucket->session_token, variable_get(reading, "AWS_SESSION_TOKEN")) == 0 &&
+        g_strcmp0(bucket->access_key, variable_get(reading, "AWS_ACCESS_KEY_ID")) != 0)
+        replace_text(&bucket->session_token, NULL);
+
+    if (!g_ascii_isalnum(*bucket->name) || !is_made_of(bucket->name, G_CSET_a_2_z G_CSET_DIGITS "-."))
+        return fail(error, ERROR_INPUT, "the name may hold only small letters, digits, dots and hyphens");
+    if (!is_made_of(bucket->region, NAME_CHARACTERS))
+        return fail(error, ERROR_INPUT, "the region must be a name such as eu-west-1");
+    if (!is_made_of(bucket->prefix, NAME_CHARACTERS "/") || *bucket->prefix == '/' || strstr(bucket->prefix, "//") ||
+        *bucket->prefix == '.' || strstr(bucket->prefix, "/."))
+        return fail(error, ERROR_INPUT, "the prefix must be a path of plain names, such as quality/prod");
+    if (!bucket->access_key || !bucket->secret_key)
+        return fail(error, ERROR_INPUT,
+                    "credentials are missing: set access_key and secret_key, MINIO_ROOT_USER and MINIO_ROOT_PASSWORD, "
+                    "or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
+    if ((bucket->lock != OBJECT_LOCK_OFF) != (bucket->lock_days > 0))
+        return fail(error, ERROR_INPUT, "set both lock_mode and lock_days, or neither");
+    return settle_endpoint(bucket, error);
+}
+
+Settings *settings_read(SettingsOrigin origin, GError **error)
+{
+    Reading reading = { .origin = origin };
+    if (!origin.file)
+        reading.origin.file = variable_get(&reading, "ASSAY_CONFIG");
+    g_autoptr(GPtrArray) lines =
+        reading.origin.file ? settings_file_read(reading.origin.file, error) : g_ptr_array_new();
+    if (!lines)
+        return NULL;
+    reading.lines = lines;
+
+    g_autoptr(Settings) settings = g_atomic_rc_box_new0(Settings);
+    settings->file = g_strdup(reading.origin.file);
+    settings->samples = origin.samples == SAMPLES_INHERITED ? SAMPLES_MASKED : origin.samples;
+    settings->sources = g_ptr_array_new_with_free_func((GDestroyNotify) source_unref);
+    settings->tokens = g_ptr_array_new_with_free_func(token_free);
+    for (const Section *section = settings_sections; section->word; section++)
+        if (!section->prefix && !read_section(&reading, section, NULL, settings, error))
+            return NULL;
+    if (!read_sources(&reading, settings, error) || (!origin.without_daemon && !read_tokens(&reading, settings, error)))
+        return NULL;
+    if (!settle_bucket(&reading, &settings->bucket, error))
+        return fail_null_within(error, "the bucket's settings");
+    if (!settings->http.tls_certificate != !settings->http.tls_key)
+        return fail_null(error, ERROR_INPUT, "set both tls_certificate and tls_key, or neither");
+    return g_steal_pointer(&settings);
+}
+
+Settings *settings_load(const char *file, GError **error)
+{
+    g_auto(GStrv) environment = g_get_environ();
+    return settings_read((SettingsOrigin){ .file = file, .environment = environment }, error);
+}
+
+Settings *settings_ref(Settings *settings)
+{
+    return g_atomic_rc_box_acquire(settings);
+}
+
+static void settings_clear(void *pointer)
+{
+    Settings *settings = pointer;
+    for (const Section *section = settings_sections; section->word; section++)
+        for (const Setting *setting = section->settings; !section->prefix && setting->key; setting++)
+            if (setting->type->clear)
+                setting->type->clear((char *) settings + setting->offset);
+    g_free(settings->file);
+    g_free(settings->database_url);
+    g_ptr_array_unref(settings->sources);
+    g_ptr_array_unref(settings->tokens);
+}
+
+void settings_unref(Settings *settings)
+{
+    g_atomic_rc_box_release_full(settings, settings_clear);
+}
