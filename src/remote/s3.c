@@ -1,0 +1,199 @@
+#include "remote/s3.h"
+
+#include "base/error.h"
+
+#include <curl/curl.h>
+#include <pthread.h>
+#include <string.h>
+
+enum { MAX_REPLY_BYTES = 1 << 30, MAX_CODE_LENGTH = 64, LOOK_MILLISECONDS = 50, MD5_BYTES = 16 };
+
+struct S3 {
+    pthread_mutex_t lock;
+    CURLM *multi; /* keeps the connection, and lets a wait be cut short */
+    CURL *curl;
+    char *endpoint;
+    char *session_token;
+};
+
+typedef struct {
+    const char *data;
+    size_t size;
+    size_t sent;
+} Upload;
+
+static size_t give_content(char *buffer, size_t size, size_t count, void *context)
+{
+    Upload *upload = context;
+    size_t length = MIN(size * count, upload->size - upload->sent);
+    memcpy(buffer, upload->data + upload->sent, length);
+    upload->sent += length;
+    return length;
+}
+
+/* libcurl sends the content again when a kept connection turns out to be dead. */
+static int rewind_content(void *context, curl_off_t offset, G_GNUC_UNUSED int origin)
+{
+    ((Upload *) context)->sent = (size_t) offset;
+    return CURL_SEEKFUNC_OK;
+}
+
+static size_t take_body(char *data, size_t size, size_t count, void *context)
+{
+    S3Reply *reply = context;
+    if (reply->body->len > MAX_REPLY_BYTES)
+        return 0;
+    g_string_append_len(reply->body, data, (gssize) (size * count));
+    return size * count;
+}
+
+static size_t take_header(char *data, size_t size, size_t count, void *context)
+{
+    static const char name[] = "x-amz-version-id:";
+    S3Reply *reply = context;
+    g_autofree char *line = g_strndup(data, size * count);
+    if (!reply->version && g_ascii_strncasecmp(line, name, strlen(name)) == 0)
+        reply->version = g_strdup(g_strstrip(line + strlen(name)));
+    return size * count;
+}
+
+S3 *s3_new(const BucketSettings *settings)
+{
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    S3 *s3 = g_new0(S3, 1);
+    pthread_mutex_init(&s3->lock, NULL);
+    s3->multi = curl_multi_init();
+    s3->curl = curl_easy_init();
+    s3->endpoint = g_strdup(settings->endpoint);
+    s3->session_token = g_strdup(settings->session_token);
+
+    g_autofree char *signing = g_strdup_printf("aws:amz:%s:s3", settings->region);
+    curl_easy_setopt(s3->curl, CURLOPT_AWS_SIGV4, signing);
+    curl_easy_setopt(s3->curl, CURLOPT_USERNAME, settings->access_key);
+    curl_easy_setopt(s3->curl, CURLOPT_PASSWORD, settings->secret_key);
+    curl_easy_setopt(s3->curl, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
+    curl_easy_setopt(s3->curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(s3->curl, CURLOPT_SSLVERSION, (long) CURL_SSLVERSION_TLSv1_2);
+    curl_easy_setopt(s3->curl, CURLOPT_TIMEOUT_MS, (long) (settings->timeout_seconds * 1000));
+    curl_easy_setopt(s3->curl, CURLOPT_READFUNCTION, give_content);
+    curl_easy_setopt(s3->curl, CURLOPT_SEEKFUNCTION, rewind_content);
+    curl_easy_setopt(s3->curl, CURLOPT_WRITEFUNCTION, take_body);
+    curl_easy_setopt(s3->curl, CURLOPT_HEADERFUNCTION, take_header);
+    if (settings->ca_file)
+        curl_easy_setopt(s3->curl, CURLOPT_CAINFO, settings->ca_file);
+    return s3;
+}
+
+void s3_free(S3 *s3)
+{
+    curl_easy_cleanup(s3->curl);
+    curl_multi_cleanup(s3->multi);
+    pthread_mutex_destroy(&s3->lock);
+    g_free(s3->endpoint);
+    g_free(s3->session_token);
+    g_free(s3);
+    curl_global_cleanup();
+}
+
+void s3_reply_clear(S3Reply *reply)
+{
+    if (reply->body)
+        g_string_free(reply->body, TRUE);
+    g_free(reply->version);
+    g_free(reply->code);
+    *reply = (S3Reply){ 0 };
+}
+
+static struct curl_slist *add_header(struct curl_slist *headers, const char *name, const char *value)
+{
+    g_autofree char *line = g_strconcat(name, ": ", value, NULL);
+    return curl_slist_append(headers, line);
+}
+
+static char *md5_base64(const void *data, size_t size)
+{
+    guint8 digest[MD5_BYTES];
+    size_t length = sizeof digest;
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
+    g_checksum_update(checksum, data, (gssize) size);
+    g_checksum_get_digest(checksum, digest, &length);
+    return g_base64_encode(digest, length);
+}
+
+/* MinIO does without both hashes, but AWS does not. libcurl before 8.10 signs wrongly if a header is empty or
+ * repeated, or if its name starts another's. */
+static struct curl_slist *make_headers(const S3 *s3, S3Request request, const void *data, size_t size)
+{
+    g_autofree char *sha256 = g_compute_checksum_for_data(G_CHECKSUM_SHA256, data, size);
+    struct curl_slist *headers = add_header(NULL, "x-amz-content-sha256", sha256);
+    if (request.content) {
+        g_autofree char *md5 = md5_base64(data, size);
+        headers = add_header(headers, "Content-MD5", md5);
+    }
+    if (s3->session_token)
+        headers = add_header(headers, "x-amz-security-token", s3->session_token);
+    for (const char *const *header = request.headers; header && *header; header++)
+        headers = curl_slist_append(headers, *header);
+    return headers;
+}
+
+static const char *advice_for(CURLcode code)
+{
+    if (code == CURLE_SSL_CONNECT_ERROR)
+        return "; if the server speaks plain HTTP, start the endpoint with http://";
+    return code == CURLE_PEER_FAILED_VERIFICATION ? "; if its certificate is your own, set ca_file" : "";
+}
+
+static bool transfer(S3 *s3, Stop *stop, GError **error)
+{
+    curl_multi_add_handle(s3->multi, s3->curl);
+    int running = 1;
+    while (stop_allows(stop, NULL) && curl_multi_perform(s3->multi, &running) == CURLM_OK && running)
+        curl_multi_poll(s3->multi, NULL, 0, LOOK_MILLISECONDS, NULL);
+    int queued = 0;
+    const CURLMsg *message = curl_multi_info_read(s3->multi, &queued);
+    CURLcode code = message ? message->data.result : CURLE_ABORTED_BY_CALLBACK;
+    curl_multi_remove_handle(s3->multi, s3->curl);
+    if (code == CURLE_OK)
+        return true;
+    return stop_allows(stop, error) &&
+           fail(error, ERROR_UNAVAILABLE, "%s: %s%s", s3->endpoint, curl_easy_strerror(code), advice_for(code));
+}
+
+/* Only the code is kept of an error, whose other parts may repeat the request's credentials. */
+static char *error_code(const S3Reply *reply)
+{
+    const char *tag = reply->status >= 300 ? strstr(reply->body->str, "<Code>") : NULL;
+    const char *code = tag ? tag + strlen("<Code>") : "";
+    return g_strndup(code, MIN(strspn(code, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS), MAX_CODE_LENGTH));
+}
+
+bool s3_send(S3 *s3, S3Request request, S3Reply *reply, Stop *stop, GError **error)
+{
+    s3_reply_clear(reply);
+    reply->body = g_string_new(NULL);
+    size_t size = 0;
+    const void *data = request.content ? g_bytes_get_data(request.content, &size) : NULL;
+    if (!data)
+        data = "";
+    Upload upload = { .data = data, .size = size };
+    g_autofree char *url = g_strconcat(s3->endpoint, "/", request.path, NULL);
+    struct curl_slist *headers = make_headers(s3, request, data, size);
+
+    pthread_mutex_lock(&s3->lock);
+    curl_easy_setopt(s3->curl, CURLOPT_URL, url);
+    curl_easy_setopt(s3->curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(s3->curl, CURLOPT_WRITEDATA, reply);
+    curl_easy_setopt(s3->curl, CURLOPT_HEADERDATA, reply);
+    curl_easy_setopt(s3->curl, CURLOPT_UPLOAD, (long) (request.content != NULL));
+    curl_easy_setopt(s3->curl, CURLOPT_READDATA, &upload);
+    curl_easy_setopt(s3->curl, CURLOPT_SEEKDATA, &upload);
+    curl_easy_setopt(s3->curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t) size);
+    bool answered = transfer(s3, stop, error);
+    curl_easy_getinfo(s3->curl, CURLINFO_RESPONSE_CODE, &reply->status);
+    pthread_mutex_unlock(&s3->lock);
+
+    curl_slist_free_all(headers);
+    reply->code = error_code(reply);
+    return answered;
+}

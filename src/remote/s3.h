@@ -1,0 +1,29 @@
+/* One signed S3 request at a time, on a connection that is kept open. */
+#pragma once
+
+#include "base/settings.h"
+#include "base/stop.h"
+
+typedef struct S3 S3;
+
+S3 *s3_new(const BucketSettings *settings);
+void s3_free(S3 *s3);
+
+typedef struct {
+    const char *path;           /* from the bucket's name on, with any query; already encoded */
+    GBytes *content;            /* a PUT of this, or with NULL a GET */
+    const char *const *headers; /* beside those that every request has; may be NULL */
+} S3Request;
+
+typedef struct {
+    long status;
+    GString *body;
+    char *version;
+    char *code; /* of an error, such as "NoSuchBucket"; else "" */
+} S3Reply;
+
+void s3_reply_clear(S3Reply *reply);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(S3Reply, s3_reply_clear)
+
+/* Fails only if no reply came. What the reply held before is freed. Safe from any thread. */
+bool s3_send(S3 *s3, S3Request request, S3Reply *reply, Stop *stop, GError **error);

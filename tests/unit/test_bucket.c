@@ -1,0 +1,198 @@
+/* What goes over the wire, seen by a scripted server: MinIO forgives mistakes that AWS does not. */
+#include "base/error.h"
+#include "remote/bucket.h"
+
+#include <netinet/in.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#define SHA256_OF_ABC "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
+#define SHA256_OF_NOTHING "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
+#define assert_holds(text, part) assert_string_equal(strstr((text), (part)) ? (part) : (text), (part))
+
+typedef struct {
+    int status;
+    const char *body;
+} Answer;
+
+typedef struct {
+    int listener;
+    pthread_t thread;
+    const Answer *answers; /* ends with status 0 */
+    GPtrArray *requests;
+    Bucket *bucket;
+} Scene;
+
+static char *read_request(FILE *stream)
+{
+    GString *request = g_string_new(NULL);
+    char line[1024];
+    long length = 0;
+    while (fgets(line, sizeof line, stream) && *line != '\r') {
+        g_string_append(request, line);
+        if (g_str_has_prefix(line, "Content-Length:"))
+            length = strtol(strchr(line, ' '), NULL, 10);
+    }
+    if (strstr(request->str, "Expect: 100-continue"))
+        dprintf(fileno(stream), "HTTP/1.1 100 Continue\r\n\r\n");
+    for (; length > 0; length--)
+        g_string_append_c(request, (char) fgetc(stream));
+    return g_string_free(request, FALSE);
+}
+
+/* It accepts one connection only, so every script also shows that the connection is kept. */
+static void *serve(void *context)
+{
+    Scene *scene = context;
+    FILE *stream = fdopen(accept(scene->listener, NULL, NULL), "r");
+    for (const Answer *answer = scene->answers; answer->status; answer++) {
+        g_ptr_array_add(scene->requests, read_request(stream));
+        dprintf(fileno(stream), "HTTP/1.1 %d -\r\nX-Amz-Version-Id: v%u\r\nContent-Length: %zu\r\n\r\n%s",
+                answer->status, scene->requests->len, strlen(answer->body), answer->body);
+    }
+    fclose(stream);
+    return NULL;
+}
+
+/* With no answers, the server never says a word. */
+static void scene_start(Scene *scene, const Answer *answers)
+{
+    struct sockaddr_in address = { .sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+    socklen_t size = sizeof address;
+    *scene = (Scene){ .listener = socket(AF_INET, SOCK_STREAM, 0),
+                      .answers = answers,
+                      .requests = g_ptr_array_new_with_free_func(g_free) };
+    assert_int_equal(bind(scene->listener, (struct sockaddr *) &address, size), 0);
+    assert_int_equal(listen(scene->listener, 1), 0);
+    getsockname(scene->listener, (struct sockaddr *) &address, &size);
+    g_autofree char *endpoint = g_strdup_printf("http://127.0.0.1:%d", ntohs(address.sin_port));
+    scene->bucket = bucket_new(&(BucketSettings){ .endpoint = endpoint,
+                                                  .name = "b",
+                                                  .region = "eu-west-1",
+                                                  .access_key = "id",
+                                                  .secret_key = "MARKER",
+                                                  .session_token = "session",
+                                                  .prefix = "p/",
+                                                  .lock = OBJECT_LOCK_COMPLIANCE,
+                                                  .lock_days = 1,
+                                                  .timeout_seconds = answers ? 10 : 0.3 });
+    if (answers)
+        pthread_create(&scene->thread, NULL, serve, scene);
+}
+
+static char **scene_requests(Scene *scene)
+{
+    pthread_join(scene->thread, NULL);
+    return (char **) scene->requests->pdata;
+}
+
+static void scene_clear(Scene *scene)
+{
+    bucket_free(scene->bucket);
+    close(scene->listener);
+    g_ptr_array_unref(scene->requests);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scene, scene_clear)
+
+static bool put(Scene *scene, const char *key, char **version, Stop *stop, GError **error)
+{
+    g_autoptr(GBytes) content = g_bytes_new_static("abc", 3);
+    return bucket_put(scene->bucket, &(BucketObject){ key, "text/html", content }, version, stop, error);
+}
+
+static void a_put_creates_the_bucket_and_signs_its_hashes(G_GNUC_UNUSED void **state)
+{
+    const Answer answers[] = { { 404, "<Code>NoSuchBucket</Code>" }, { 200, "" }, { 200, "" }, { 0 } };
+    g_auto(Scene) scene = { 0 };
+    scene_start(&scene, answers);
+    g_autofree char *version = NULL;
+    assert_true(put(&scene, "k.html", &version, NULL, NULL));
+    assert_string_equal(version, "v3");
+
+    char **requests = scene_requests(&scene);
+    assert_holds(requests[1], "PUT /b HTTP");
+    assert_holds(requests[1], "x-amz-bucket-object-lock-enabled: true");
+    assert_holds(requests[1], "<LocationConstraint>eu-west-1<");
+    assert_holds(requests[2], "PUT /b/p/k.html HTTP");
+    assert_holds(requests[2], "x-amz-content-sha256: " SHA256_OF_ABC);
+    assert_holds(requests[2], "Content-MD5: kAFQmDzST7DWlj99KOF/cg==");
+    assert_holds(requests[2], "/eu-west-1/s3/aws4_request");
+    assert_holds(requests[2],
+                 "SignedHeaders=content-md5;content-type;host;if-none-match;x-amz-content-sha256;x-amz-date;"
+                 "x-amz-object-lock-mode;x-amz-object-lock-retain-until-date;x-amz-security-token,");
+    assert_true(g_str_has_suffix(requests[2], "\nabc"));
+    assert_null(strstr(requests[2], "MARKER"));
+}
+
+static void an_object_already_there_is_compared(G_GNUC_UNUSED void **state)
+{
+    const Answer answers[] = { { 412, "" }, { 200, "abc" }, { 412, "" }, { 200, "abd" }, { 0 } };
+    g_auto(Scene) scene = { 0 };
+    scene_start(&scene, answers);
+    g_autofree char *version = NULL;
+    g_autoptr(GError) error = NULL;
+    assert_true(put(&scene, "k", &version, NULL, NULL));
+    assert_string_equal(version, "v2");
+    assert_false(put(&scene, "k", NULL, NULL, &error));
+    assert_int_equal(error->code, ERROR_CONFLICT);
+    char **requests = scene_requests(&scene);
+    assert_holds(requests[1], "GET /b/p/k HTTP");
+    assert_holds(requests[1], "x-amz-content-sha256: " SHA256_OF_NOTHING);
+}
+
+static void a_refusal_keeps_only_its_code(G_GNUC_UNUSED void **state)
+{
+    const Answer answers[] = { { 403, "<Code>SignatureDoesNotMatch</Code><Token>session</Token>" }, { 0 } };
+    g_auto(Scene) scene = { 0 };
+    scene_start(&scene, answers);
+    g_autoptr(GError) error = NULL;
+    assert_null(bucket_get(scene.bucket, "k", "a/b", NULL, &error));
+    assert_int_equal(error->code, ERROR_FORBIDDEN);
+    assert_string_equal(error->message,
+                        "b/p/k: the server answered 403 SignatureDoesNotMatch: the secret key is wrong");
+    char **requests = scene_requests(&scene);
+    assert_holds(requests[0], "GET /b/p/k?versionId=a%2Fb HTTP");
+}
+
+static int code_of_put(const char *key, double seconds)
+{
+    g_auto(Scene) scene = { 0 };
+    scene_start(&scene, NULL);
+    g_autoptr(Stop) stop = stop_new(seconds);
+    g_autoptr(GError) error = NULL;
+    assert_false(put(&scene, key, NULL, stop, &error));
+    return error->code;
+}
+
+static void a_silent_server_is_left(G_GNUC_UNUSED void **state)
+{
+    assert_int_equal(code_of_put("k", 0.01), ERROR_STOPPED);
+    assert_int_equal(code_of_put("k", 0), ERROR_UNAVAILABLE);
+}
+
+static void a_key_cannot_leave_the_prefix(G_GNUC_UNUSED void **state)
+{
+    const char *const keys[] = { "../k", "a/../../k", "/k", "", "k?acl", "k\r\nA: b" };
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        assert_int_equal(code_of_put(keys[i], 0), ERROR_INPUT);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_put_creates_the_bucket_and_signs_its_hashes),
+        cmocka_unit_test(an_object_already_there_is_compared),
+        cmocka_unit_test(a_refusal_keeps_only_its_code),
+        cmocka_unit_test(a_silent_server_is_left),
+        cmocka_unit_test(a_key_cannot_leave_the_prefix),
+    };
+    g_setenv("no_proxy", "*", TRUE);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
