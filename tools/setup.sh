@@ -89,7 +89,7 @@ want_minio() {
     export PATH=$PATH:$prefix/bin
 }
 
-# Configures the flavor that FLAVOR names, and sets $build to its folder. After that, make keeps it up to date.
+# Configures the flavor that FLAVOR names, and sets $build to its folder.
 need_configured() {
     local flavor=${FLAVOR:-plain}
     [[ -v flavors[$flavor] ]] || die "FLAVOR must be one of: ${!flavors[*]}"
@@ -99,6 +99,7 @@ need_configured() {
         mkdir -p "$build"
         quietly env --chdir="$build" ../../configure CFLAGS="${flavors[$flavor]}"
     fi
+    quietly make_target Makefile
 }
 
 make_target() {
