@@ -20,8 +20,7 @@ static const Meaning sql_names[] = {
     { "|bigint|bigserial|serial8|biginteger|longtype|long|", "|int8|" },
     { "|decimal|dec|decimaltype|", "|numeric|" },
     { "|real|floattype|", "|float4|" },
-    { "|double precision|double|doubletype|", "|float8|" },
-    { "|float|", "|float4|float8|" },
+    { "|double precision|double|float|doubletype|", "|float8|" },
     { "|number|", INTEGERS "|numeric|float4|float8|" },
     { "|boolean|booleantype|", "|bool|" },
     { "|character varying|char varying|nvarchar|varchartype|", "|varchar|" },
@@ -42,7 +41,7 @@ static const Meaning sql_names[] = {
     { "|dict|maptype|", "|json|jsonb|hstore|" },
     { "|array|arraytype|list|", "|[]|" },
     { "|enum|category|categoricaldtype|categoricaldtypetype|", "|()|" },
-    { "|int16|int16dtype|", "|int2|" },
+    { "|int8dtype|bytetype|int16|int16dtype|", "|int2|" },
     { "|int32|int32dtype|", "|int4|" },
     { "|int64|int64dtype|", INTEGERS "|" },
     { "|float32|float32dtype|", "|float4|" },
@@ -58,9 +57,10 @@ static const Meaning sql_names[] = {
 static const Meaning exact_names[] = {
     { "|int|int_|Integer|", INTEGERS "|" },
     { "|float|float_|Numeric|", "|float4|float8|numeric|" },
+    { "|Float|", "|float4|float8|" },
     { "|bool_|", "|bool|" },
     { "|str_|unicode_|", STRINGS "|()|" },
-    { "|Int8|", "|" },
+    { "|Int8|", "|int2|" },
     { 0 },
 };
 

@@ -98,16 +98,26 @@ static bool program_compile(Program *program, const char *expression, uint32_t o
     return true;
 }
 
-Pattern *pattern_compile(const char *written, GError **error)
+static Pattern *compile(const char *written, bool dot_takes_newline, GError **error)
 {
     bool refers_back = false;
-    g_autofree char *expression = pattern_translate(written, DIALECT_PCRE2, &refers_back, error);
+    g_autofree char *expression = pattern_translate(written, DIALECT_PCRE2, dot_takes_newline, &refers_back, error);
     uint32_t options = PCRE2_UTF | PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY | (refers_back ? 0 : PCRE2_NO_AUTO_CAPTURE);
     g_autoptr(Pattern) pattern = g_new0(Pattern, 1);
     if (!expression || !program_compile(&pattern->quick, expression, options, error))
         return NULL;
     program_compile(&pattern->metered, expression, options | PCRE2_AUTO_CALLOUT, NULL);
     return g_steal_pointer(&pattern);
+}
+
+Pattern *pattern_compile(const char *written, GError **error)
+{
+    return compile(written, true, error);
+}
+
+Pattern *pattern_compile_for_schema(const char *written, GError **error)
+{
+    return compile(written, false, error);
 }
 
 void pattern_free(Pattern *pattern)
@@ -143,5 +153,5 @@ PatternSearch pattern_search(const Pattern *pattern, const char *text, size_t le
 char *pattern_for_postgresql(const char *written, GError **error)
 {
     bool refers_back = false;
-    return pattern_translate(written, DIALECT_POSTGRESQL, &refers_back, error);
+    return pattern_translate(written, DIALECT_POSTGRESQL, true, &refers_back, error);
 }

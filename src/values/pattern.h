@@ -9,6 +9,8 @@
 typedef struct Pattern Pattern;
 
 Pattern *pattern_compile(const char *written, GError **error);
+/* As JSON Schema has it, a dot takes no newline. */
+Pattern *pattern_compile_for_schema(const char *written, GError **error);
 void pattern_free(Pattern *pattern);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pattern, pattern_free)
 

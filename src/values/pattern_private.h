@@ -9,7 +9,8 @@
 typedef enum { DIALECT_PCRE2, DIALECT_POSTGRESQL } Dialect;
 
 /* `refers_back` tells whether groups have to capture. */
-char *pattern_translate(const char *written, Dialect dialect, bool *refers_back, GError **error);
+char *pattern_translate(const char *written, Dialect dialect, bool dot_takes_newline, bool *refers_back,
+                        GError **error);
 
 typedef struct CharClass CharClass;
 

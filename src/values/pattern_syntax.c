@@ -458,15 +458,19 @@ static bool read_expression(Reader *reader)
     return read_alternatives(reader) && (!*reader->at || refuse(reader, "a ) closes nothing"));
 }
 
-char *pattern_translate(const char *written, Dialect dialect, bool *refers_back, GError **error)
+char *pattern_translate(const char *written, Dialect dialect, bool dot_takes_newline, bool *refers_back, GError **error)
 {
     if (strlen(written) > MAX_WRITTEN_BYTES)
         return fail_null(error, ERROR_LIMIT, "the regular expression is longer than %d bytes", MAX_WRITTEN_BYTES);
     g_autoptr(GArray) groups = g_array_new(false, false, sizeof(Group));
     g_autoptr(GString) out = g_string_new(NULL);
-    Reader reader = {
-        .at = written, .dialect = dialect, .groups = groups, .last_countable = G_MAXUINT, .out = out, .error = error
-    };
+    Reader reader = { .at = written,
+                      .dialect = dialect,
+                      .flags = dot_takes_newline ? 0 : DOT_STOPS,
+                      .groups = groups,
+                      .last_countable = G_MAXUINT,
+                      .out = out,
+                      .error = error };
     if (!read_expression(&reader))
         return fail_null_within(error, "regular expression, near character %ld",
                                 MAX(1, g_utf8_pointer_to_offset(written, reader.at)));

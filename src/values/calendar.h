@@ -1,0 +1,27 @@
+/* The Gregorian calendar in English, for the years 1 to 9999. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum { CALENDAR_LAST_YEAR = 9999, CALENDAR_LAST_DAY = 3652059, CALENDAR_SHORT_NAME = 3 };
+
+/* Each ends with NULL. The week starts on Monday, whose number is 0. */
+extern const char *const calendar_months[];
+extern const char *const calendar_weekdays[];
+
+/* The position of the name that the text spells in any case, whole or by its first three letters; else -1. */
+int calendar_find(const char *const *names, const char *text, size_t length);
+
+/* 0 if there is no such month. */
+int calendar_days_in_month(int year, int month);
+
+/* 1 for the first day of the year 1; 0 if there is no such date. */
+int calendar_day_number(int year, int month, int day);
+int calendar_weekday(int day_number);
+
+/* The number that these bytes spell, held below a billion; -1 unless there are some, and all are digits. */
+int calendar_read_digits(const char *text, size_t length);
+
+/* The bytes of the first character, if Python calls it white space; else 0. */
+size_t calendar_space_width(const char *text);

@@ -1,0 +1,18 @@
+/* What a date in free form says, before anything that it leaves out is filled in. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum { UNSAID = G_MININT };
+
+typedef struct {
+    int year, month, day, weekday;
+    int hour, minute, second, microsecond;
+    int offset; /* minutes east of UTC */
+} DateParts;
+
+#define DATE_PARTS_UNSAID ((DateParts){ UNSAID, UNSAID, UNSAID, UNSAID, UNSAID, UNSAID, UNSAID, UNSAID, UNSAID })
+
+/* False if some of the text is no part of a date. A year of two digits is the one nearest to this year. */
+bool date_phrases_read(const char *text, size_t length, int this_year, DateParts *parts);
