@@ -100,7 +100,8 @@ static bool send_creating(Bucket *bucket, S3Request request, S3Reply *reply, Sto
 {
     if (!s3_send(bucket->s3, request, reply, stop, error))
         return false;
-    if (!g_str_equal(reply->code, "NoSuchBucket"))
+    /* Asked to lock an object in a bucket that is absent, MinIO says only that the request is invalid. */
+    if (!g_str_equal(reply->code, "NoSuchBucket") && !g_str_equal(reply->code, "InvalidRequest"))
         return true;
     return create(bucket, stop, error) && s3_send(bucket->s3, request, reply, stop, error);
 }
