@@ -1,0 +1,63 @@
+/* The results document as people read it, for the report and the terminal alike. It borrows from the document. */
+#pragma once
+
+#include "checks/results.h"
+
+/* In the order of reading. A warning is any check that did not hold, or could not run, and does not block. */
+typedef enum { MARK_FAIL, MARK_ERROR, MARK_WARNING, MARK_PASS, MARK_COUNT } Mark;
+
+typedef struct {
+    const char *word;
+    const char *sign;
+    const char *style; /* its class in the style sheet */
+} MarkLook;
+extern const MarkLook mark_looks[MARK_COUNT];
+
+typedef struct {
+    guint of[MARK_COUNT];
+    guint total;
+} Tally;
+
+void tally_add(Tally *tally, Mark mark);
+
+/* One check. */
+typedef struct {
+    Mark mark;
+    const char *kind;
+    const char *rule;
+    const char *finding; /* or why it could not run; may be NULL */
+    const char *remark;  /* why its pass proves nothing, or NULL */
+    const char *column;  /* NULL unless it is on exactly one */
+    bool could_not_run;
+    const json_t *kwargs;
+    const json_t *labels; /* the meta that the suite gave it */
+    const json_t *result;
+    const json_t *meta;
+} Outcome;
+
+/* One suite on one asset. */
+typedef struct {
+    guint number; /* from 1 */
+    Mark mark;
+    const char *suite;
+    const char *asset;
+    const char *error; /* why nothing could run, or NULL */
+    const json_t *meta;
+    const json_t *parameters;
+    GPtrArray *outcomes; /* by mark, then in the suite's order */
+    Tally tally;
+} Chapter;
+
+typedef struct {
+    Status status;
+    Mark mark;
+    GPtrArray *chapters; /* by mark, then in the job's order */
+    Tally tally;
+} Story;
+
+Story *story_read(const json_t *results);
+void story_free(Story *story);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Story, story_free)
+
+/* "2 of 21 checks failed; 1 could not run." */
+char *story_sentence(const Story *story);

@@ -1,0 +1,183 @@
+#include "report/phrase.h"
+
+#include "base/decimal.h"
+#include "base/words.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { VALUE_CHARACTERS = 240, MINUTE = 60 };
+
+char *phrase_share(gint64 part, gint64 whole)
+{
+    double percent = round(10000.0 * (double) part / (double) whole) / 100;
+    if (percent == 0 && part != 0)
+        return g_strdup("<0.01%");
+    if (percent == 100 && part != whole)
+        return g_strdup(">99.99%");
+    return g_strdup_printf("%g%%", percent);
+}
+
+char *phrase_seconds(double seconds)
+{
+    if (!isfinite(seconds))
+        return g_strdup("");
+    if (seconds < 1)
+        return g_strdup_printf("%.0f ms", ceil(seconds * 1000));
+    if (seconds < MINUTE)
+        return g_strdup_printf("%.1f s", seconds);
+    return g_strdup_printf("%.0f min %02.0f s", floor(seconds / MINUTE), floor(fmod(seconds, MINUTE)));
+}
+
+char *phrase_moment(gint64 moment)
+{
+    g_autoptr(GDateTime) time = moment ? g_date_time_new_from_unix_utc(moment / G_USEC_PER_SEC) : NULL;
+    return time ? g_date_time_format(time, "%Y-%m-%d %H:%M:%S UTC") : NULL;
+}
+
+static bool needs_quotes(const char *text)
+{
+    return !*text || g_unichar_isspace(g_utf8_get_char(text)) ||
+           g_unichar_isspace(g_utf8_get_char(g_utf8_prev_char(text + strlen(text)))) || strchr(text, ',') ||
+           g_str_equal(text, "null");
+}
+
+static void add_value(GString *phrase, const json_t *value, bool is_inner)
+{
+    if (json_is_array(value) && json_array_size(value)) {
+        g_string_append(phrase, is_inner ? "(" : "");
+        for (size_t i = 0; i < json_array_size(value) && phrase->len < (size_t) 4 * VALUE_CHARACTERS; i++)
+            add_value(g_string_append(phrase, i ? ", " : ""), json_array_get(value, i), true);
+        g_string_append(phrase, is_inner ? ")" : "");
+    } else if (json_object_size(value)) {
+        const char *key = NULL;
+        json_t *member = NULL;
+        const char *separator = is_inner ? "(" : "";
+        json_object_foreach ((json_t *) value, key, member) {
+            g_string_append_printf(phrase, "%s%s: ", separator, key);
+            add_value(phrase, member, true);
+            separator = ", ";
+        }
+        g_string_append(phrase, is_inner ? ")" : "");
+    } else {
+        g_autofree char *text = doc_display(value);
+        g_string_append_printf(phrase, doc_text(value) && needs_quotes(text) ? "\"%s\"" : "%s", text);
+    }
+}
+
+char *phrase_value(const json_t *value)
+{
+    GString *phrase = g_string_new(NULL);
+    add_value(phrase, value ? value : json_null(), false);
+    if (g_utf8_strlen(phrase->str, -1) > VALUE_CHARACTERS) {
+        g_string_truncate(phrase, g_utf8_offset_to_pointer(phrase->str, VALUE_CHARACTERS) - phrase->str);
+        g_string_append(phrase, "…");
+    }
+    return g_string_free(phrase, FALSE);
+}
+
+static gint64 count_of(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+static bool counts_rows(const Outcome *outcome)
+{
+    return json_is_integer(json_object_get(outcome->result, "unexpected_count"));
+}
+
+char *phrase_observed(const Outcome *outcome)
+{
+    const json_t *observed = json_object_get(outcome->result, "observed_value");
+    if (!counts_rows(outcome))
+        return doc_is_nothing(observed) ? NULL : phrase_value(observed);
+    gint64 judged = count_of(outcome->result, "element_count") - count_of(outcome->result, "missing_count");
+    if (judged <= 0)
+        return NULL;
+    g_autofree char *share = phrase_share(judged - count_of(outcome->result, "unexpected_count"), judged);
+    g_autofree char *rows = words_count(judged);
+    return g_strdup_printf("%s of %s row%s", share, rows, judged == 1 ? "" : "s");
+}
+
+static char *expected_share(const Outcome *outcome)
+{
+    g_autofree char *mostly = doc_number(json_object_get(outcome->kwargs, "mostly"));
+    g_autofree char *percent = mostly ? decimal_calculate(mostly, '*', "100") : NULL;
+    if (!percent || decimal_compare(percent, "100") == 0)
+        return g_strdup("100%");
+    return g_strdup_printf("at least %s%%", percent);
+}
+
+char *phrase_expected(const Outcome *outcome)
+{
+    static const struct {
+        const char *argument;
+        const char *words;
+        const char *strict_argument;
+        const char *strict_words;
+    } expectations[] = {
+        { "min_value", "at least ", "strict_min", "above " },
+        { "max_value", "at most ", "strict_max", "below " },
+        { "threshold", .words = "at most " },
+        { "max_age", .words = "no older than " },
+        { "value", .words = "" },
+        { "value_set", .words = "" },
+        { "column_list", .words = "" },
+        { "column_set", .words = "" },
+        { "type_", .words = "" },
+        { "type_list", .words = "" },
+        { "quantile_ranges", .words = "" },
+    };
+    if (counts_rows(outcome))
+        return expected_share(outcome);
+    GString *phrase = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(expectations); i++) {
+        const json_t *argument = json_object_get(outcome->kwargs, expectations[i].argument);
+        if (doc_is_nothing(argument))
+            continue;
+        g_autofree char *value = phrase_value(argument);
+        bool is_strict = json_is_true(json_object_get(outcome->kwargs, expectations[i].strict_argument));
+        g_string_append_printf(phrase, "%s%s%s", phrase->len ? " and " : "",
+                               is_strict ? expectations[i].strict_words : expectations[i].words, value);
+    }
+    return g_string_free(phrase, phrase->len == 0);
+}
+
+static void sample_free(void *pointer)
+{
+    g_free(((Sample *) pointer)->text);
+    g_free(pointer);
+}
+
+static void sample_list_free(void *pointer)
+{
+    g_ptr_array_unref(((SampleList *) pointer)->samples);
+    g_free(pointer);
+}
+
+static void add_list(GPtrArray *lists, const char *label, const json_t *values, bool are_counted)
+{
+    if (!json_array_size(values))
+        return;
+    SampleList list = { label, g_ptr_array_new_with_free_func(sample_free) };
+    size_t index = 0;
+    json_t *value = NULL;
+    json_array_foreach (values, index, value) {
+        Sample sample = { .text = phrase_value(are_counted ? json_object_get(value, "value") : value),
+                          .count = are_counted ? count_of(value, "count") : 0 };
+        g_ptr_array_add(list.samples, g_memdup2(&sample, sizeof sample));
+    }
+    g_ptr_array_add(lists, g_memdup2(&list, sizeof list));
+}
+
+GPtrArray *phrase_samples(const Outcome *outcome)
+{
+    GPtrArray *lists = g_ptr_array_new_with_free_func(sample_list_free);
+    bool is_masked = g_strcmp0(doc_get_text(outcome->meta, "samples"), "masked") == 0;
+    const char *label = is_masked ? "Samples (masked)" : "Samples";
+    add_list(lists, label, json_object_get(outcome->result, "partial_unexpected_counts"), true);
+    if (!lists->len)
+        add_list(lists, label, json_object_get(outcome->result, "partial_unexpected_list"), false);
+    add_list(lists, "Rows", json_object_get(outcome->result, "partial_unexpected_index_list"), false);
+    return lists;
+}
