@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "base/words.h"
 #include "cli/command.h"
+#include "cli/terminal.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -117,7 +118,10 @@ int main(int argc, char **argv)
         fail(&error, ERROR_UNAVAILABLE, "cannot write the output: %s", g_strerror(errno));
         code = EXIT_ERROR;
     }
-    if (error)
-        fprintf(stderr, "assay: %s\n", error->message);
+    if (error) {
+        const Terminal unbroken = { .stream = stderr };
+        int used = terminal_write(&unbroken, INK_PLAIN, "assay: ");
+        terminal_paragraph(&unbroken, used, used, INK_PLAIN, error->message);
+    }
     return code;
 }

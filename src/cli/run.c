@@ -1,0 +1,178 @@
+#include "base/error.h"
+#include "checks/results.h"
+#include "cli/command.h"
+#include "cli/listing.h"
+#include "cli/run_request.h"
+#include "cli/ticker.h"
+#include "report/report.h"
+
+#include <errno.h>
+#include <math.h>
+#include <signal.h>
+#include <unistd.h>
+
+static RunWish wish;
+static struct {
+    gboolean json;
+    gboolean all;
+    gboolean explain;
+    char *report;
+    double timeout;
+} given = { .timeout = INFINITY };
+
+/* FILENAME keeps an argument's bytes, whatever the locale. */
+static const GOptionEntry options[] = {
+    { "suite", 0, 0, G_OPTION_ARG_FILENAME, &wish.suite, "A suite's file, or its name in the project", "SUITE" },
+    { "table", 0, 0, G_OPTION_ARG_FILENAME, &wish.table, "The table to check, named as in SQL", "NAME" },
+    { "query", 0, 0, G_OPTION_ARG_FILENAME, &wish.query, "Check this query's rows instead", "SQL" },
+    { "where", 0, 0, G_OPTION_ARG_FILENAME, &wish.where, "Check only the rows where this holds", "SQL" },
+    { "datasource", 0, 0, G_OPTION_ARG_FILENAME, &wish.datasource, "Read this data source, not the default", "NAME" },
+    { "param", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &wish.parameters, "Set a parameter; may be repeated", "NAME=VALUE" },
+    { "project", 0, 0, G_OPTION_ARG_FILENAME, &wish.project, "The folder of suites and checkpoints", "FOLDER" },
+    { "timeout", 0, 0, G_OPTION_ARG_DOUBLE, &given.timeout, "End as ERROR after this long; 0 for never", "SECONDS" },
+    { "all", 0, 0, G_OPTION_ARG_NONE, &given.all, "List every check that passed", NULL },
+    { "json", 0, 0, G_OPTION_ARG_NONE, &given.json, "Print the results document", NULL },
+    { "report", 0, 0, G_OPTION_ARG_FILENAME, &given.report, "Write the HTML report", "FILE" },
+    { "explain", 0, 0, G_OPTION_ARG_NONE, &given.explain, "Print the plan and its SQL, and read no rows", NULL },
+    { 0 },
+};
+
+static Stop *_Atomic interruptible;
+static volatile sig_atomic_t was_interrupted;
+
+static void interrupt(G_GNUC_UNUSED int number)
+{
+    was_interrupted = true;
+    stop_request(interruptible, "cancelled");
+}
+
+/* The first signal cancels the queries on the server. The same signal again ends the program at once. */
+static void handle_interrupts(void (*handler)(int))
+{
+    static const int numbers[] = { SIGINT, SIGTERM };
+    struct sigaction action = { .sa_handler = handler, .sa_flags = SA_RESETHAND | SA_RESTART };
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        sigaction(numbers[i], &action, NULL);
+}
+
+static json_t *run_gate(Engine *engine, const Gate *gate, double timeout)
+{
+    g_autoptr(Stop) stop = stop_new(timeout);
+    interruptible = stop;
+    handle_interrupts(interrupt);
+    g_autoptr(Ticker) ticker = ticker_start(stderr, gate);
+    RunOptions run_options = { .stop = stop, .report_progress = ticker ? ticker_note : NULL, .context = ticker };
+    json_t *results = engine_run(engine, gate, &run_options);
+    handle_interrupts(SIG_DFL);
+    return results;
+}
+
+static bool report_failed(GError **error)
+{
+    return fail(error, ERROR_UNAVAILABLE, "cannot write the report to %s: %s", given.report, g_strerror(errno));
+}
+
+/* Closes the file. */
+static bool write_report(FILE *file, const ReportJob *job, const json_t *results, GError **error)
+{
+    g_autoptr(GBytes) page = report_render(job, results);
+    size_t size = g_bytes_get_size(page);
+    bool is_written = fwrite(g_bytes_get_data(page, NULL), 1, size, file) == size;
+    return (fclose(file) == 0 && is_written) || report_failed(error);
+}
+
+static void print_results(const json_t *results)
+{
+    if (given.json) {
+        g_autofree char *text = doc_dump(results, DOC_PRETTY);
+        puts(text);
+    } else {
+        Terminal terminal = terminal_of(stdout);
+        listing_results(&terminal, results, given.all);
+    }
+}
+
+static int check(Engine *engine, const JobRequest *request, double timeout, GError **error)
+{
+    static const int exit_codes[] = {
+        [STATUS_PASS] = EXIT_PASS, [STATUS_FAIL] = EXIT_FAIL, [STATUS_ERROR] = EXIT_ERROR
+    };
+    /* Opened first, so that a wrong path costs no run, and an earlier report cannot pass for this one. */
+    FILE *report = given.report ? fopen(given.report, "we") : NULL;
+    if (given.report && !report) {
+        report_failed(error);
+        return EXIT_ERROR;
+    }
+    ReportJob job = { .parameters = request->parameters, .started = g_get_real_time() };
+    g_autoptr(json_t) results = run_gate(engine, request->gate, timeout);
+    job.finished = g_get_real_time();
+    print_results(results);
+    if (report && !write_report(report, &job, results, error))
+        return EXIT_ERROR;
+    if (was_interrupted) {
+        fail(error, ERROR_STOPPED, "cancelled");
+        return EXIT_ERROR;
+    }
+    return exit_codes[results_status(results)];
+}
+
+static int explain(Engine *engine, const Gate *gate, GError **error)
+{
+    g_autofree char *plan = engine_explain(engine, gate, error);
+    if (!plan)
+        return EXIT_ERROR;
+    terminal_paragraph(&(Terminal){ .stream = stdout }, 0, 0, INK_PLAIN, plan);
+    return EXIT_PASS;
+}
+
+static bool test_options(GError **error)
+{
+    if (given.explain && (given.json || given.report))
+        return fail(error, ERROR_INPUT, "--explain gives no results for --json or --report");
+    return given.timeout >= 0 || fail(error, ERROR_INPUT, "--timeout must be a number of seconds, 0 or more");
+}
+
+static Settings *read_settings(const char *file, GError **error)
+{
+    /* What only a person sees, and nothing keeps, needs no mask. */
+    bool is_only_seen = isatty(STDOUT_FILENO) && !given.json && !given.report;
+    g_auto(GStrv) environment = g_get_environ();
+    return settings_read((SettingsOrigin){ .file = file,
+                                           .environment = environment,
+                                           .samples = is_only_seen ? SAMPLES_SHOWN : SAMPLES_MASKED,
+                                           .without_daemon = true },
+                         error);
+}
+
+static int run(const Invocation *invocation, GError **error)
+{
+    enum { YEAR_SECONDS = 365 * 86400 };
+    g_autoptr(Settings) settings = test_options(error) ? read_settings(invocation->config, error) : NULL;
+    if (!settings)
+        return EXIT_ERROR;
+    wish.checkpoints = invocation->arguments;
+    g_autoptr(GPtrArray) problems = problems_new();
+    g_autoptr(JobRequest) request = run_request_read(&wish, settings, problems, error);
+    if (!request) {
+        Terminal terminal = terminal_of(stderr);
+        listing_problems(&terminal, problems);
+        return EXIT_ERROR;
+    }
+    g_autoptr(Engine) engine = engine_new((EngineLimits){ .memory_budget = settings->jobs.memory_budget,
+                                                          .lock_patience = settings->jobs.lock_patience_seconds });
+    double timeout = isinf(given.timeout) ? settings->jobs.timeout_seconds : MIN(given.timeout, YEAR_SECONDS);
+    return given.explain ? explain(engine, request->gate, error) : check(engine, request, timeout, error);
+}
+
+const Command run_command = {
+    .name = "run",
+    .arguments = "[CHECKPOINT...]",
+    .summary = "Run checkpoints, or a suite on a table, without a daemon",
+    .details = "Examples:\n"
+               "  assay run raw_gate --project gx --param ds=2027-01-01\n"
+               "  assay run --suite orders.json --table sales.orders --report orders.html\n\n"
+               "The database is the one that ASSAY_DATABASE_URL or the project names.\n"
+               "Exit status: 0 PASS, 1 FAIL, 2 ERROR or bad usage.",
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,117 @@
+#include "cli/run_request.h"
+
+#include "base/error.h"
+
+#include <string.h>
+
+static bool test_usage(const RunWish *wish, GError **error)
+{
+    if (!wish->suite == !*wish->checkpoints)
+        return fail(error, ERROR_INPUT, "name either checkpoints or a --suite; see assay run --help");
+    if (wish->suite && !wish->table == !wish->query)
+        return fail(error, ERROR_INPUT, "--suite needs either --table or --query");
+    if (!wish->suite && (wish->query || wish->where || wish->datasource))
+        return fail(error, ERROR_INPUT, "--query, --where and --datasource go with --suite; a checkpoint has its own");
+    return true;
+}
+
+static Project *load_project(const RunWish *wish, const Settings *settings, GError **error)
+{
+    static const char *const usual_folders[] = { "gx", "great_expectations", NULL };
+    ProjectOptions options = { .folder = wish->project ? wish->project : settings->project_dir,
+                               .sources = settings->sources,
+                               .samples = settings->samples,
+                               .environment = (const char *const *) settings->environment };
+    for (const char *const *folder = usual_folders; !options.folder && *folder; folder++)
+        if (g_file_test(*folder, G_FILE_TEST_IS_DIR))
+            options.folder = *folder;
+    if (!options.folder && *wish->checkpoints)
+        return fail_null(error, ERROR_INPUT, "checkpoints come from a project: set --project or ASSAY_PROJECT_DIR");
+    return project_load(&options, error);
+}
+
+/* Through the form that the daemon takes, so that a parameter means the same in both. */
+static json_t *document_with_parameters(char *const *parameters, GError **error)
+{
+    g_autoptr(GString) form = g_string_new(NULL);
+    for (; parameters && *parameters; parameters++) {
+        const char *equals = strchr(*parameters, '=');
+        if (!equals || equals == *parameters)
+            return fail_null(error, ERROR_INPUT, "--param takes NAME=VALUE");
+        g_autofree char *name = g_strndup(*parameters, (size_t) (equals - *parameters));
+        g_string_append(form, form->len ? "&param." : "param.");
+        g_string_append_uri_escaped(form, name, NULL, FALSE);
+        g_string_append_c(form, '=');
+        g_string_append_uri_escaped(form, equals + 1, NULL, FALSE);
+    }
+    return form->len ? job_request_parse(form->str, form->len, error) : json_object();
+}
+
+static bool names_file(const char *suite, const Project *project)
+{
+    if (g_file_test(suite, G_FILE_TEST_EXISTS))
+        return !g_file_test(suite, G_FILE_TEST_IS_DIR);
+    return !project_suite_file(project, suite) && g_regex_match_simple("/|\\.(json|ya?ml)$", suite, 0, 0);
+}
+
+/* The suite is read here as well as in the request, where its problems would have no file and line. */
+static json_t *read_suite_file(const char *file, GPtrArray *problems, GError **error)
+{
+    g_autofree char *text = NULL;
+    size_t length = 0;
+    if (!g_file_get_contents(file, &text, &length, error))
+        return NULL;
+    g_autoptr(DocLines) lines = doc_lines_new();
+    g_autoptr(json_t) document = doc_parse(text, length, DOC_EITHER, lines, error);
+    if (!document)
+        return fail_null_within(error, "%s", file);
+    g_autoptr(Suite) suite = suite_read((Origin){ document, lines, file }, NULL, problems);
+    return suite ? g_steal_pointer(&document) : NULL;
+}
+
+static void set_text(json_t *object, const char *key, const char *text)
+{
+    if (text)
+        json_object_set_new(object, key, doc_new_text(text));
+}
+
+static void add_checkpoints(json_t *document, const RunWish *wish)
+{
+    json_t *names = json_array();
+    for (char *const *name = wish->checkpoints; *name; name++)
+        json_array_append_new(names, doc_new_text(*name));
+    json_object_set_new(document, "checkpoints", names);
+    set_text(document, "table", wish->table);
+}
+
+/* Takes over the suite. */
+static void add_validation(json_t *document, const RunWish *wish, json_t *suite)
+{
+    json_t *validation = json_object();
+    json_object_set_new(validation, "suite", suite);
+    set_text(validation, "table", wish->table);
+    set_text(validation, "query", wish->query);
+    set_text(validation, "where", wish->where);
+    set_text(validation, "datasource", wish->datasource);
+    json_object_set_new(document, "validations", json_pack("[o]", validation));
+}
+
+JobRequest *run_request_read(const RunWish *wish, const Settings *settings, GPtrArray *problems, GError **error)
+{
+    if (!test_usage(wish, error))
+        return NULL;
+    g_autoptr(json_t) document = document_with_parameters(wish->parameters, error);
+    g_autoptr(Project) project = document ? load_project(wish, settings, error) : NULL;
+    if (!project)
+        return NULL;
+    if (wish->suite) {
+        json_t *suite = names_file(wish->suite, project) ? read_suite_file(wish->suite, problems, error)
+                                                         : doc_new_text(wish->suite);
+        if (!suite)
+            return NULL;
+        add_validation(document, wish, suite);
+    } else {
+        add_checkpoints(document, wish);
+    }
+    return job_request_read(document, project, problems);
+}

@@ -1,0 +1,20 @@
+/* What `assay run` was asked to check, read as the daemon reads a job. */
+#pragma once
+
+#include "base/settings.h"
+#include "readers/job_request.h"
+
+/* Any text may be NULL, and so may the parameters. */
+typedef struct {
+    char *const *checkpoints;
+    char *suite; /* a file, or else a name */
+    char *table;
+    char *query;
+    char *where;
+    char *datasource;
+    char **parameters; /* NAME=VALUE */
+    char *project;
+} RunWish;
+
+/* NULL with either an error, or problems that refuse it. */
+JobRequest *run_request_read(const RunWish *wish, const Settings *settings, GPtrArray *problems, GError **error);

@@ -1,0 +1,26 @@
+/* Text for a person. Whatever passes through here is made printable, so users' text cannot steer the terminal. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+typedef struct {
+    FILE *stream;
+    int width; /* 0 if the stream is no terminal: lines are then never broken */
+    bool has_colour;
+} Terminal;
+
+Terminal terminal_of(FILE *stream);
+
+typedef enum { INK_PLAIN, INK_BOLD, INK_FAINT, INK_RED, INK_MAGENTA, INK_YELLOW, INK_GREEN } Ink;
+
+/* Writes the text, and gives the columns that it took. */
+int terminal_write(const Terminal *terminal, Ink ink, const char *text);
+
+/* Ends a line that has `used` columns written with the text, which starts at column `indent`. What does not fit, or
+ * follows a newline, goes on at that column. */
+void terminal_paragraph(const Terminal *terminal, int used, int indent, Ink ink, const char *text);
+
+/* Replaces the current line with as much of the text as fits. */
+void terminal_overwrite(const Terminal *terminal, const char *text);
