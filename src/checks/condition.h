@@ -16,3 +16,6 @@ bool condition_has_users_sql(const Condition *condition);
 
 /* For a sentence: tier == "CET1" */
 const char *condition_words(const Condition *condition);
+
+/* Whether it was read without the parameters or the clock that it needs, and so must be read again for each job. */
+bool condition_awaits_job(const Condition *condition);
