@@ -1,0 +1,537 @@
+openapi: 3.1.0
+info:
+  title: assay
+  version: "1"
+  description: |
+    A data-quality gate for PostgreSQL. PASS means that every blocking check ran on all its rows and held.
+
+    Each operation's `x-role` is the least role that may use it: metrics, read, run or admin.
+    Every GET also answers HEAD. An unknown or repeated query parameter is refused.
+security:
+  - bearer: []
+  - basic: []
+
+paths:
+  /healthz:
+    get:
+      operationId: getHealth
+      summary: Whether the daemon is alive
+      security: []
+      responses:
+        "200": { $ref: "#/components/responses/State" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+
+  /readyz:
+    get:
+      operationId: getReadiness
+      summary: Whether the daemon can take jobs
+      security: []
+      responses:
+        "200": { $ref: "#/components/responses/State" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: Metrics for Prometheus
+      x-role: metrics
+      responses:
+        "200":
+          description: The text format, version 0.0.4.
+          content: { text/plain: { schema: { type: string } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+
+  /openapi.json:
+    get:
+      operationId: getOpenApi
+      summary: This description
+      x-role: read
+      responses:
+        "200":
+          description: An OpenAPI document.
+          content: { application/json: { schema: { type: object } } }
+        <<: &refusals
+          "400": { $ref: "#/components/responses/BadRequest" }
+          "401": { $ref: "#/components/responses/Unauthorized" }
+          "403": { $ref: "#/components/responses/Forbidden" }
+          "429": { $ref: "#/components/responses/Busy" }
+          "503": { $ref: "#/components/responses/Unavailable" }
+
+  /v1/jobs:
+    post:
+      operationId: submitJob
+      summary: Start a job
+      description: A job that does more than run stored checkpoints needs the role admin.
+      x-role: run
+      parameters:
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/require"
+      requestBody:
+        description: JSON, whatever the Content-Type, or a flat form.
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/JobRequest" }
+            example: { checkpoint: raw_gate, run_id: "scheduled__2027-01-01T00:00:00+00:00" }
+          application/x-www-form-urlencoded:
+            schema: { $ref: "#/components/schemas/JobForm" }
+      responses:
+        "200":
+          description: The job finished within `wait`. Its status may be any of the three.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Job" } } }
+        "202":
+          description: The job is committed to the store, and will get a verdict.
+          headers:
+            Location: { description: The job's path., schema: { type: string } }
+          content: { application/json: { schema: { $ref: "#/components/schemas/Job" } } }
+        "409":
+          description: An unfinished job has this key and another request.
+          content: &problem { application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } } }
+        "412": { $ref: "#/components/responses/NotPassed" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "422": { $ref: "#/components/responses/Unprocessable" }
+        <<: *refusals
+    get:
+      operationId: listJobs
+      summary: The history of jobs
+      x-role: read
+      parameters:
+        - { name: state, in: query, schema: { type: string, enum: [queued, running, finished] } }
+        - { name: status, in: query, schema: { type: string, enum: [PASS, FAIL, ERROR] } }
+        - { name: checkpoint, in: query, schema: { type: string } }
+        - { name: suite, in: query, schema: { type: string } }
+        - { name: asset, in: query, schema: { type: string } }
+        - { name: run_id, in: query, schema: { type: string } }
+        - { name: key, in: query, schema: { type: string } }
+        - { name: since, in: query, description: A date or an ISO 8601 time., schema: { type: string } }
+        - { name: until, in: query, description: A date or an ISO 8601 time., schema: { type: string } }
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 50 } }
+        - { name: cursor, in: query, description: An earlier page's `next`., schema: { type: string } }
+      responses:
+        "200":
+          description: One page, newest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [jobs, next]
+                properties:
+                  jobs: { type: array, items: { $ref: "#/components/schemas/Job" } }
+                  next: { type: [string, "null"] }
+        <<: *refusals
+
+  /v1/jobs/{id}:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      operationId: getJob
+      summary: Read a job, finished or not
+      x-role: read
+      parameters:
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/require"
+      responses:
+        "200": { $ref: "#/components/responses/Job" }
+        "410": { $ref: "#/components/responses/UnknownJob" }
+        "412": { $ref: "#/components/responses/NotPassed" }
+        <<: *refusals
+
+  /v1/jobs/{id}/verdict:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      operationId: getVerdict
+      summary: Read a job once it has finished
+      description: Shaped for Airflow's deferred sensor, which sleeps on 404 and spins on any other error.
+      x-role: read
+      parameters:
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/require"
+      responses:
+        "200":
+          description: The finished job. For an unknown id, a stand-in with the status ERROR.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Job" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404":
+          description: Ask again later. The job is unfinished, the daemon is busy, or the store is down.
+          content: *problem
+        "412": { $ref: "#/components/responses/NotPassed" }
+
+  /v1/jobs/{id}/results:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      operationId: getResults
+      summary: Read every check's result
+      x-role: read
+      responses:
+        "200":
+          description: The results document.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Results" } } }
+        "409": { $ref: "#/components/responses/Unfinished" }
+        "410": { $ref: "#/components/responses/UnknownJob" }
+        <<: *refusals
+
+  /v1/jobs/{id}/report:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      operationId: getReport
+      summary: Read the report
+      x-role: read
+      responses:
+        "200":
+          description: One self-contained page.
+          content: { text/html: { schema: { type: string } } }
+        "409": { $ref: "#/components/responses/Unfinished" }
+        "410": { $ref: "#/components/responses/UnknownJob" }
+        <<: *refusals
+
+  /v1/jobs/{id}/cancel:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      operationId: cancelJob
+      summary: Stop a job, and its query on the server
+      description: It ends as ERROR. A job that has finished stays as it is.
+      x-role: run
+      responses:
+        "200": { $ref: "#/components/responses/Job" }
+        "410": { $ref: "#/components/responses/UnknownJob" }
+        <<: *refusals
+
+  /v1/suites:
+    get:
+      operationId: listSuites
+      summary: List the suites
+      x-role: read
+      responses:
+        "200":
+          description: By name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [suites]
+                properties:
+                  suites: { type: array, items: { $ref: "#/components/schemas/Entry" } }
+        <<: *refusals
+
+  /v1/suites/{name}:
+    parameters: [$ref: "#/components/parameters/name"]
+    get:
+      operationId: getSuite
+      summary: Read a suite
+      x-role: read
+      parameters: [$ref: "#/components/parameters/version"]
+      responses: &read_responses
+        "200":
+          description: Its entry, with the document.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Entry" } } }
+        "404": { $ref: "#/components/responses/UnknownName" }
+        "422": { $ref: "#/components/responses/Unprocessable" }
+        <<: *refusals
+    put:
+      operationId: putSuite
+      summary: Store a suite
+      x-role: admin
+      requestBody:
+        description: JSON or YAML, whatever the Content-Type.
+        required: true
+        content:
+          application/json: { schema: { $ref: "#/components/schemas/Suite" } }
+          application/yaml: { schema: { $ref: "#/components/schemas/Suite" } }
+      responses: &put_responses
+        "200":
+          description: Replaced. Jobs already accepted keep the version that they had.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Entry" } } }
+        "201":
+          description: Created.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Entry" } } }
+        "409": { $ref: "#/components/responses/DefinedByFile" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "422": { $ref: "#/components/responses/Unprocessable" }
+        <<: *refusals
+    delete:
+      operationId: deleteSuite
+      summary: Remove a suite, but not its versions
+      x-role: admin
+      responses: &delete_responses
+        "204": { description: Removed. }
+        "404": { $ref: "#/components/responses/UnknownName" }
+        "409": { $ref: "#/components/responses/DefinedByFile" }
+        <<: *refusals
+
+  /v1/suites/{name}/versions:
+    parameters: [$ref: "#/components/parameters/name"]
+    get:
+      operationId: listSuiteVersions
+      summary: List a suite's versions
+      x-role: read
+      responses: &versions_responses
+        "200":
+          description: Each version that was stored or has run, newest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [versions]
+                properties:
+                  versions: { type: array, items: { $ref: "#/components/schemas/Version" } }
+        "404": { $ref: "#/components/responses/UnknownName" }
+        <<: *refusals
+
+  /v1/checkpoints:
+    get:
+      operationId: listCheckpoints
+      summary: List the checkpoints
+      x-role: read
+      responses:
+        "200":
+          description: By name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [checkpoints]
+                properties:
+                  checkpoints: { type: array, items: { $ref: "#/components/schemas/Entry" } }
+        <<: *refusals
+
+  /v1/checkpoints/{name}:
+    parameters: [$ref: "#/components/parameters/name"]
+    get:
+      operationId: getCheckpoint
+      summary: Read a checkpoint
+      x-role: read
+      parameters: [$ref: "#/components/parameters/version"]
+      responses: *read_responses
+    put:
+      operationId: putCheckpoint
+      summary: Store a checkpoint
+      x-role: admin
+      requestBody:
+        description: JSON or YAML, whatever the Content-Type.
+        required: true
+        content:
+          application/json: { schema: { $ref: "#/components/schemas/Checkpoint" } }
+          application/yaml: { schema: { $ref: "#/components/schemas/Checkpoint" } }
+      responses: *put_responses
+    delete:
+      operationId: deleteCheckpoint
+      summary: Remove a checkpoint, but not its versions
+      x-role: admin
+      responses: *delete_responses
+
+  /v1/checkpoints/{name}/versions:
+    parameters: [$ref: "#/components/parameters/name"]
+    get:
+      operationId: listCheckpointVersions
+      summary: List a checkpoint's versions
+      x-role: read
+      responses: *versions_responses
+
+components:
+  securitySchemes:
+    bearer: { type: http, scheme: bearer }
+    basic: { type: http, scheme: basic, description: The token is the password. The user's name is ignored. }
+
+  parameters:
+    id: { name: id, in: path, required: true, schema: { type: string } }
+    name: { name: name, in: path, required: true, schema: { type: string, minLength: 1 } }
+    version: { name: version, in: query, description: An earlier version., schema: { type: string } }
+    wait:
+      name: wait
+      in: query
+      description: Seconds to wait for the job to finish.
+      schema: { type: number, minimum: 0, maximum: 86400, default: 0 }
+    require:
+      name: require
+      in: query
+      description: Only a job that has finished with PASS gets a 2xx.
+      schema: { type: string, enum: [pass, PASS] }
+
+  responses:
+    State:
+      description: It is.
+      content:
+        application/json:
+          schema: { type: object, required: [status], properties: { status: { type: string } } }
+    Job:
+      description: The job.
+      content: { application/json: { schema: { $ref: "#/components/schemas/Job" } } }
+    NotPassed:
+      description: "`require=pass` was given, and the job is unfinished, FAIL or ERROR."
+      content: { application/json: { schema: { $ref: "#/components/schemas/Job" } } }
+    BadRequest: { description: "The path, the query or a job's body cannot be read.", content: *problem }
+    Unauthorized: { description: The token is missing or unknown., content: *problem }
+    Forbidden: { description: The token's role is too low., content: *problem }
+    UnknownName: { description: Nothing has this name or version., content: *problem }
+    UnknownJob: { description: No job has this id., content: *problem }
+    Unfinished: { description: The job has not finished., content: *problem }
+    DefinedByFile: { description: A file of the project defines this name., content: *problem }
+    TooLarge: { description: The body is larger than `max_body`., content: *problem }
+    Unprocessable: { description: The document is wrong. `errors` lists every problem., content: *problem }
+    Busy:
+      description: The queue is full, or too many requests are waiting or under way.
+      headers: &retry_after
+        Retry-After: { description: Seconds., required: true, schema: { type: integer } }
+      content: *problem
+    Unavailable: { description: "The daemon is stopping, or the store is down.", headers: *retry_after, content: *problem }
+
+  schemas:
+    Problem:
+      description: RFC 9457.
+      type: object
+      required: [type, title, status, detail]
+      properties:
+        type: { type: string }
+        title: { type: string }
+        status: { type: integer }
+        detail: { type: string }
+        errors: { type: array, items: { $ref: "#/components/schemas/Finding" } }
+    Finding:
+      type: object
+      required: [detail]
+      properties:
+        field: { type: string, description: "A query parameter, or a place such as `validations[0].suite`." }
+        detail: { type: string }
+        file: { type: string }
+        line: { type: integer }
+
+    JobRequest:
+      description: Names one checkpoint, several, or its own validations.
+      type: object
+      additionalProperties: false
+      properties:
+        checkpoint: { type: [string, "null"] }
+        checkpoints: { type: [array, "null"], items: { type: string } }
+        table: { type: [string, "null"], description: The asset of the one checkpoint. }
+        validations: { type: [array, "null"], items: { $ref: "#/components/schemas/Validation" } }
+        run_id: { type: [string, "null"], description: Only a label. }
+        key: { type: [string, "null"], description: The same key gives the same job while that is unfinished. }
+        parameters: { type: [object, "null"] }
+    JobForm:
+      description: A parameter is the field `param.NAME`. Repeat `checkpoints` for a list.
+      type: object
+      properties:
+        checkpoint: { type: string }
+        checkpoints: { type: array, items: { type: string } }
+        table: { type: string }
+        run_id: { type: string }
+        key: { type: string }
+    Validation:
+      type: object
+      required: [suite]
+      properties:
+        suite:
+          description: A name, or a whole suite.
+          anyOf: [type: string, $ref: "#/components/schemas/Suite"]
+        table: { type: [string, "null"], description: Named as in SQL. }
+        query: { type: [string, "null"], description: Instead of a table. }
+        where: { type: [string, "null"] }
+        datasource: { type: [string, "null"], default: default }
+        mode: { enum: [block, warn, null], default: block }
+    Suite:
+      description: An expectation suite of Great Expectations, 0.13 to 1.x.
+      type: object
+      properties:
+        expectations: { type: array, items: { type: object } }
+      examples:
+        - expectations:
+            - { expectation_type: expect_column_values_to_not_be_null, kwargs: { column: id } }
+    Checkpoint:
+      description: Validations as in a job, or a checkpoint of Great Expectations.
+      type: object
+      properties:
+        validations: { type: [array, "null"], items: { type: object } }
+      examples:
+        - validations: [{ suite: raw_rwa_suite, table: raw.rwa_exposures }]
+    Entry:
+      type: object
+      required: [name, version, origin]
+      properties:
+        name: { type: string }
+        version: { type: string, description: A hash of the content. }
+        origin: { enum: [file, api] }
+        file: { type: [string, "null"] }
+        checks: { type: integer, description: How many a suite has. }
+        document: { type: object, description: Given when one is read. }
+        remarks:
+          description: Given when one is stored. What is doubtful but not wrong, such as a check that asserts nothing.
+          type: array
+          items: { $ref: "#/components/schemas/Finding" }
+    Version:
+      type: object
+      required: [version, current]
+      properties:
+        version: { type: string }
+        created_at: { $ref: "#/components/schemas/Moment" }
+        created_by: { type: [string, "null"] }
+        current: { type: boolean }
+
+    Moment: { type: [string, "null"], format: date-time }
+    Job:
+      type: object
+      required: [id, state, done, status, success, warnings, run_id, validations, report]
+      properties:
+        id: { type: string }
+        state: { enum: [queued, running, finished] }
+        done: { type: boolean }
+        status:
+          description: Null until done. FAIL if a blocking check failed, else ERROR if one could not run, else PASS.
+          enum: [PASS, FAIL, ERROR, null]
+        success: { type: [boolean, "null"], description: True only for PASS. }
+        warnings: { type: [integer, "null"], description: Checks that did not hold and do not block. }
+        error: { type: [string, "null"], description: Why the status is ERROR. }
+        run_id: { type: [string, "null"] }
+        key: { type: [string, "null"] }
+        checkpoints: { type: array, items: { type: string } }
+        requested_by: { type: [string, "null"], description: The token's name. }
+        attempts: { type: integer }
+        submitted_at: { $ref: "#/components/schemas/Moment" }
+        started_at: { $ref: "#/components/schemas/Moment" }
+        finished_at: { $ref: "#/components/schemas/Moment" }
+        validations:
+          type: array
+          items:
+            type: object
+            properties:
+              suite: { type: string }
+              version: { type: string }
+              asset: { type: string }
+              status: { enum: [PASS, FAIL, ERROR, null] }
+              evaluated: { type: integer }
+              passed: { type: integer }
+              pct: { type: [number, "null"] }
+              seconds: { type: number }
+        report:
+          type: [object, "null"]
+          properties:
+            url: { type: string }
+            upload: { enum: ["off", pending, done, failed] }
+            bucket: { type: [string, "null"] }
+            key: { type: [string, "null"] }
+    Results:
+      type: object
+      required: [validations]
+      properties:
+        validations:
+          type: array
+          items:
+            description: A validation result of Great Expectations, at the SUMMARY level.
+            type: object
+            required: [success, statistics, meta, results]
+            properties:
+              success: { type: boolean }
+              statistics: { type: object }
+              meta: { type: object }
+              results:
+                type: array
+                items:
+                  type: object
+                  required: [expectation_config, success, result, exception_info]
+                  properties:
+                    expectation_config: { type: object }
+                    success: { type: boolean }
+                    result: { type: object }
+                    exception_info: { type: object }

@@ -1,0 +1,68 @@
+#include "http/auth.h"
+
+#include "base/each.h"
+#include "base/error.h"
+
+#include <string.h>
+
+typedef struct {
+    guint8 bytes[32];
+} Digest;
+
+/* Digests are compared instead of secrets because they all have one length. */
+static Digest digest_of(const void *secret, size_t length)
+{
+    Digest digest;
+    gsize size = sizeof digest.bytes;
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(checksum, secret, (gssize) length);
+    g_checksum_get_digest(checksum, digest.bytes, &size);
+    return digest;
+}
+
+static bool digests_match(const Digest *a, const Digest *b)
+{
+    volatile guint8 difference = 0;
+    for (size_t i = 0; i < sizeof a->bytes; i++)
+        difference |= a->bytes[i] ^ b->bytes[i];
+    return difference == 0;
+}
+
+static const Token *find_token(const GPtrArray *tokens, const void *secret, size_t length, GError **error)
+{
+    Digest sent = digest_of(secret, length);
+    const Token *found = NULL;
+    EACH (const Token, token, tokens) {
+        Digest known = digest_of(token->secret, strlen(token->secret));
+        if (digests_match(&sent, &known))
+            found = token;
+    }
+    return found ? found : fail_null(error, ERROR_FORBIDDEN, "the token is not known");
+}
+
+/* NULL unless the header is of this scheme. */
+static char *credentials_for(const char *scheme, const char *authorization)
+{
+    size_t length = strlen(scheme);
+    if (!authorization || g_ascii_strncasecmp(authorization, scheme, length) != 0 || authorization[length] != ' ')
+        return NULL;
+    return g_strstrip(g_strdup(authorization + length));
+}
+
+const Token *auth_identify(const GPtrArray *tokens, const char *authorization, GError **error)
+{
+    g_autofree char *bearer = credentials_for("Bearer", authorization);
+    if (bearer)
+        return find_token(tokens, bearer, strlen(bearer), error);
+
+    g_autofree char *basic = credentials_for("Basic", authorization);
+    if (!basic)
+        return fail_null(error, ERROR_FORBIDDEN,
+                         "a token is needed: send \"Authorization: Bearer TOKEN\", or the token as the Basic password");
+    gsize length = 0;
+    g_autofree guchar *pair = g_base64_decode(basic, &length);
+    const guchar *colon = length ? memchr(pair, ':', length) : NULL;
+    if (!colon || colon + 1 == pair + length)
+        return fail_null(error, ERROR_FORBIDDEN, "the Basic credentials have no password; the token goes there");
+    return find_token(tokens, colon + 1, (size_t) (pair + length - (colon + 1)), error);
+}

@@ -1,0 +1,23 @@
+/* The open connections. Past the limit, each new one closes the one that has gone longest without an admitted request,
+ * so clients that hold connections and say nothing cannot keep anyone out. Safe from any thread. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct Connections Connections;
+typedef struct Connection Connection;
+
+Connections *connections_new(int limit);
+void connections_free(Connections *connections);
+
+/* The most that may be open at once: the limit, and room for health checks, refusals and those being closed. */
+int connections_ceiling(const Connections *connections);
+
+/* It starts idle. The socket must stay open until it is removed. */
+Connection *connections_add(Connections *connections, int socket);
+void connections_set_busy(Connections *connections, Connection *connection, bool busy);
+void connections_remove(Connections *connections, Connection *connection);
+
+/* Waits, for this long at most, until none is busy. */
+void connections_await_idle(Connections *connections, int seconds);

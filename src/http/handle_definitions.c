@@ -1,0 +1,51 @@
+/* The routes under /v1/suites and /v1/checkpoints. */
+#include "http/routes.h"
+
+static const char *const list_keys[] = { [DEFINITION_SUITE] = "suites", [DEFINITION_CHECKPOINT] = "checkpoints" };
+
+static DefinitionTarget target_of(const Request *request)
+{
+    return (DefinitionTarget){ .kind = request->route->kind, .name = request->subject, .caller = request->token->name };
+}
+
+/* Takes the list, which may be NULL. */
+static Reply *reply_list(const char *key, json_t *list)
+{
+    g_autoptr(json_t) document = list ? json_pack("{s:o}", key, list) : NULL;
+    return document ? reply_json(HTTP_OK, document) : NULL;
+}
+
+Reply *handle_definition_list(Request *request, GError **error)
+{
+    DefinitionKind kind = request->route->kind;
+    return reply_list(list_keys[kind], service_list(request->service, kind, error));
+}
+
+Reply *handle_definition_versions(Request *request, GError **error)
+{
+    return reply_list("versions", service_versions(request->service, request->route->kind, request->subject, error));
+}
+
+Reply *handle_definition_get(Request *request, GError **error)
+{
+    const char *version = doc_get_text(request->query, "version");
+    g_autoptr(json_t) entry = service_get(request->service, request->route->kind, request->subject, version, error);
+    return entry ? reply_json(HTTP_OK, entry) : NULL;
+}
+
+Reply *handle_definition_put(Request *request, GError **error)
+{
+    DefinitionTarget target = target_of(request);
+    bool created = false;
+    g_autoptr(json_t) entry = service_put(request->service, &target, request->body, &created, request->problems, error);
+    if (!entry)
+        return NULL;
+    json_object_set_new(entry, "remarks", reply_list_problems(request->problems, false));
+    return reply_json(created ? HTTP_CREATED : HTTP_OK, entry);
+}
+
+Reply *handle_definition_delete(Request *request, GError **error)
+{
+    DefinitionTarget target = target_of(request);
+    return service_delete(request->service, &target, error) ? reply_new(HTTP_NO_CONTENT, NULL, NULL) : NULL;
+}

@@ -1,0 +1,31 @@
+/* A request as a handler sees it: routed, with a known caller and a query that has been tested. */
+#pragma once
+
+#include "http/api.h"
+#include "http/reply.h"
+
+typedef struct {
+    Api *api;
+    Service *service;
+    Settings *settings;
+    const struct Route *route; /* NULL if none matches */
+    const Token *token;        /* NULL only on a route that needs none */
+    char *peer;                /* the client's address */
+    char *subject;             /* the path's {id} or {name} */
+    json_t *query;             /* an object of texts */
+    double wait;
+    bool require_pass;
+    GBytes *body;
+    GPtrArray *problems; /* those put here are listed in the refusal */
+    bool seated[SEAT_KINDS];
+} Request;
+
+Request *request_new(Api *api, const char *peer);
+void request_free(Request *request);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Request, request_free)
+
+/* The seat is held until the request is freed. ERROR_BUSY, naming the limit, if there is none. */
+bool request_take_seat(Request *request, Seat seat, GError **error);
+
+/* ERROR_FORBIDDEN unless the caller has this role or a higher one. `deed` says what needs it. */
+bool request_has_role(const Request *request, Role role, const char *deed, GError **error);

@@ -1,0 +1,145 @@
+#include "http/router.h"
+
+#include "base/log.h"
+#include "base/words.h"
+#include "http/auth.h"
+#include "http/query.h"
+#include "http/routes.h"
+
+#include <string.h>
+
+#define RETRY_AFTER_SECONDS "5"
+
+static const HttpStatus error_statuses[] = {
+    [ERROR_INPUT] = HTTP_UNPROCESSABLE,     [ERROR_NOT_FOUND] = HTTP_NOT_FOUND, [ERROR_CONFLICT] = HTTP_CONFLICT,
+    [ERROR_FORBIDDEN] = HTTP_FORBIDDEN,     [ERROR_LIMIT] = HTTP_UNPROCESSABLE, [ERROR_BUSY] = HTTP_TOO_MANY_REQUESTS,
+    [ERROR_UNAVAILABLE] = HTTP_UNAVAILABLE, [ERROR_STOPPED] = HTTP_UNAVAILABLE,
+};
+
+/* Only the route is logged, never the address that was sent: people put secrets there by mistake. */
+static void log_refusal(const Request *request, const char *event, const char *detail)
+{
+    const Route *route = request->route;
+    log_warning(event, "peer", request->peer, "token", request->token ? request->token->name : NULL, "method",
+                route ? route->method : NULL, "route", route ? route->path : NULL, "reason", detail);
+}
+
+static Reply *refuse(const Request *request, HttpStatus status, const char *detail)
+{
+    if (status == HTTP_UNAUTHORIZED || status == HTTP_FORBIDDEN)
+        log_refusal(request, "http.denied", detail);
+    if (status == HTTP_INTERNAL_ERROR)
+        log_refusal(request, "http.failed", detail);
+
+    bool later = status == HTTP_TOO_MANY_REQUESTS || status >= HTTP_INTERNAL_ERROR;
+    if (later && request->route->later_is_404)
+        status = HTTP_NOT_FOUND;
+    Reply *reply = reply_problem(status, detail, request->problems);
+    if (later)
+        reply_add_header(reply, "Retry-After", RETRY_AFTER_SECONDS);
+    if (status == HTTP_UNAUTHORIZED)
+        reply_add_header(reply, "WWW-Authenticate", "Basic realm=\"assay\", charset=\"UTF-8\"");
+    return reply;
+}
+
+/* Whether the path fits the pattern. `subject` (may be NULL) gets what stood for the placeholder, still encoded. */
+static bool path_matches(const char *pattern, const char *path, char **subject)
+{
+    size_t before = strcspn(pattern, "{");
+    if (!pattern[before])
+        return strcmp(pattern, path) == 0;
+    if (strncmp(pattern, path, before) != 0)
+        return false;
+    size_t length = strcspn(path + before, "/");
+    if (strcmp(strchr(pattern, '}') + 1, path + before + length) != 0)
+        return false;
+    if (subject)
+        *subject = g_strndup(path + before, length);
+    return true;
+}
+
+static const Route *find_route(const RequestHead *head, char **subject)
+{
+    const char *method = strcmp(head->method, "HEAD") == 0 ? "GET" : head->method;
+    for (const Route *route = routes; route->method; route++)
+        if (strcmp(route->method, method) == 0 && path_matches(route->path, head->path, subject))
+            return route;
+    return NULL;
+}
+
+static Reply *refuse_unrouted(const Request *request, const RequestHead *head)
+{
+    g_autoptr(GString) methods = g_string_new(NULL);
+    for (const Route *route = routes; route->method; route++)
+        if (path_matches(route->path, head->path, NULL))
+            g_string_append_printf(methods, "%s%s%s", methods->len ? ", " : "", route->method,
+                                   strcmp(route->method, "GET") == 0 ? ", HEAD" : "");
+    if (!methods->len) {
+        g_autofree char *detail = g_strdup_printf("there is no route %s; /openapi.json lists them all", head->path);
+        return refuse(request, HTTP_NOT_FOUND, detail);
+    }
+    g_autofree char *detail = g_strdup_printf("%s takes %s, not %s", head->path, methods->str, head->method);
+    Reply *reply = refuse(request, HTTP_METHOD_NOT_ALLOWED, detail);
+    reply_add_header(reply, "Allow", methods->str);
+    return reply;
+}
+
+static bool authorize(const Request *request, const RequestHead *head, GError **error)
+{
+    const Route *route = request->route;
+    /* A browser that has opened a report would send its password along with any other site's form. */
+    if (head->origin && strcmp(route->method, "GET") != 0)
+        return fail(error, ERROR_FORBIDDEN, "a web page may change nothing, and this request has an Origin header");
+    return route->needs_no_token || request_has_role(request, route->role, "this route", error);
+}
+
+Reply *router_admit_body(Request *request, guint64 length)
+{
+    size_t limit = request->settings->http.max_body;
+    if (length && !request->route->takes_body)
+        return refuse(request, HTTP_BAD_REQUEST, "this route takes no body");
+    if (length <= limit)
+        return NULL;
+    g_autofree char *bytes = words_count((gint64) limit);
+    g_autofree char *detail = g_strdup_printf("the body is too large (max_body is %s bytes)", bytes);
+    return refuse(request, HTTP_CONTENT_TOO_LARGE, detail);
+}
+
+Reply *router_admit(Request *request, const RequestHead *head)
+{
+    g_autofree char *subject = NULL;
+    const Route *route = request->route = find_route(head, &subject);
+
+    g_autoptr(GError) unidentified = NULL;
+    request->token = auth_identify(request->settings->tokens, head->authorization, &unidentified);
+    if (!request->token && !(route && route->needs_no_token))
+        return refuse(request, HTTP_UNAUTHORIZED, unidentified->message);
+    if (!route)
+        return refuse_unrouted(request, head);
+    g_autoptr(GError) error = NULL;
+    if (!authorize(request, head, &error))
+        return refuse(request, HTTP_FORBIDDEN, error->message);
+
+    request->subject = subject ? query_decode(subject) : NULL;
+    if (subject && !request->subject)
+        problems_refuse(request->problems, (Place){ .path = "path" }, "not percent-encoded UTF-8 text");
+    query_read(request, head->query, route->query);
+    if (request->problems->len) {
+        g_autofree char *summary = problems_summarize(request->problems);
+        return refuse(request, HTTP_BAD_REQUEST, summary);
+    }
+    if (!route->needs_no_seat && !request_take_seat(request, SEAT_REQUEST, &error))
+        return refuse(request, HTTP_TOO_MANY_REQUESTS, error->message);
+    return router_admit_body(request, head->content_length);
+}
+
+Reply *router_answer(Request *request)
+{
+    g_autoptr(GError) error = NULL;
+    Reply *reply = request->route->handle(request, &error);
+    if (reply)
+        return reply;
+    HttpStatus status = error->domain == ASSAY_ERROR ? error_statuses[error->code] : HTTP_INTERNAL_ERROR;
+    g_autofree char *summary = problems_summarize(request->problems);
+    return refuse(request, status, *summary ? summary : error->message);
+}

@@ -1,0 +1,30 @@
+/* The one table of routes. api/openapi.yaml describes the same ones, and a test holds the two together. */
+#pragma once
+
+#include "http/request.h"
+
+/* NULL with an error, which the router turns into a problem document. */
+typedef Reply *Handler(Request *request, GError **error);
+
+typedef struct Route {
+    const char *method; /* a GET route also answers HEAD */
+    const char *path;   /* at most one part is a {placeholder} */
+    Handler *handle;
+    const char *const *query; /* the parameters that it takes; ends with NULL, or is NULL */
+    Role role;                /* the least that may use it */
+    DefinitionKind kind;      /* for the handlers that suites and checkpoints share */
+    bool needs_no_token;
+    bool takes_body;    /* of up to max_body bytes */
+    bool needs_no_seat; /* answered however busy the daemon is */
+    /* Says "try later" with 404: Airflow's deferred sensor sleeps on that, and spins on any other error. */
+    bool later_is_404;
+} Route;
+
+/* Ends with a row that has no method. */
+extern const Route routes[];
+
+Handler handle_health, handle_readiness, handle_metrics, handle_openapi;
+Handler handle_job_submit, handle_job_history, handle_job, handle_job_verdict, handle_job_results, handle_job_report,
+    handle_job_cancel;
+Handler handle_definition_list, handle_definition_put, handle_definition_get, handle_definition_delete,
+    handle_definition_versions;
