@@ -1,0 +1,131 @@
+#include "cli/serve_check.h"
+
+#include "base/each.h"
+#include "engine/engine.h"
+#include "http/server.h"
+#include "readers/job_request.h"
+#include "remote/bucket.h"
+
+#include <stdio.h>
+
+typedef enum { FINDING_OK, FINDING_NOTE, FINDING_MEND } Finding;
+
+/* False if the finding is something to mend. */
+G_GNUC_PRINTF(2, 3)
+static bool say(Finding finding, const char *format, ...)
+{
+    static const char *const labels[] = { [FINDING_OK] = "ok", [FINDING_NOTE] = "note", [FINDING_MEND] = "MEND" };
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    printf("%-4s  %s\n", labels[finding], text);
+    fflush(stdout);
+    return finding != FINDING_MEND;
+}
+
+static bool check_http(const Settings *settings)
+{
+    g_autoptr(GError) error = NULL;
+    if (!server_check(settings, &error))
+        return say(FINDING_MEND, "http: %s", error->message);
+    return say(FINDING_OK, "http: %s port %d, %s TLS; tokens: %u", settings->http.listen.host,
+               settings->http.listen.port, settings->http.tls_certificate ? "with" : "without", settings->tokens->len);
+}
+
+/* Only a note, since a job may bring the table or the parameters that the checkpoint lacks. */
+static void check_checkpoint(const Project *project, const char *name)
+{
+    g_autoptr(json_t) document = json_pack("{s:o}", "checkpoint", doc_new_text(name));
+    g_autoptr(GPtrArray) problems = problems_new();
+    g_autoptr(JobRequest) request = job_request_read(document, project, problems);
+    g_autofree char *summary = problems_summarize(problems);
+    if (!request)
+        say(FINDING_NOTE, "checkpoint %s: a job that gives only its name is refused: %s", name, summary);
+}
+
+static bool check_files(const Project *project)
+{
+    bool sound = true;
+    EACH (const Problem, problem, project_problems(project)) {
+        g_autofree char *text = problem_format(problem);
+        sound &= say(problem->refuses ? FINDING_MEND : FINDING_NOTE, "%s", text);
+    }
+    g_autoptr(GPtrArray) suites = project_suites(project);
+    g_autoptr(GPtrArray) checkpoints = project_checkpoints(project);
+    EACH (const Checkpoint, checkpoint, checkpoints)
+        check_checkpoint(project, checkpoint->name);
+    return sound && say(FINDING_OK, "project: suites: %u, checkpoints: %u", suites->len, checkpoints->len);
+}
+
+static bool check_source(Engine *engine, const Source *source)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *powers = engine_probe(engine, source, &error);
+    if (!powers)
+        return say(FINDING_MEND, "datasource %s: %s", source->name, error->message);
+    if (*powers)
+        return say(FINDING_NOTE, "datasource %s: its login %s; one with only SELECT is safer", source->name, powers);
+    return say(FINDING_OK, "datasource %s: connected, and its login can only read", source->name);
+}
+
+static bool check_project(const Settings *settings)
+{
+    g_autoptr(GError) error = NULL;
+    ProjectOptions options = { .folder = settings->project_dir,
+                               .sources = settings->sources,
+                               .samples = settings->samples,
+                               .environment = (const char *const *) settings->environment };
+    g_autoptr(Project) project = project_load(&options, &error);
+    if (!project)
+        return say(FINDING_MEND, "project: %s", error->message);
+    bool sound = check_files(project);
+    g_autoptr(Engine) engine = engine_new((EngineLimits){ 0 });
+    EACH (const Source, source, project_sources(project))
+        sound &= check_source(engine, source);
+    return sound;
+}
+
+static bool check_store(const Settings *settings)
+{
+    if (!settings->store_url)
+        return say(FINDING_MEND, "store: there is none; set ASSAY_DATABASE_URL or ASSAY_STORE_URL");
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Db) db = db_connect(settings->store_url, &error);
+    g_autoptr(Rows) rows = db ? db_query(db,
+                                         "SELECT current_setting('transaction_read_only')::bool,"
+                                         " coalesce(has_schema_privilege(to_regnamespace('audit'), 'USAGE'),"
+                                         " has_database_privilege(current_database(), 'CREATE'))",
+                                         &error)
+                              : NULL;
+    if (!rows)
+        return say(FINDING_MEND, "store: %s", error->message);
+    if (rows_flag(rows, 0, 0))
+        return say(FINDING_MEND, "store: it is read-only; set ASSAY_STORE_URL to a database that takes writes");
+    if (!rows_flag(rows, 0, 1))
+        return say(FINDING_MEND, "store: its login can neither use nor create the schema audit; grant that, or set "
+                                 "ASSAY_STORE_URL to another login");
+    return say(FINDING_OK, "store: connected");
+}
+
+/* Asks for an object that is not there, which tests the address and the credentials and writes nothing. */
+static bool check_bucket(const BucketSettings *settings)
+{
+    if (!settings->enabled)
+        return say(FINDING_OK, "bucket: none is set, so reports stay in the store");
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Bucket) bucket = bucket_new(settings);
+    g_autoptr(GBytes) object = bucket_get(bucket, "connection-test", NULL, NULL, &error);
+    if (!object && !g_error_matches(error, ASSAY_ERROR, ERROR_NOT_FOUND))
+        return say(FINDING_MEND, "bucket %s: %s", settings->name, error->message);
+    return say(FINDING_OK, "bucket %s: the server takes the credentials", settings->name);
+}
+
+bool serve_check(const Settings *settings)
+{
+    bool sound = check_http(settings);
+    sound &= check_project(settings);
+    sound &= check_store(settings);
+    sound &= check_bucket(&settings->bucket);
+    return sound;
+}
