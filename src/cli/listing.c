@@ -89,7 +89,8 @@ static void write_chapter(const Terminal *terminal, const Chapter *chapter, bool
     size_t index = 0;
     json_t *caveat = NULL;
     json_array_foreach (json_object_get(chapter->meta, "caveats"), index, caveat)
-        write_aside(terminal, "Caveat", doc_text(caveat));
+        terminal_paragraph(terminal, terminal_write(terminal, INK_YELLOW, "  Caveat"), TEXT_COLUMN, INK_PLAIN,
+                           doc_text(caveat));
     fputc('\n', terminal->stream);
 }
 

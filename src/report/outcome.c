@@ -46,8 +46,10 @@ static Outcome *outcome_read(const json_t *entry)
         outcome->finding = doc_get_text(json_object_get(entry, "exception_info"), "exception_message");
     if (outcome->mark != MARK_PASS && json_is_false(json_object_get(meta, "blocking")))
         outcome->mark = MARK_WARNING;
-    if (outcome->mark == MARK_PASS && json_is_true(json_object_get(meta, "no_rows")))
+    if (outcome->mark == MARK_PASS && json_is_true(json_object_get(meta, "no_rows"))) {
         outcome->remark = "no rows to check";
+        outcome->finding = NULL;
+    }
     if (outcome->mark == MARK_PASS && json_is_true(json_object_get(meta, "asserts_nothing")))
         outcome->remark = "asserts nothing";
     return outcome;

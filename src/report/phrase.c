@@ -10,12 +10,8 @@ enum { VALUE_CHARACTERS = 240, MINUTE = 60 };
 
 char *phrase_share(gint64 part, gint64 whole)
 {
-    double percent = round(10000.0 * (double) part / (double) whole) / 100;
-    if (percent == 0 && part != 0)
-        return g_strdup("<0.01%");
-    if (percent == 100 && part != whole)
-        return g_strdup(">99.99%");
-    return g_strdup_printf("%g%%", percent);
+    double percent = floor(10000.0 * (double) part / (double) whole) / 100;
+    return percent == 0 && part != 0 ? g_strdup("<0.01%") : g_strdup_printf("%g%%", percent);
 }
 
 char *phrase_seconds(double seconds)
@@ -96,7 +92,7 @@ char *phrase_observed(const Outcome *outcome)
         return NULL;
     g_autofree char *share = phrase_share(judged - count_of(outcome->result, "unexpected_count"), judged);
     g_autofree char *rows = words_count(judged);
-    return g_strdup_printf("%s of %s row%s", share, rows, judged == 1 ? "" : "s");
+    return g_strdup_printf("held for %s of %s row%s", share, rows, judged == 1 ? "" : "s");
 }
 
 static char *expected_share(const Outcome *outcome)
@@ -104,8 +100,8 @@ static char *expected_share(const Outcome *outcome)
     g_autofree char *mostly = doc_number(json_object_get(outcome->kwargs, "mostly"));
     g_autofree char *percent = mostly ? decimal_calculate(mostly, '*', "100") : NULL;
     if (!percent || decimal_compare(percent, "100") == 0)
-        return g_strdup("100%");
-    return g_strdup_printf("at least %s%%", percent);
+        return g_strdup("every row");
+    return g_strdup_printf("at least %s%% of rows", percent);
 }
 
 char *phrase_expected(const Outcome *outcome)

@@ -3,7 +3,7 @@
 
 #include "report/outcome.h"
 
-/* "99.75%". Only all is 100%, and only none 0%. The whole is above 0. */
+/* "99.75%", rounded down so that a near miss never reads as a hit. The whole is above 0. */
 char *phrase_share(gint64 part, gint64 whole);
 /* "12 ms", "3.4 s", "2 min 05 s" */
 char *phrase_seconds(double seconds);

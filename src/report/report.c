@@ -122,6 +122,18 @@ static void add_parameters(Html *html, const json_t *parameters)
     html_add(html, "</dd>");
 }
 
+static void add_moment(Html *html, const char *label, gint64 moment)
+{
+    g_autofree char *text = phrase_moment(moment);
+    part_fact(html, label, text);
+}
+
+static void add_time(Html *html, const char *label, const char *iso)
+{
+    g_autoptr(GDateTime) time = iso ? g_date_time_new_from_iso8601(iso, NULL) : NULL;
+    add_moment(html, label, time ? g_date_time_to_unix(time) * G_USEC_PER_SEC : 0);
+}
+
 static void add_chapter_facts(Html *html, const Chapter *chapter)
 {
     static const struct {
@@ -130,18 +142,19 @@ static void add_chapter_facts(Html *html, const Chapter *chapter)
         void (*add)(Html *html, const char *label, const char *text);
     } facts[] = {
         { "Suite", "expectation_suite_name", part_fact },
-        { "Suite version", "suite_version", part_code_fact },
         { "Checkpoint", "checkpoint", part_fact },
         { "Data source", "datasource", part_fact },
         { "Mode", "mode", part_fact },
         { "Samples", "samples", part_fact },
-        { "Data as of", "validation_time", part_fact },
+        { "Checked at", "validation_time", add_time },
     };
-    html_add(html, "<details open><summary>Evidence</summary><dl>");
+    html_add(html, "<details open><summary>Evidence</summary><dl class=\"pairs\">");
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
         facts[i].add(html, facts[i].label, doc_get_text(chapter->meta, facts[i].key));
     g_autofree char *took = phrase_seconds(doc_double(json_object_get(chapter->meta, "seconds")));
     part_fact(html, "Took", took);
+    html_add(html, "</dl><dl>");
+    part_code_fact(html, "Suite version", doc_get_text(chapter->meta, "suite_version"));
     add_parameters(html, chapter->parameters);
     html_add(html, "</dl></details>\n");
 }
@@ -197,12 +210,6 @@ static void add_chapter(Html *html, const Chapter *chapter)
     add_chapter_facts(html, chapter);
     add_scans(html, json_object_get(chapter->meta, "scans"));
     html_add(html, "</section>\n");
-}
-
-static void add_moment(Html *html, const char *label, gint64 moment)
-{
-    g_autofree char *text = phrase_moment(moment);
-    part_fact(html, label, text);
 }
 
 static void add_job(Html *html, const ReportJob *job)
