@@ -37,6 +37,21 @@ static const Command *find_command(const char *name, GError **error)
     return commands[index];
 }
 
+/* GLib lets the last of two values win, which would leave the first table or suite unchecked without a word. */
+static bool test_repeats(const GOptionEntry *options, char **words, GError **error)
+{
+    for (const GOptionEntry *option = options; option && option->long_name; option++) {
+        g_autofree char *alone = g_strconcat("--", option->long_name, NULL);
+        g_autofree char *joined = g_strconcat(alone, "=", NULL);
+        int count = 0;
+        for (char **word = words; *word; word++)
+            count += g_str_equal(*word, alone) || g_str_has_prefix(*word, joined);
+        if (count > 1 && option->arg == G_OPTION_ARG_FILENAME)
+            return fail(error, ERROR_INPUT, "%s may be given only once", alone);
+    }
+    return true;
+}
+
 /* Shows the help if it was asked for. GLib's own help would exit without seeing whether the text was written. */
 static int invoke(const Command *command, char **words, const char *earlier_config, GError **error)
 {
@@ -60,7 +75,7 @@ static int invoke(const Command *command, char **words, const char *earlier_conf
     g_option_context_add_main_entries(context, common, NULL);
 
     int count = (int) g_strv_length(words);
-    if (!g_option_context_parse(context, &count, &words, error))
+    if (!test_repeats(command->options, words, error) || !g_option_context_parse(context, &count, &words, error))
         return EXIT_ERROR;
     if (help) {
         g_autofree char *text = g_option_context_get_help(context, TRUE, NULL);
