@@ -120,3 +120,12 @@ char *date_text_to_iso(const char *text, size_t length, gint64 today)
                                abs(parts.offset) % 60);
     return g_string_free(iso, false);
 }
+
+char *date_text_to_full_iso(const char *text)
+{
+    /* Read on two New Year's Days, it differs only if it takes its year from them. */
+    gint64 new_year_2026 = 20454 * G_TIME_SPAN_DAY;
+    g_autofree char *iso = date_text_to_iso(text, strlen(text), new_year_2026);
+    g_autofree char *a_year_on = date_text_to_iso(text, strlen(text), new_year_2026 + 365 * G_TIME_SPAN_DAY);
+    return g_strcmp0(iso, a_year_on) == 0 ? g_steal_pointer(&iso) : NULL;
+}
