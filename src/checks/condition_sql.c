@@ -1,0 +1,270 @@
+/* Writes a condition's tree as SQL for the columns at hand. */
+#include "checks/condition_operand.h"
+
+#include "base/decimal.h"
+#include "base/each.h"
+#include "base/error.h"
+
+#include <string.h>
+
+/* Some terms repeat an operand, so a short condition can be a very long query. */
+enum { MAX_SQL_BYTES = 4 << 20 };
+
+typedef struct Writing Writing;
+/* The operands are the term's own, already written; the writer may change them. */
+typedef Operand *Writer(const Term *term, const Writing *writing, Operand **operands, GError **error);
+
+struct Writing {
+    Writer *write;
+    const char *sql;
+    const char *pandas_sql; /* where pandas differs */
+    Family takes;
+    Family gives;
+};
+
+static const char *template_for(const Term *term, const Writing *writing)
+{
+    return term->rules == RULES_PANDAS && writing->pandas_sql ? writing->pandas_sql : writing->sql;
+}
+
+static Operand *new_test(const Term *term, char *sql)
+{
+    Operand *test = operand_of_sql(FAMILY_BOOLEAN, sql);
+    test->null_is_false = term->rules == RULES_PANDAS;
+    return test;
+}
+
+static Operand *write_junction(const Term *term, const Writing *writing, Operand **operands, GError **error)
+{
+    g_autoptr(GString) sql = g_string_new("(");
+    for (guint i = 0; i < term->operands->len; i++) {
+        if (!operand_read_as(operands[i], FAMILY_BOOLEAN, error))
+            return NULL;
+        g_string_append(g_string_append(sql, i ? writing->sql : ""), operands[i]->sql);
+    }
+    return new_test(term, g_strconcat(sql->str, ")", NULL));
+}
+
+static Operand *write_function(const Term *term, const Writing *writing, Operand **operands, GError **error)
+{
+    Operand *argument = term->operands->len > 1 ? operands[1] : NULL;
+    if (!operand_read_as(operands[0], writing->takes, error) ||
+        (argument && !operand_read_as(argument, FAMILY_TEXT, error)))
+        return NULL;
+    char *sql = operands_format(template_for(term, writing), operands[0], argument);
+    return writing->gives == FAMILY_BOOLEAN ? new_test(term, sql) : operand_of_sql(writing->gives, sql);
+}
+
+static Operand *write_null_test(const Term *term, const Writing *writing, Operand **operands, GError **error)
+{
+    if (!operands[0]->sql && !operand_read_as(operands[0], operands[0]->family, error))
+        return NULL;
+    if (term->rules == RULES_PANDAS)
+        operand_nan_to_null(operands[0]);
+    return operand_of_sql(FAMILY_BOOLEAN, operands_format(writing->sql, operands[0], NULL));
+}
+
+/* A form sends 100 as text, and "99" < "100" is false. */
+static void read_unquoted_as_number(const Term *term, Operand *operand)
+{
+    const char *text = term->type == TERM_UNQUOTED ? doc_text(term->value) : NULL;
+    g_autofree char *number = text ? decimal_read(text) : NULL;
+    if (number && decimal_is_finite(number))
+        operand->family = FAMILY_DECIMAL;
+}
+
+static Operand *write_comparison(const Term *term, const Writing *writing, Operand **operands, GError **error)
+{
+    Operand *left = operands[0];
+    Operand *right = operands[1];
+    bool orders = term->type != TERM_EQUAL;
+    if (orders) {
+        read_unquoted_as_number(term->operands->pdata[0], left);
+        read_unquoted_as_number(term->operands->pdata[1], right);
+    }
+    if (!operands_meet(left, right, term->rules, error))
+        return NULL;
+
+    bool has_constant = left->constant || right->constant;
+    if (term->rules != RULES_POSTGRESQL && left->family == FAMILY_TEXT && (orders || !has_constant))
+        operand_wrap(left, "$1 COLLATE \"C\"");
+    /* PostgreSQL's NaN equals itself and is above all else, so it can pass the test only on the greater side. */
+    bool left_is_greater = orders ? term->type >= TERM_GREATER : left->constant != NULL;
+    if (term->rules == RULES_PANDAS)
+        operand_nan_to_null(left_is_greater ? left : right);
+    return new_test(term, operands_format(writing->sql, left, right));
+}
+
+static void free_string(void *string)
+{
+    g_string_free(string, TRUE);
+}
+
+/* Members of different types read the subject differently, so each reading has a list of its own. */
+static bool add_member(GPtrArray *lists, const Operand *subject, const json_t *value, Rules rules, GError **error)
+{
+    g_autoptr(Operand) reading = operand_copy(subject);
+    g_autoptr(Operand) member = operand_of_constant(value);
+    if (!operands_meet(reading, member, rules, error))
+        return false;
+    g_autofree char *opening = operands_format("$1 IN (", reading, NULL);
+    EACH (GString, list, lists) {
+        if (strncmp(list->str, opening, strlen(opening)) == 0) {
+            g_string_append(g_string_append(list, ", "), member->sql);
+            return true;
+        }
+    }
+    g_ptr_array_add(lists, g_string_append(g_string_new(opening), member->sql));
+    return true;
+}
+
+static Operand *write_membership(const Term *term, const Writing *writing, Operand **operands, GError **error)
+{
+    const json_t *members = operands[1]->constant;
+    g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func(free_string);
+    bool has_none = false;
+    for (size_t i = 0; i < (json_is_array(members) ? json_array_size(members) : 1); i++) {
+        const json_t *member = json_is_array(members) ? json_array_get(members, i) : members;
+        has_none |= json_is_null(member);
+        if (!json_is_null(member) && !add_member(lists, operands[0], member, term->rules, error))
+            return NULL;
+    }
+
+    g_autoptr(GString) sql = g_string_new(NULL);
+    EACH (const GString, list, lists)
+        g_string_append_printf(sql, "%s%s)", sql->len ? writing->sql : "", list->str);
+    /* pandas finds None in any column but one of numbers, whose gaps are NaN. */
+    if (has_none && operands[0]->sql && !family_is_number(operands[0]->family))
+        g_string_append_printf(sql, "%s%s IS NULL", sql->len ? writing->sql : "", operands[0]->sql);
+    return new_test(term, g_strdup_printf("(%s)", sql->len ? sql->str : "false"));
+}
+
+static Operand *write_elapsed(Operand **operands, GError **error)
+{
+    if (!operand_read_as(operands[0], FAMILY_TIMESTAMP, error) ||
+        !operand_read_as(operands[1], FAMILY_TIMESTAMP, error))
+        return NULL;
+    return operand_of_sql(FAMILY_OTHER,
+                          operands_format("($1::timestamptz - $2::timestamptz)", operands[0], operands[1]));
+}
+
+/* In doubles if either side is one and the operation has them; else in NUMERIC, where no integer overflows. */
+static Operand *write_arithmetic(const Term *term, const Writing *writing, Operand **operands, GError **error)
+{
+    guint count = term->operands->len;
+    if (term->type == TERM_SUBTRACT && (family_is_moment(operands[0]->family) || family_is_moment(operands[1]->family)))
+        return write_elapsed(operands, error);
+
+    Family family = FAMILY_DECIMAL;
+    for (guint i = 0; i < count; i++) {
+        if (!operand_read_as(operands[i], FAMILY_DECIMAL, error))
+            return NULL;
+        operand_widen(operands[i]);
+        if (operands[i]->family == FAMILY_DOUBLE && writing->takes != FAMILY_DECIMAL)
+            family = FAMILY_DOUBLE;
+    }
+    for (guint i = 0; i < count; i++)
+        operand_wrap(operands[i], family == FAMILY_DOUBLE ? "$1::float8" : "$1::numeric");
+    return operand_of_sql(family,
+                          operands_format(template_for(term, writing), operands[0], count > 1 ? operands[1] : NULL));
+}
+
+/* Python's remainder has the divisor's sign, and pandas divides by zero to an infinity, or to NaN. */
+#define PYTHON_REMAINDER "mod(mod($1, nullif($2, 0)) + $2, $2)"
+#define UNLESS_BY_ZERO(quotient) "(CASE WHEN $2 = 0 THEN $1 * 'Infinity' ELSE " quotient " END)"
+/* Under the C locale, PostgreSQL knows the case of ASCII letters only. */
+#define IN_UNICODE "$1 COLLATE \"und-x-icu\""
+
+static const Writing writings[] = {
+    [TERM_AND] = { write_junction, " AND " },
+    [TERM_OR] = { write_junction, " OR " },
+    [TERM_NOT] = { write_function, "(NOT $1)", "($1 IS NOT TRUE)", .takes = FAMILY_BOOLEAN, .gives = FAMILY_BOOLEAN },
+    [TERM_IS_NULL] = { write_null_test, "($1 IS NULL)" },
+    [TERM_IN] = { write_membership, " OR " },
+
+    [TERM_EQUAL] = { write_comparison, "($1 = $2)" },
+    [TERM_LESS] = { write_comparison, "($1 < $2)" },
+    [TERM_AT_MOST] = { write_comparison, "($1 <= $2)" },
+    [TERM_GREATER] = { write_comparison, "($1 > $2)" },
+    [TERM_AT_LEAST] = { write_comparison, "($1 >= $2)" },
+
+    [TERM_ADD] = { write_arithmetic, "($1 + $2)" },
+    [TERM_SUBTRACT] = { write_arithmetic, "($1 - $2)" },
+    [TERM_MULTIPLY] = { write_arithmetic, "($1 * $2)" },
+    [TERM_DIVIDE] = { write_arithmetic, "($1 / nullif($2, 0))", UNLESS_BY_ZERO("$1 / $2") },
+    [TERM_FLOOR_DIVIDE] = { write_arithmetic, UNLESS_BY_ZERO("div($1 - " PYTHON_REMAINDER ", $2)"),
+                            .takes = FAMILY_DECIMAL },
+    [TERM_REMAINDER] = { write_arithmetic, "mod($1, nullif($2, 0))", PYTHON_REMAINDER, .takes = FAMILY_DECIMAL },
+    [TERM_POWER] = { write_arithmetic, "power($1, $2)" },
+    [TERM_NEGATE] = { write_arithmetic, "(- $1)" },
+    [TERM_ABS] = { write_arithmetic, "abs($1)" },
+
+    [TERM_LIKE] = { write_function, "($1 LIKE $2)", .takes = FAMILY_TEXT, .gives = FAMILY_BOOLEAN },
+    [TERM_SEARCH] = { write_function, "($1 ~ $2)", .takes = FAMILY_TEXT, .gives = FAMILY_BOOLEAN },
+    [TERM_SEARCH_ANY_CASE] = { write_function, "(" IN_UNICODE " ~* $2)", .takes = FAMILY_TEXT,
+                               .gives = FAMILY_BOOLEAN },
+    [TERM_LENGTH] = { write_function, "length($1)", .takes = FAMILY_TEXT, .gives = FAMILY_INTEGER },
+    [TERM_LOWER] = { write_function, "(lower(" IN_UNICODE ") COLLATE \"C\")", .takes = FAMILY_TEXT,
+                     .gives = FAMILY_TEXT },
+    [TERM_UPPER] = { write_function, "(upper(" IN_UNICODE ") COLLATE \"C\")", .takes = FAMILY_TEXT,
+                     .gives = FAMILY_TEXT },
+    [TERM_ERASE] = { write_function, "regexp_replace($1, $2, '', 'g')", .takes = FAMILY_TEXT, .gives = FAMILY_TEXT },
+
+    [TERM_DATE_PART] = { write_function, "floor(date_part($2, $1::timestamp))::numeric", .takes = FAMILY_TIMESTAMP,
+                         .gives = FAMILY_INTEGER },
+    [TERM_WEEKDAY] = { write_function, "(date_part('isodow', $1) - 1)::numeric", .takes = FAMILY_TIMESTAMP,
+                       .gives = FAMILY_INTEGER },
+    [TERM_DATE] = { write_function, "$1::date", .takes = FAMILY_TIMESTAMP, .gives = FAMILY_DATE },
+    [TERM_DAYS] = { write_function, "floor(date_part('epoch', $1::interval) / 86400)::numeric", .takes = FAMILY_OTHER,
+                    .gives = FAMILY_INTEGER },
+};
+
+static Operand *write_leaf(const Term *term, Rules rules, const Shape *shape, GError **error)
+{
+    if (term->type == TERM_AWAITED)
+        return fail_null(error, ERROR_INPUT, "the condition's parameters have not been filled in");
+    if (term->type == TERM_SQL)
+        return operand_of_sql(FAMILY_BOOLEAN, g_strdup_printf("(%s)", doc_text(term->value)));
+    if (term->type != TERM_COLUMN)
+        return operand_of_constant(term->value);
+    const Column *column = shape_find(shape, doc_text(term->value), error);
+    return column ? operand_of_column(column, rules) : NULL;
+}
+
+static bool has_room(size_t bytes, GError **error)
+{
+    return bytes <= MAX_SQL_BYTES ||
+           fail(error, ERROR_LIMIT, "the condition comes to more than %d MiB of SQL", MAX_SQL_BYTES >> 20);
+}
+
+static Operand *write_term(const Term *term, Rules rules, const Shape *shape, GError **error)
+{
+    if (!term->operands->len)
+        return write_leaf(term, rules, shape, error);
+
+    bool is_logic = term->type == TERM_AND || term->type == TERM_OR || term->type == TERM_NOT;
+    g_autoptr(GPtrArray) operands = g_ptr_array_new_with_free_func((GDestroyNotify) operand_free);
+    size_t bytes = 0;
+    EACH (const Term, inner, term->operands) {
+        Operand *operand = write_term(inner, term->rules, shape, error);
+        if (!operand)
+            return NULL;
+        g_ptr_array_add(operands, operand);
+        if (operand->null_is_false && !is_logic)
+            operand_wrap(operand, "($1 IS TRUE)");
+        bytes += operand->sql ? strlen(operand->sql) : 0;
+        if (!has_room(bytes, error))
+            return NULL;
+    }
+    return writings[term->type].write(term, &writings[term->type], (Operand **) operands->pdata, error);
+}
+
+char *condition_to_sql(const Condition *condition, const Shape *shape, GError **error)
+{
+    const Term *root = condition_root(condition);
+    g_autoptr(Operand) test = write_term(root, root->rules, shape, error);
+    bool is_test = test && test->family == FAMILY_BOOLEAN && !test->column && !test->constant;
+    if (!test || !operand_read_as(test, FAMILY_BOOLEAN, error) || !has_room(strlen(test->sql), error))
+        return fail_null_within(error, "row_condition");
+    return operands_format(is_test ? "$1" : "($1)", test, NULL);
+}

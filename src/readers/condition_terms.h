@@ -1,0 +1,20 @@
+/* From a parsed expression to a condition's terms. */
+#pragma once
+
+#include "checks/condition_tree.h"
+#include "readers/expression.h"
+
+typedef struct {
+    Rules rules;
+    const Parameters *parameters; /* NULL when only the form is tested */
+    GError **error;
+} Reading;
+
+Term *term_read(const Node *node, const Reading *reading);
+Term *term_read_call(const Node *call, const Reading *reading);
+Term *term_read_column(const char *name, const Reading *reading);
+
+/* By one of == != < <= > >= "in" and "not in". Takes over both terms, either of which may be NULL after an error. */
+Term *term_compare(Term *left, const char *operation, Term *right, const Reading *reading);
+
+bool term_is_constant(const Term *term);

@@ -1,0 +1,19 @@
+/* One placeholder at a time, for the readers that find them within a syntax of their own. */
+#pragma once
+
+#include "readers/parameters.h"
+
+/* The length of the placeholder that the text starts with, or 0. */
+size_t placeholder_length(const char *text);
+
+/* A parameter's value, by its name or by the placeholder that the text starts with. */
+json_t *parameter_get(const char *name, const Parameters *parameters, GError **error);
+json_t *placeholder_get(const char *text, const Parameters *parameters, GError **error);
+/* The same as text, which a list is not. */
+char *placeholder_get_text(const char *text, const Parameters *parameters, GError **error);
+
+/* placeholders_fill_text() as a document's text. */
+json_t *placeholders_fill_string(const char *text, const Parameters *parameters, GError **error);
+
+/* Filling multiplies a value's length, so it stops at a limit. */
+bool placeholders_have_room(const GString *filled, GError **error);
