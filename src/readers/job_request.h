@@ -3,6 +3,8 @@
 
 #include "readers/project.h"
 
+enum { JOB_MAX_VALIDATIONS = 1000, JOB_MAX_PARAMETERS = 1000 };
+
 typedef struct {
     Gate *gate;
     char *run_id;           /* may be NULL */

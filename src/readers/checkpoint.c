@@ -1,0 +1,117 @@
+#include "readers/checkpoint.h"
+
+#include "base/each.h"
+#include "base/error.h"
+#include "readers/document_file.h"
+
+enum { VERSION_DIGITS = 32 };
+
+struct CheckpointBody {
+    const CheckpointForm *form;
+    json_t *document;
+    GPtrArray *steps;
+};
+
+static const Field own_fields[] = {
+    { .key = "name", .takes = TAKES_NAME },
+    { .key = "description", .takes = TAKES_TEXT },
+    { .key = "validations", .takes = TAKES_LIST, .required = true },
+    { .key = "parameters", .takes = TAKES_OBJECT },
+    { 0 },
+};
+
+static bool recognizes_own(const json_t *document)
+{
+    return json_object_get(document, "validations") != NULL;
+}
+
+static bool read_own(const Spot *root, GPtrArray *steps)
+{
+    bool sound = spot_test_fields(root, own_fields);
+    Spot list = spot_key(root, "validations");
+    return json_is_array(list.value) && steps_read(&list, steps) && sound;
+}
+
+static const CheckpointForm own_form = { .recognizes = recognizes_own, .read = read_own };
+
+static const CheckpointForm *const forms[] = { &gx_definitions_form, &gx_batches_form, &gx_validations_form,
+                                               &own_form };
+
+static const CheckpointForm *form_of(const json_t *document)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
+        if (forms[i]->recognizes(document))
+            return forms[i];
+    return NULL;
+}
+
+bool checkpoint_recognizes(const json_t *document)
+{
+    return form_of(document) != NULL;
+}
+
+Checkpoint *checkpoint_read(Origin origin, const char *name, GPtrArray *problems)
+{
+    const CheckpointForm *form = form_of(origin.document);
+    struct CheckpointBody body = { .form = form ? form : &own_form, .steps = steps_new() };
+    Spot root = spot_root(origin, problems);
+    if (!body.form->read(&root, body.steps)) {
+        g_ptr_array_unref(body.steps);
+        return NULL;
+    }
+    body.document = gx_actions_strip(origin.document);
+
+    Checkpoint *checkpoint = g_atomic_rc_box_new0(Checkpoint);
+    checkpoint->name = document_name(name, &root);
+    checkpoint->document = doc_dump(body.document, DOC_CANONICAL);
+    checkpoint->version = g_compute_checksum_for_string(G_CHECKSUM_SHA256, checkpoint->document, -1);
+    checkpoint->version[VERSION_DIGITS] = '\0';
+    checkpoint->file = g_strdup(origin.file);
+    checkpoint->body = g_memdup2(&body, sizeof body);
+    return checkpoint;
+}
+
+Checkpoint *checkpoint_ref(Checkpoint *checkpoint)
+{
+    return g_atomic_rc_box_acquire(checkpoint);
+}
+
+static void checkpoint_clear(void *pointer)
+{
+    Checkpoint *checkpoint = pointer;
+    g_free(checkpoint->name);
+    g_free(checkpoint->document);
+    g_free(checkpoint->version);
+    g_free(checkpoint->file);
+    json_decref(checkpoint->body->document);
+    g_ptr_array_unref(checkpoint->body->steps);
+    g_free(checkpoint->body);
+}
+
+void checkpoint_unref(Checkpoint *checkpoint)
+{
+    g_atomic_rc_box_release_full(checkpoint, checkpoint_clear);
+}
+
+GPtrArray *checkpoint_steps(const Checkpoint *checkpoint, const Project *project, GError **error)
+{
+    const struct CheckpointBody *body = checkpoint->body;
+    g_autoptr(GPtrArray) steps = steps_new();
+    EACH (Step, step, body->steps)
+        g_ptr_array_add(steps, g_atomic_rc_box_acquire(step));
+    if (body->form->expand && !body->form->expand(body->document, project, steps, error))
+        return NULL;
+    if (!steps->len)
+        return fail_null(error, ERROR_INPUT, "it has no validations, so nothing would be checked");
+    return g_steal_pointer(&steps);
+}
+
+json_t *checkpoint_parameters(const Checkpoint *checkpoint)
+{
+    return json_object_get(checkpoint->body->document, "parameters");
+}
+
+json_t *checkpoint_document(const Checkpoint *checkpoint)
+{
+    return checkpoint->body->document;
+}

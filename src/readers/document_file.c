@@ -1,0 +1,131 @@
+#include "readers/document_file.h"
+
+#include <errno.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static DocSyntax syntax_of(const char *path)
+{
+    g_autofree char *lower = g_ascii_strdown(path, -1);
+    if (g_str_has_suffix(lower, ".json"))
+        return DOC_JSON;
+    return g_str_has_suffix(lower, ".yml") || g_str_has_suffix(lower, ".yaml") ? DOC_YAML : DOC_EITHER;
+}
+
+/* Moves the line that doc_parse() puts before its message to where every other problem has it. */
+static void refuse_syntax(GPtrArray *problems, const char *path, const char *message)
+{
+    char *rest = NULL;
+    int line = g_str_has_prefix(message, "line ") ? (int) g_ascii_strtoll(message + strlen("line "), &rest, 10) : 0;
+    problems_refuse(problems, (Place){ .file = path, .line = line }, "%s", line ? rest + strlen(": ") : message);
+}
+
+DocumentFile *document_file_read(const char *path, GPtrArray *problems)
+{
+    Place place = { .file = path };
+    struct stat status;
+    g_autoptr(GError) error = NULL;
+    g_autofree char *text = NULL;
+    gsize length = 0;
+    if (stat(path, &status) != 0)
+        problems_refuse(problems, place, "%s", g_strerror(errno));
+    else if (status.st_size > DOCUMENT_FILE_MAX_BYTES)
+        problems_refuse(problems, place, "is larger than the limit of %d MiB", DOCUMENT_FILE_MAX_BYTES >> 20);
+    else if (!g_file_get_contents(path, &text, &length, &error))
+        problems_refuse(problems, place, "%s", error->message);
+    if (!text)
+        return NULL;
+
+    g_autoptr(DocumentFile) file = g_new0(DocumentFile, 1);
+    file->path = g_strdup(path);
+    file->lines = doc_lines_new();
+    file->document = doc_parse(text, length, syntax_of(path), file->lines, &error);
+    if (file->document)
+        return g_steal_pointer(&file);
+    refuse_syntax(problems, path, error->message);
+    return NULL;
+}
+
+void document_file_free(DocumentFile *file)
+{
+    g_free(file->path);
+    json_decref(file->document);
+    doc_lines_free(file->lines);
+    g_free(file);
+}
+
+Origin document_file_origin(const DocumentFile *file)
+{
+    return (Origin){ .document = file->document, .lines = file->lines, .file = file->path };
+}
+
+typedef struct {
+    const char *root;
+    GPtrArray *files;
+    GPtrArray *folders;  /* relative; those found so far */
+    GHashTable *visited; /* by device and inode, since links may run in a circle */
+    GPtrArray *problems;
+} Walk;
+
+static void list_folder(Walk *walk, const char *relative)
+{
+    g_autofree char *path = g_build_filename(walk->root, relative, NULL);
+    struct stat status;
+    if (stat(path, &status) == 0 &&
+        !g_hash_table_add(walk->visited,
+                          g_strdup_printf("%ju:%ju", (uintmax_t) status.st_dev, (uintmax_t) status.st_ino)))
+        return;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GDir) folder = g_dir_open(path, 0, &error);
+    if (!folder) {
+        problems_refuse(walk->problems, (Place){ .file = path }, "%s", error->message);
+        return;
+    }
+    for (const char *name = NULL; (name = g_dir_read_name(folder));) {
+        g_autofree char *child = g_build_filename(path, name, NULL);
+        bool exists = stat(child, &status) == 0;
+        if (*name == '.')
+            continue;
+        if (exists && S_ISDIR(status.st_mode))
+            g_ptr_array_add(walk->folders, g_build_filename(relative, name, NULL));
+        else if (syntax_of(name) != DOC_EITHER && (!exists || S_ISREG(status.st_mode)))
+            g_ptr_array_add(walk->files, g_build_filename(relative, name, NULL));
+    }
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp(*(char *const *) a, *(char *const *) b);
+}
+
+GPtrArray *document_files_under(const char *folder, GPtrArray *problems)
+{
+    g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Walk walk = { .root = folder,
+                  .files = g_ptr_array_new_with_free_func(g_free),
+                  .folders = folders,
+                  .visited = visited,
+                  .problems = problems };
+    g_ptr_array_add(folders, g_strdup(""));
+    for (guint i = 0; i < folders->len; i++)
+        list_folder(&walk, folders->pdata[i]);
+    g_ptr_array_sort(walk.files, compare_paths);
+    return walk.files;
+}
+
+char *document_name_of_path(const char *relative)
+{
+    const char *end = syntax_of(relative) == DOC_EITHER ? strchr(relative, '\0') : strrchr(relative, '.');
+    return g_strdelimit(g_utf8_make_valid(relative, end - relative), "/", '.');
+}
+
+char *document_name(const char *given, const Spot *document)
+{
+    const char *name = given ? given : doc_get_text(document->value, "name");
+    if (name || !document->origin.file)
+        return g_strdup(name ? name : "unnamed");
+    g_autofree char *base = g_path_get_basename(document->origin.file);
+    return document_name_of_path(base);
+}

@@ -1,0 +1,27 @@
+/* JSON and YAML files on disk. */
+#pragma once
+
+#include "readers/spot.h"
+
+enum { DOCUMENT_FILE_MAX_BYTES = 64 << 20 };
+
+typedef struct {
+    char *path;
+    json_t *document;
+    DocLines *lines;
+} DocumentFile;
+
+/* NULL, with a problem, if it cannot be read or parsed. */
+DocumentFile *document_file_read(const char *path, GPtrArray *problems);
+void document_file_free(DocumentFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DocumentFile, document_file_free)
+
+Origin document_file_origin(const DocumentFile *file);
+
+/* The paths, relative and in order, of the JSON and YAML files under a folder. Hidden ones are left out. */
+GPtrArray *document_files_under(const char *folder, GPtrArray *problems);
+
+/* The name that GX gives to the file at a relative path: orders/daily.json is "orders.daily". */
+char *document_name_of_path(const char *relative);
+/* The name given (may be NULL), else the document's `name`, else its file's. */
+char *document_name(const char *given, const Spot *document);

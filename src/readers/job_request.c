@@ -1,0 +1,224 @@
+#include "readers/job_request.h"
+
+#include "base/each.h"
+#include "base/error.h"
+#include "readers/checkpoint.h"
+
+#include <string.h>
+
+/* Looking for the nearest name is slow, and a few wrong ones make the point. */
+enum { MAX_PROBLEMS = 20 };
+
+static const Field request_fields[] = {
+    { .key = "checkpoint", .takes = TAKES_NAME },
+    { .key = "checkpoints", .takes = TAKES_LIST },
+    { .key = "validations", .takes = TAKES_LIST },
+    { .key = "run_id", .takes = TAKES_NAME },
+    { .key = "key", .takes = TAKES_NAME },
+    { .key = "parameters", .takes = TAKES_OBJECT },
+    { .key = "suite" },
+    { .key = "datasource", .takes = TAKES_NAME },
+    { .key = "table", .takes = TAKES_NAME },
+    { .key = "query", .takes = TAKES_TEXT },
+    { .key = "where", .takes = TAKES_TEXT },
+    { .key = "mode", .takes = TAKES_TEXT },
+    { 0 },
+};
+
+/* The fields that run stored checkpoints as they are. Any other needs an admin. */
+static const char *const plain_fields[] = { "checkpoint", "checkpoints", "run_id", "key", "parameters", NULL };
+
+/* A request may be its own one validation, since a form cannot hold a list of them. */
+static const char *const validation_fields[] = { "suite", "datasource", "table", "query", "where", "mode", NULL };
+
+bool job_request_needs_admin(const json_t *document)
+{
+    for (const Field *field = request_fields; field->key; field++)
+        if (!doc_is_nothing(json_object_get(document, field->key)) && !g_strv_contains(plain_fields, field->key))
+            return true;
+    return false;
+}
+
+typedef struct {
+    JobRequest *request;
+    const Project *project;
+    guint earlier_problems;
+} Reading;
+
+static bool gives_up(const Reading *reading, const Spot *spot)
+{
+    return spot->problems->len - reading->earlier_problems >= MAX_PROBLEMS;
+}
+
+static bool bind(Reading *reading, const Step *step, const Binding *binding, GError **error)
+{
+    if (reading->request->gate->validations->len == JOB_MAX_VALIDATIONS)
+        return fail(error, ERROR_LIMIT, "a job may have at most %d validations", JOB_MAX_VALIDATIONS);
+    return step_bind(step, binding, reading->request->gate, error);
+}
+
+/* A request's table goes to the steps that have no asset. If all have one, it replaces theirs, which must be one. */
+static bool find_open_steps(const GPtrArray *steps, bool *some_open, GError **error)
+{
+    g_autofree char *first = step_asset(steps->pdata[0]);
+    bool alike = true;
+    EACH (const Step, step, steps) {
+        g_autofree char *asset = step_asset(step);
+        *some_open |= !asset;
+        alike &= g_strcmp0(asset, first) == 0;
+    }
+    return *some_open || alike ||
+           fail(error, ERROR_INPUT, "it checks several assets, and one table or query cannot stand for them all");
+}
+
+/* `overrides` (may be NULL) has the fields that stand beside the checkpoint. */
+static bool bind_checkpoint(Reading *reading, const Checkpoint *checkpoint, const json_t *overrides, GError **error)
+{
+    g_autoptr(GPtrArray) steps = checkpoint_steps(checkpoint, reading->project, error);
+    const char *table = doc_get_text(overrides, "table");
+    const char *query = doc_get_text(overrides, "query");
+    bool some_open = false;
+    if (!steps || ((table || query) && !find_open_steps(steps, &some_open, error)))
+        return false;
+    EACH (const Step, step, steps) {
+        g_autofree char *own_asset = some_open ? step_asset(step) : NULL;
+        Binding binding = { .project = reading->project,
+                            .checkpoint = checkpoint->name,
+                            .checkpoint_parameters = checkpoint_parameters(checkpoint),
+                            .parameters = reading->request->parameters,
+                            .datasource = doc_get_text(overrides, "datasource"),
+                            .table = own_asset ? NULL : table,
+                            .query = own_asset ? NULL : query,
+                            .where = doc_get_text(overrides, "where") };
+        if (!bind(reading, step, &binding, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_checkpoint(Reading *reading, const Spot *name, const json_t *overrides)
+{
+    if (gives_up(reading, name) || !spot_test(name, TAKES_NAME))
+        return false;
+    g_autoptr(GError) error = NULL;
+    const Checkpoint *checkpoint = project_checkpoint(reading->project, doc_text(name->value), &error);
+    if (!checkpoint)
+        return spot_refuse_error(name, error);
+    g_ptr_array_add(reading->request->checkpoints, g_strdup(checkpoint->name));
+    return bind_checkpoint(reading, checkpoint, overrides, &error) ||
+           spot_refuse(name, "\"%s\": %s", checkpoint->name, error->message);
+}
+
+static bool read_checkpoints(Reading *reading, const Spot *root, const json_t *overrides)
+{
+    Spot one = spot_key(root, "checkpoint");
+    Spot list = spot_key(root, "checkpoints");
+    bool sound = doc_is_nothing(one.value) || read_checkpoint(reading, &one, overrides);
+    for (size_t i = 0; i < json_array_size(list.value); i++) {
+        Spot name = spot_item(&list, i);
+        sound &= read_checkpoint(reading, &name, overrides);
+    }
+    return sound;
+}
+
+static bool bind_validation(Reading *reading, const Step *step, const Spot *spot)
+{
+    if (gives_up(reading, spot))
+        return false;
+    Binding binding = { .project = reading->project, .parameters = reading->request->parameters };
+    g_autoptr(GError) error = NULL;
+    if (bind(reading, step, &binding, &error))
+        return true;
+    /* step_bind() starts its message with the field at fault, where there is one. */
+    for (const char *const *key = validation_fields; *key; key++) {
+        g_autofree char *prefix = g_strconcat(*key, ": ", NULL);
+        Spot field = spot_key(spot, *key);
+        if (g_str_has_prefix(error->message, prefix))
+            return spot_refuse(&field, "%s", error->message + strlen(prefix));
+    }
+    return spot_refuse_error(spot, error);
+}
+
+static bool read_validations(Reading *reading, const Spot *root)
+{
+    Spot list = spot_key(root, "validations");
+    if (value_is_empty(list.value))
+        return true;
+    g_autoptr(GPtrArray) steps = steps_new();
+    if (!steps_read(&list, steps))
+        return false;
+    bool sound = true;
+    for (guint i = 0; i < steps->len; i++) {
+        Spot item = spot_item(&list, i);
+        sound &= bind_validation(reading, steps->pdata[i], &item);
+    }
+    return sound;
+}
+
+static bool read_own_validation(Reading *reading, const Spot *root, json_t *fields)
+{
+    Spot spot = *root;
+    spot.value = fields;
+    g_autoptr(GPtrArray) steps = steps_new();
+    return step_read(&spot, steps) && bind_validation(reading, steps->pdata[0], &spot);
+}
+
+static bool read_selection(Reading *reading, const Spot *root)
+{
+    g_autoptr(json_t) beside = json_object();
+    for (const char *const *key = validation_fields; *key; key++)
+        if (!doc_is_nothing(json_object_get(root->value, *key)))
+            json_object_set(beside, *key, json_object_get(root->value, *key));
+    size_t checkpoints = (doc_get_text(root->value, "checkpoint") != NULL) +
+                         json_array_size(json_object_get(root->value, "checkpoints"));
+    size_t validations = json_array_size(json_object_get(root->value, "validations"));
+
+    if (!json_object_size(beside)) {
+        if (!checkpoints && !validations)
+            return spot_refuse(root, "the job selects no checks: name a checkpoint, or give validations");
+        bool sound = read_checkpoints(reading, root, NULL);
+        return read_validations(reading, root) && sound;
+    }
+    if (!checkpoints && !validations)
+        return read_own_validation(reading, root, beside);
+    Spot field =
+        spot_key(root, json_object_get(beside, "mode") ? "mode" : json_object_iter_key(json_object_iter(beside)));
+    if (json_object_get(beside, "suite") || json_object_get(beside, "mode") || validations)
+        return spot_refuse(&field, "belongs inside a validation");
+    if (checkpoints > 1)
+        return spot_refuse(&field, "can stand beside only one checkpoint");
+    return step_test_rows(root) && read_checkpoints(reading, root, beside);
+}
+
+JobRequest *job_request_read(const json_t *document, const Project *project, GPtrArray *problems)
+{
+    Spot root = spot_root((Origin){ .document = document }, problems);
+    if (!spot_test_fields(&root, request_fields))
+        return NULL;
+    Spot parameters = spot_key(&root, "parameters");
+    if (json_object_size(parameters.value) > JOB_MAX_PARAMETERS) {
+        spot_refuse(&parameters, "a job may have at most %d", JOB_MAX_PARAMETERS);
+        return NULL;
+    }
+    g_autoptr(JobRequest) request = g_new(JobRequest, 1);
+    *request = (JobRequest){ .gate = gate_new(),
+                             .run_id = g_strdup(doc_get_text(document, "run_id")),
+                             .key = g_strdup(doc_get_text(document, "key")),
+                             .parameters = json_object(),
+                             .checkpoints = g_ptr_array_new_with_free_func(g_free) };
+    json_object_update(request->parameters, parameters.value);
+    EACH (Source, source, project_sources(project))
+        g_ptr_array_add(request->gate->sources, source_ref(source));
+    Reading reading = { .request = request, .project = project, .earlier_problems = problems->len };
+    return read_selection(&reading, &root) ? g_steal_pointer(&request) : NULL;
+}
+
+void job_request_free(JobRequest *request)
+{
+    gate_free(request->gate);
+    g_free(request->run_id);
+    g_free(request->key);
+    json_decref(request->parameters);
+    g_ptr_array_unref(request->checkpoints);
+    g_free(request);
+}

@@ -1,0 +1,308 @@
+#include "readers/project_private.h"
+
+#include "base/decimal.h"
+#include "base/each.h"
+#include "base/error.h"
+#include "readers/shelf.h"
+
+#include <string.h>
+
+/* All that is read from disk. Projects that differ only in what is stored share it. */
+typedef struct {
+    GxConfig *config;
+    GHashTable *shelves[SHELF_COUNT];
+    GPtrArray *sources;
+    json_t *environment;
+    GPtrArray *problems;
+} Files;
+
+struct Project {
+    Files *files;
+    GHashTable *stored[SHELF_COUNT]; /* name to item */
+};
+
+static void files_clear(void *pointer)
+{
+    Files *files = pointer;
+    gx_config_free(files->config);
+    for (size_t i = 0; i < SHELF_COUNT; i++)
+        g_hash_table_unref(files->shelves[i]);
+    g_ptr_array_unref(files->sources);
+    json_decref(files->environment);
+    g_ptr_array_unref(files->problems);
+}
+
+static Project *project_new(Files *files)
+{
+    Project *project = g_atomic_rc_box_new(Project);
+    project->files = files;
+    for (size_t i = 0; i < SHELF_COUNT; i++)
+        project->stored[i] = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, shelf_sorts[i].release);
+    return project;
+}
+
+Project *project_ref(Project *project)
+{
+    return g_atomic_rc_box_acquire(project);
+}
+
+static void project_clear(void *pointer)
+{
+    Project *project = pointer;
+    g_atomic_rc_box_release_full(project->files, files_clear);
+    for (size_t i = 0; i < SHELF_COUNT; i++)
+        g_hash_table_unref(project->stored[i]);
+}
+
+void project_unref(Project *project)
+{
+    g_atomic_rc_box_release_full(project, project_clear);
+}
+
+static Source *source_among(const GPtrArray *sources, const char *name)
+{
+    if (sources)
+        EACH (Source, source, sources)
+            if (g_str_equal(source->name, name))
+                return source;
+    return NULL;
+}
+
+static Source *source_from_gx(const char *name, const GxSource *of_gx, const ProjectOptions *options)
+{
+    Source *rules = source_among(options->sources, name);
+    if (!rules) {
+        Source *source = source_new(name, of_gx->url);
+        source->samples = options->samples ? options->samples : source->samples;
+        return source;
+    }
+    Source *source = g_atomic_rc_box_dup(sizeof *rules, rules);
+    source->name = g_strdup(name);
+    source->url = g_strdup(of_gx->url);
+    source->timezone = g_strdup(rules->timezone);
+    return source;
+}
+
+static void gather_sources(Files *files, const ProjectOptions *options)
+{
+    files->sources = g_ptr_array_new_with_free_func((GDestroyNotify) source_unref);
+    if (options->sources)
+        EACH (Source, source, options->sources)
+            if (source->url)
+                g_ptr_array_add(files->sources, source_ref(source));
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(files->config->sources), (GCompareFunc) strcmp);
+    for (const GList *link = names; link; link = link->next) {
+        const char *name = link->data;
+        const GxSource *of_gx = g_hash_table_lookup(files->config->sources, name);
+        Place place = { .file = files->config->file, .line = of_gx->line };
+        if (source_among(files->sources, name))
+            continue;
+        if (of_gx->url)
+            g_ptr_array_add(files->sources, source_from_gx(name, of_gx, options));
+        else if (of_gx->postgres)
+            problems_remark(files->problems, place, "jobs on the data source \"%s\" are refused: %s", name,
+                            of_gx->unusable);
+    }
+}
+
+json_t *parameter_from_text(const char *text)
+{
+    g_autofree char *decimal = decimal_read(text);
+    g_autoptr(json_t) number = decimal && decimal_is_finite(decimal) ? doc_new_number(decimal) : NULL;
+    g_autofree char *spelled = doc_number(number);
+    return g_strcmp0(spelled, text) == 0 ? g_steal_pointer(&number) : doc_new_text(text);
+}
+
+static json_t *read_environment(const char *const *allowed, const json_t *variables)
+{
+    json_t *environment = json_object();
+    for (; allowed && *allowed; allowed++) {
+        const char *text = g_getenv(*allowed);
+        json_t *value = text ? parameter_from_text(text) : gx_variable(variables, *allowed);
+        if (value)
+            json_object_set_new(environment, *allowed, value);
+    }
+    return environment;
+}
+
+Project *project_read(const ProjectOptions *options, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GDir) readable = options->folder ? g_dir_open(options->folder, 0, &failure) : NULL;
+    if (failure)
+        return fail_null(error, ERROR_INPUT, "the project folder cannot be read: %s", failure->message);
+    g_autofree char *root = readable ? shelves_find_root(options->folder) : NULL;
+    g_autofree char *config_file = root ? shelves_find_config(root) : NULL;
+
+    Files *files = g_atomic_rc_box_new0(Files);
+    files->problems = problems_new();
+    if (root && !shelves_are_in(root))
+        problems_remark(files->problems, (Place){ .file = root },
+                        "has no great_expectations.yml, expectations/, suites/ or checkpoints/");
+    files->config = gx_config_read(config_file, files->problems);
+    for (size_t i = 0; i < SHELF_COUNT; i++)
+        files->shelves[i] = shelf_read(&shelf_sorts[i], root, files->config, files->problems);
+    gather_sources(files, options);
+    files->environment = read_environment(options->environment, files->config->variables);
+    return project_new(files);
+}
+
+Project *project_load(const ProjectOptions *options, GError **error)
+{
+    Project *project = project_read(options, error);
+    if (project)
+        project_review(project, false, project->files->problems);
+    return project;
+}
+
+Project *project_with_stored(Project *project, GPtrArray *suites, GPtrArray *checkpoints)
+{
+    Project *copy = project_new(g_atomic_rc_box_acquire(project->files));
+    EACH (Suite, suite, suites)
+        g_hash_table_replace(copy->stored[SHELF_SUITES], suite->name, suite_ref(suite));
+    EACH (Checkpoint, checkpoint, checkpoints)
+        g_hash_table_replace(copy->stored[SHELF_CHECKPOINTS], checkpoint->name, checkpoint_ref(checkpoint));
+    return copy;
+}
+
+/* Every name but the aliases, in order. */
+static GPtrArray *names_on(const Project *project, ShelfId id)
+{
+    g_autoptr(GList) all = g_hash_table_get_keys(project->files->shelves[id]);
+    all = g_list_sort(g_list_concat(all, g_hash_table_get_keys(project->stored[id])), (GCompareFunc) strcmp);
+    GPtrArray *names = g_ptr_array_new();
+    for (const GList *link = all; link; link = link->next) {
+        const Shelved *shelved = g_hash_table_lookup(project->files->shelves[id], link->data);
+        if (!(shelved && shelved->alias) && !(link->next && g_str_equal(link->data, link->next->data)))
+            g_ptr_array_add(names, link->data);
+    }
+    return names;
+}
+
+static void *find(const Project *project, ShelfId id, const char *name, GError **error)
+{
+    const Shelved *shelved = g_hash_table_lookup(project->files->shelves[id], name);
+    if (shelved && !shelved->item)
+        return fail_null(error, ERROR_INPUT, "the %s \"%s\" is broken: %s", shelf_sorts[id].noun, name,
+                         shelved->broken);
+    void *item = shelved ? shelved->item : g_hash_table_lookup(project->stored[id], name);
+    if (!item && error) {
+        g_autoptr(GPtrArray) names = names_on(project, id);
+        fail_unknown(error, shelf_sorts[id].noun, name, names);
+    }
+    return item;
+}
+
+static GPtrArray *items_on(const Project *project, ShelfId id)
+{
+    g_autoptr(GPtrArray) names = names_on(project, id);
+    GPtrArray *items = g_ptr_array_new();
+    EACH (const char, name, names) {
+        void *item = find(project, id, name, NULL);
+        if (item)
+            g_ptr_array_add(items, item);
+    }
+    return items;
+}
+
+static const char *file_on(const Project *project, ShelfId id, const char *name)
+{
+    const Shelved *shelved = g_hash_table_lookup(project->files->shelves[id], name);
+    return shelved ? shelved->file : NULL;
+}
+
+Suite *project_suite(const Project *project, const char *name, GError **error)
+{
+    return find(project, SHELF_SUITES, name, error);
+}
+
+Checkpoint *project_checkpoint(const Project *project, const char *name, GError **error)
+{
+    return find(project, SHELF_CHECKPOINTS, name, error);
+}
+
+const json_t *project_definition(const Project *project, const char *name, GError **error)
+{
+    return find(project, SHELF_DEFINITIONS, name, error);
+}
+
+const char *project_suite_file(const Project *project, const char *name)
+{
+    return file_on(project, SHELF_SUITES, name);
+}
+
+const char *project_checkpoint_file(const Project *project, const char *name)
+{
+    return file_on(project, SHELF_CHECKPOINTS, name);
+}
+
+GPtrArray *project_suites(const Project *project)
+{
+    return items_on(project, SHELF_SUITES);
+}
+
+GPtrArray *project_checkpoints(const Project *project)
+{
+    return items_on(project, SHELF_CHECKPOINTS);
+}
+
+static Source *refuse_source(const Files *files, const char *name, GError **error)
+{
+    const GxSource *of_gx = g_hash_table_lookup(files->config->sources, name);
+    if (of_gx && of_gx->unusable)
+        return fail_null(error, ERROR_INPUT, "the data source \"%s\" cannot be used: %s", name, of_gx->unusable);
+    if (g_str_equal(name, "default"))
+        return fail_null(error, ERROR_NOT_FOUND, "there is no data source \"default\": set ASSAY_DATABASE_URL");
+    if (files->config->broken)
+        return fail_null(error, ERROR_INPUT, "the data source \"%s\" is not known: %s", name, files->config->broken);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    EACH (const Source, source, files->sources)
+        g_ptr_array_add(names, source->name);
+    fail_unknown(error, "data source", name, names);
+    return NULL;
+}
+
+static Source *find_source(const Files *files, const char *name, bool default_if_undefined, GError **error)
+{
+    Source *source = source_among(files->sources, name);
+    if (source)
+        return source;
+    const GxSource *of_gx = g_hash_table_lookup(files->config->sources, name);
+    bool default_stands_in = of_gx ? !of_gx->postgres : default_if_undefined && !files->config->broken;
+    if (!default_stands_in)
+        return refuse_source(files, name, error);
+    source = source_among(files->sources, "default");
+    if (!source && !refuse_source(files, "default", error))
+        fail_within(error, "\"%s\" is no PostgreSQL data source", name);
+    return source;
+}
+
+Source *project_source(const Project *project, const char *name, GError **error)
+{
+    return find_source(project->files, name, false, error);
+}
+
+Source *project_source_of_gx(const Project *project, const char *name, GError **error)
+{
+    return find_source(project->files, name, true, error);
+}
+
+const GPtrArray *project_problems(const Project *project)
+{
+    return project->files->problems;
+}
+
+const GPtrArray *project_sources(const Project *project)
+{
+    return project->files->sources;
+}
+
+const GxConfig *project_config(const Project *project)
+{
+    return project->files->config;
+}
+
+json_t *project_environment(const Project *project)
+{
+    return project->files->environment;
+}

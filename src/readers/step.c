@@ -1,0 +1,108 @@
+#include "readers/step.h"
+
+#include "base/error.h"
+#include "base/words.h"
+#include "pg/sql.h"
+#include "readers/check_reader.h"
+#include "readers/job_request.h"
+#include "readers/parameters.h"
+
+static const Field step_fields[] = {
+    { .key = "suite", .required = true },           { .key = "datasource", .takes = TAKES_NAME },
+    { .key = "table", .takes = TAKES_NAME },        { .key = "query", .takes = TAKES_TEXT },
+    { .key = "where", .takes = TAKES_TEXT },        { .key = "mode", .takes = TAKES_TEXT },
+    { .key = "parameters", .takes = TAKES_OBJECT }, { 0 },
+};
+
+static void step_clear(void *pointer)
+{
+    Step *step = pointer;
+    json_decref(step->fields);
+    json_decref(step->batch_request);
+    g_clear_pointer(&step->suite, suite_unref);
+}
+
+static void step_unref(void *step)
+{
+    g_atomic_rc_box_release_full(step, step_clear);
+}
+
+GPtrArray *steps_new(void)
+{
+    return g_ptr_array_new_with_free_func(step_unref);
+}
+
+Step *steps_add(GPtrArray *steps)
+{
+    Step *step = g_atomic_rc_box_new0(Step);
+    step->fields = json_object();
+    g_ptr_array_add(steps, step);
+    return step;
+}
+
+static bool test_sql(const Spot *object, const char *key, char *(*read)(const char *, GError **) )
+{
+    Spot spot = spot_key(object, key);
+    const char *text = doc_text(spot.value);
+    g_autoptr(GError) error = NULL;
+    if (text && placeholders_appear_in(text))
+        parameters_test_form(spot.value, &error);
+    else if (text)
+        g_free(read(text, &error));
+    return !error || spot_refuse_error(&spot, error);
+}
+
+bool step_test_rows(const Spot *object)
+{
+    bool sound = test_sql(object, "table", sql_table);
+    sound &= test_sql(object, "query", sql_fragment);
+    sound &= test_sql(object, "where", sql_fragment);
+    Spot query = spot_key(object, "query");
+    if (doc_text(query.value) && doc_get_text(object->value, "table"))
+        return spot_refuse(&query, "stands for table: give one of the two");
+    return sound;
+}
+
+bool step_read(const Spot *validation, GPtrArray *steps)
+{
+    if (!spot_test_fields(validation, step_fields))
+        return false;
+    Step *step = steps_add(steps);
+    json_object_update(step->fields, validation->value);
+    bool sound = step_test_rows(validation);
+
+    Spot mode = spot_key(validation, "mode");
+    if (doc_text(mode.value) && words_index(doc_text(mode.value), mode_names) < 0) {
+        g_autofree char *modes = g_strjoinv(", ", (char **) mode_names);
+        sound = spot_refuse(&mode, "must be one of: %s", modes);
+    }
+    Spot suite = spot_key(validation, "suite");
+    if (!json_is_object(suite.value))
+        return spot_test(&suite, TAKES_NAME) && sound;
+    step->suite = suite_read_at(&suite, NULL);
+    return step->suite && sound;
+}
+
+bool steps_read(const Spot *list, GPtrArray *steps)
+{
+    size_t count = json_array_size(list->value);
+    if (!count)
+        return spot_refuse(list, "is empty, so nothing would be checked");
+    if (count > JOB_MAX_VALIDATIONS)
+        return spot_refuse(list, "has %zu validations, and the limit is %d", count, JOB_MAX_VALIDATIONS);
+    bool sound = true;
+    for (size_t i = 0; i < count; i++) {
+        Spot item = spot_item(list, i);
+        sound &= step_read(&item, steps);
+    }
+    return sound;
+}
+
+char *step_asset(const Step *step)
+{
+    static const char *const batch_keys[] = { "data_asset_name", "runtime_parameters", "batch_spec_passthrough", NULL };
+    if (value_has_any(step->batch_request, batch_keys))
+        return doc_dump(step->batch_request, DOC_CANONICAL);
+    const char *table = doc_get_text(step->fields, "table");
+    return g_strdup(table ? table : doc_get_text(step->fields, "query"));
+}

@@ -1,0 +1,151 @@
+/* From a step to a validation that is ready to run. */
+#include "readers/step.h"
+
+#include "base/error.h"
+#include "base/words.h"
+#include "pg/sql.h"
+#include "readers/gx_asset.h"
+#include "readers/project_private.h"
+
+#include <string.h>
+
+/* Defaults may themselves hold placeholders, which only the job and the environment fill. */
+static bool add_defaults(json_t *values, json_t *defaults, const Parameters *outer, GError **error)
+{
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (defaults, name, value) {
+        if (json_object_get(values, name))
+            continue;
+        json_t *filled = parameters_fill(value, outer, error);
+        if (!filled)
+            return fail_within(error, "parameter %s", name);
+        json_object_set_new(values, name, filled);
+    }
+    return true;
+}
+
+static bool gather_parameters(Validation *validation, const Step *step, const Binding *binding, const Parameters *outer,
+                              GError **error)
+{
+    json_t *values = validation->parameters;
+    json_object_update(values, binding->parameters);
+    if (!add_defaults(values, json_object_get(step->fields, "parameters"), outer, error) ||
+        !add_defaults(values, binding->checkpoint_parameters, outer, error) ||
+        !add_defaults(values, validation->suite->parameters, outer, error))
+        return false;
+    /* A job's parameters are stored with it, so of the environment they hold only what the suite mentions. */
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (project_environment(binding->project), name, value)
+        if (!json_object_get(values, name) && strstr(validation->suite->document, name))
+            json_object_set(values, name, value);
+    return true;
+}
+
+static char *fill_fragment(const char *field, const char *written, const Parameters *parameters, GError **error)
+{
+    g_autofree char *filled = placeholders_fill_sql(written, parameters, error);
+    char *fragment = filled ? sql_fragment(filled, error) : NULL;
+    return fragment ? fragment : fail_null_within(error, "%s", field);
+}
+
+/* Gives the table or the query as it would follow FROM. */
+static char *set_relation(Validation *validation, const char *table, const char *query, const Parameters *parameters,
+                          GError **error)
+{
+    if (query) {
+        validation->query = fill_fragment("query", query, parameters, error);
+        return validation->query ? g_strdup_printf("(%s) AS batch", validation->query) : NULL;
+    }
+    if (!table)
+        return fail_null(error, ERROR_INPUT, "table: is missing: the suite \"%s\" needs a table or a query",
+                         validation->suite->name);
+    validation->table = placeholders_fill_table(table, parameters, error);
+    char *quoted = validation->table ? sql_table(validation->table, error) : NULL;
+    return quoted ? quoted : fail_null_within(error, "table");
+}
+
+static bool narrow(Validation *validation, const char *where, const Parameters *parameters, GError **error)
+{
+    if (!where)
+        return true;
+    g_autofree char *fragment = fill_fragment("where", where, parameters, error);
+    if (!fragment)
+        return false;
+    g_autofree char *before = validation->where;
+    validation->where = before ? g_strdup_printf("(%s) AND (%s)", before, fragment) : g_steal_pointer(&fragment);
+    return true;
+}
+
+static bool select_batch(Validation *validation, const Step *step, const Project *project, const Parameters *parameters,
+                         GError **error)
+{
+    g_autoptr(GxAsset) asset = gx_asset_find(project_config(project), step->batch_request, parameters, error);
+    g_autofree char *relation = asset ? set_relation(validation, asset->table, asset->query, parameters, error) : NULL;
+    return relation && gx_partition_select(asset, relation, parameters, &validation->where, error);
+}
+
+static bool select_rows(Validation *validation, const Step *step, const Binding *binding, const Parameters *parameters,
+                        GError **error)
+{
+    bool replaced = binding->table || binding->query;
+    if (step->batch_request && !replaced) {
+        if (!select_batch(validation, step, binding->project, parameters, error))
+            return false;
+    } else {
+        g_autofree char *relation =
+            set_relation(validation, replaced ? binding->table : doc_get_text(step->fields, "table"),
+                         replaced ? binding->query : doc_get_text(step->fields, "query"), parameters, error);
+        if (!relation)
+            return false;
+    }
+    return narrow(validation, doc_get_text(step->fields, "where"), parameters, error) &&
+           narrow(validation, binding->where, parameters, error);
+}
+
+static Suite *find_suite(const Step *step, const Project *project, const Parameters *parameters, GError **error)
+{
+    if (step->suite)
+        return step->suite;
+    g_autofree char *name = placeholders_fill_text(doc_get_text(step->fields, "suite"), parameters, error);
+    Suite *suite = name ? project_suite(project, name, error) : NULL;
+    return suite ? suite : fail_null_within(error, "suite");
+}
+
+static Source *find_source(const Step *step, const Binding *binding, const Parameters *parameters, GError **error)
+{
+    if (binding->datasource)
+        return project_source(binding->project, binding->datasource, error);
+    const char *of_gx = doc_get_text(step->batch_request, "datasource_name");
+    const char *written = of_gx ? of_gx : doc_get_text(step->fields, "datasource");
+    g_autofree char *name = placeholders_fill_text(written ? written : "default", parameters, error);
+    Source *source = name ? (of_gx ? project_source_of_gx : project_source)(binding->project, name, error) : NULL;
+    return source ? source : fail_null_within(error, "datasource");
+}
+
+static json_t *over_environment(json_t *values, const Project *project)
+{
+    json_t *merged = json_copy(project_environment(project));
+    json_object_update(merged, values);
+    return merged;
+}
+
+bool step_bind(const Step *step, const Binding *binding, Gate *gate, GError **error)
+{
+    g_autoptr(json_t) outer_values = over_environment(binding->parameters, binding->project);
+    Parameters outer = { .values = outer_values, .now = g_get_real_time() };
+    Suite *suite = find_suite(step, binding->project, &outer, error);
+    Source *source = suite ? find_source(step, binding, &outer, error) : NULL;
+    if (!source)
+        return false;
+
+    Validation *validation = gate_add(gate, suite, source);
+    validation->checkpoint = g_strdup(binding->checkpoint);
+    const char *mode = doc_get_text(step->fields, "mode");
+    validation->mode = mode ? (Mode) words_index(mode, mode_names) : MODE_BLOCK;
+    if (!gather_parameters(validation, step, binding, &outer, error))
+        return false;
+    g_autoptr(json_t) values = over_environment(validation->parameters, binding->project);
+    return select_rows(validation, step, binding, &(Parameters){ .values = values, .now = outer.now }, error);
+}
