@@ -5,6 +5,8 @@
 #include "http/listener.h"
 #include "http/router.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <string.h>
 
@@ -62,6 +64,13 @@ static enum MHD_Result send_reply(struct MHD_Connection *client, const Reply *re
     return queued;
 }
 
+/* A client that uses Nagle's algorithm holds its body back until its head is acknowledged, which Linux delays 40 ms. */
+static void acknowledge_now(int socket)
+{
+    const int on = 1;
+    setsockopt(socket, IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
+}
+
 static Exchange *begin(const ExchangeContext *context, struct MHD_Connection *client, const char *method,
                        const char *path)
 {
@@ -83,8 +92,10 @@ static Exchange *begin(const ExchangeContext *context, struct MHD_Connection *cl
     exchange->refusal = router_admit(exchange->request, &head);
     if (!exchange->refusal)
         set_busy(context, client, true);
-    exchange->body_unread =
-        exchange->refusal && (head.content_length || header(client, MHD_HTTP_HEADER_TRANSFER_ENCODING));
+    if (head.content_length || header(client, MHD_HTTP_HEADER_TRANSFER_ENCODING)) {
+        acknowledge_now(socket_of(client));
+        exchange->body_unread = exchange->refusal != NULL;
+    }
     return exchange;
 }
 
