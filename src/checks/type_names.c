@@ -13,8 +13,8 @@ typedef struct {
 #define STRINGS "|text|varchar|bpchar|char|name|citext"
 #define TIMESTAMPS "|timestamp|timestamptz"
 
-/* A type that is not here still answers to its own name. */
-static const Meaning sql_names[] = {
+/* A type also answers to its own name. One of pandas means the types that pandas reads as it, or writes it as. */
+static const Meaning meanings_in_any_case[] = {
     { "|smallint|smallserial|serial2|smallinteger|shorttype|short|", "|int2|" },
     { "|integer|int|serial|serial4|integertype|", "|int4|" },
     { "|bigint|bigserial|serial8|biginteger|longtype|long|", "|int8|" },
@@ -36,6 +36,7 @@ static const Meaning sql_names[] = {
     { "|time with time zone|", "|timetz|" },
     { "|timedelta|timedelta64|daytimeintervaltype|", "|interval|" },
     { "|bytes|binary|largebinary|binarytype|", "|bytea|" },
+    { "|bit|", "|bit|varbit|" },
     { "|bit varying|", "|varbit|" },
     { "|json|", "|json|jsonb|" },
     { "|dict|maptype|", "|json|jsonb|hstore|" },
@@ -54,7 +55,7 @@ static const Meaning sql_names[] = {
 };
 
 /* Spelled exactly so, these are Python's and SQLAlchemy's words for a whole family, and not SQL's for one type. */
-static const Meaning exact_names[] = {
+static const Meaning meanings_as_spelled[] = {
     { "|int|int_|Integer|", INTEGERS "|" },
     { "|float|float_|Numeric|", "|float4|float8|numeric|" },
     { "|Float|", "|float4|float8|" },
@@ -151,7 +152,7 @@ static bool has_size(const TypeName *name, const Column *column)
 
 static bool means(const TypeName *name, const char *type)
 {
-    const char *types = types_meant(sql_names, name->word->str);
+    const char *types = types_meant(meanings_in_any_case, name->word->str);
     return types && lists(types, type);
 }
 
@@ -167,7 +168,7 @@ static bool has_elements(const TypeName *name, const Column *column)
 bool type_name_matches(const char *name, const Column *column)
 {
     g_autofree char *written = g_strstrip(g_strdup(name));
-    const char *exact = types_meant(exact_names, written);
+    const char *exact = types_meant(meanings_as_spelled, written);
     if (exact)
         return lists(exact, type_of(column));
 

@@ -99,12 +99,15 @@ static const char *add_chain(Tokens *tokens, const char *text, const char *end)
     } while (at < end && *at == '.');
 
     size_t links = tokens->count - before;
-    bool is_numeric = first->kind == TOKEN_INTEGER && links >= 3 && first[2].kind == TOKEN_INTEGER;
-    if (is_numeric && links == 3) {
+    const Token *last = &first[links - 1];
+    if (first->kind != TOKEN_INTEGER || last->mark ||
+        memchr(text, '.', (size_t) (at - text)) != memrchr(text, '.', (size_t) (at - text)))
+        return at;
+    if (links == 3 && last->kind == TOKEN_INTEGER) {
         first->kind = TOKEN_DECIMAL;
-        first->billionths = date_read_billionths(first[2].text, first[2].length);
-    } else if (is_numeric && has_comma && links == 5 && first[4].kind == TOKEN_INTEGER) {
-        first->kind = TOKEN_OTHER; /* an amount, such as 12,345.6 */
+        first->billionths = date_read_billionths(last->text, last->length);
+    } else if (last->kind == TOKEN_INTEGER || (last->length == 1 && at == end)) {
+        first->kind = TOKEN_OTHER; /* such as "12,345.6", or a final "59.Z" */
     } else {
         return at;
     }

@@ -1,4 +1,4 @@
-/* Turns a schema into rules. Whatever would be ignored, and so leave a value unchecked, is refused instead. */
+/* Turns a schema into rules. A keyword that Python would ignore is refused, so that a typo cannot weaken a check. */
 #include "base/decimal.h"
 #include "base/each.h"
 #include "base/error.h"

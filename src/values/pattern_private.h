@@ -12,6 +12,23 @@ typedef enum { DIALECT_PCRE2, DIALECT_POSTGRESQL } Dialect;
 char *pattern_translate(const char *written, Dialect dialect, bool dot_takes_newline, bool *refers_back,
                         GError **error);
 
+enum {
+    CASELESS = 1 << 0,
+    EXPANDED = 1 << 1,
+    ASCII = 1 << 2,
+    LITERAL = 1 << 3,
+    LINE_ANCHORS = 1 << 4,
+    DOT_STOPS = 1 << 5,      /* at a newline */
+    NEGATION_STOPS = 1 << 6, /* and so does [^...] */
+    BY_LINE = LINE_ANCHORS | DOT_STOPS | NEGATION_STOPS,
+};
+
+/* Where option letters stand: in a leading (?i), or before or after the hyphen of (?i-s:...). */
+typedef enum { OPTIONS_LEADING, OPTIONS_ON, OPTIONS_OFF } OptionsPlace;
+
+/* Applies the letters at `*at` to the flags, and moves past them. */
+bool options_read(const char **at, OptionsPlace place, unsigned *flags, GError **error);
+
 typedef struct CharClass CharClass;
 
 /* By its POSIX name, or "word"; NULL if there is none. */

@@ -15,50 +15,6 @@ enum {
     UNBOUNDED = -1,
 };
 
-enum {
-    CASELESS = 1 << 0,
-    EXPANDED = 1 << 1,
-    ASCII = 1 << 2,
-    LITERAL = 1 << 3,
-    LINE_ANCHORS = 1 << 4,
-    DOT_STOPS = 1 << 5,      /* at a newline */
-    NEGATION_STOPS = 1 << 6, /* and so does [^...] */
-    BY_LINE = LINE_ANCHORS | DOT_STOPS | NEGATION_STOPS,
-};
-
-/* An option's letter gives the value to the flags in its mask. */
-typedef struct {
-    char letter;
-    unsigned mask;
-    unsigned value;
-} Option;
-
-static const Option leading_options[] = {
-    { 'a', ASCII, ASCII },
-    { 'c', CASELESS, 0 },
-    { 'i', CASELESS, CASELESS },
-    { 'm', BY_LINE, BY_LINE },
-    { 'n', BY_LINE, BY_LINE },
-    { 'p', BY_LINE, DOT_STOPS | NEGATION_STOPS },
-    { 'q', LITERAL, LITERAL },
-    { 's', BY_LINE, 0 },
-    { 't', EXPANDED, 0 },
-    { 'u', ASCII, 0 },
-    { 'w', BY_LINE, LINE_ANCHORS },
-    { 'x', EXPANDED, EXPANDED },
-    { 0 },
-};
-
-static const Option scoped_options[] = {
-    { 'a', ASCII, ASCII },
-    { 'i', CASELESS, CASELESS },
-    { 'm', LINE_ANCHORS, LINE_ANCHORS },
-    { 's', DOT_STOPS, 0 },
-    { 'u', ASCII, 0 },
-    { 'x', EXPANDED, EXPANDED },
-    { 0 },
-};
-
 /* W stands for a word character. */
 static const struct {
     const char *written;
@@ -82,6 +38,7 @@ typedef struct {
     const char *name; /* within the written expression; NULL if it has none */
     size_t name_length;
     bool closed;
+    bool uncertain; /* it may match more than once, or not at all */
 } Group;
 
 typedef struct {
@@ -91,7 +48,7 @@ typedef struct {
     int depth;
     int lookarounds; /* that are open */
     GArray *groups;
-    /* Engines count groups alike only up to the first that stands in a lookaround, or is written twice. */
+    /* Engines count groups alike only up to the first that stands in a lookaround, or is not written out once. */
     guint last_countable;
     bool refers_back;
     GString *out;
@@ -131,19 +88,6 @@ static void skip_comments(Reader *reader)
         reader->at = strchr(reader->at, ')') + 1;
 }
 
-static bool read_options(Reader *reader, const Option *options, bool on)
-{
-    for (; g_ascii_isalpha(*reader->at); reader->at++) {
-        const Option *option = options;
-        while (option->letter && option->letter != *reader->at)
-            option++;
-        if (!option->letter)
-            return fail(reader->error, ERROR_INPUT, "the option %c is not supported here", *reader->at);
-        reader->flags = (reader->flags & ~option->mask) | (on ? option->value : option->mask & ~option->value);
-    }
-    return true;
-}
-
 static CharSet new_set(const Reader *reader)
 {
     return char_set_new(reader->dialect, reader->flags & CASELESS, reader->flags & ASCII);
@@ -151,7 +95,8 @@ static CharSet new_set(const Reader *reader)
 
 static void write_item(Reader *reader, CharItem item)
 {
-    if (!item.class && !(reader->flags & CASELESS) && g_unichar_validate(item.character)) {
+    bool could_extend_reference = reader->refers_back && g_unichar_isdigit(item.character);
+    if (!item.class && !could_extend_reference && !(reader->flags & CASELESS) && g_unichar_validate(item.character)) {
         char_write(item.character, reader->dialect, reader->out);
         return;
     }
@@ -204,16 +149,20 @@ static bool write_reference(Reader *reader, guint number)
     if (number == 0 || number > reader->groups->len || !g_array_index(reader->groups, Group, number - 1).closed)
         return refuse(reader, "a back reference names no group that ends before it");
     if (number > reader->last_countable)
-        return refuse(reader, "a back reference cannot count past a group in a lookaround or in a long repetition");
+        return refuse(reader,
+                      "a back reference cannot count past a group in a lookaround, or with a count of 0 or above 255");
     if (reader->lookarounds && !needs_pcre2(reader, "a back reference in a lookaround"))
         return false;
     if (reader->flags & CASELESS && !needs_pcre2(reader, "a back reference that ignores case"))
+        return false;
+    if (g_array_index(reader->groups, Group, number - 1).uncertain &&
+        !needs_pcre2(reader, "a back reference to a group that is optional or repeated"))
         return false;
     reader->refers_back = true;
     if (reader->dialect == DIALECT_PCRE2)
         g_string_append_printf(reader->out, "(?%s:\\g{%u})", reader->flags & CASELESS ? "i" : "", number);
     else
-        g_string_append_printf(reader->out, "(?:\\%u)", number);
+        g_string_append_printf(reader->out, "\\%u", number);
     return true;
 }
 
@@ -277,8 +226,8 @@ static bool read_capture(Reader *reader, Group group)
 static bool read_scoped_options(Reader *reader)
 {
     unsigned outer = reader->flags;
-    if (!read_options(reader, scoped_options, true) ||
-        (consume(reader, "-") && !read_options(reader, scoped_options, false)))
+    if (!options_read(&reader->at, OPTIONS_ON, &reader->flags, reader->error) ||
+        (consume(reader, "-") && !options_read(&reader->at, OPTIONS_OFF, &reader->flags, reader->error)))
         return false;
     if (!consume(reader, ":"))
         return refuse(reader, *reader->at == ')' ? "options such as (?i) must come first; for a part, write (?i:...)"
@@ -363,8 +312,9 @@ static void write_count(GString *out, Count count)
 }
 
 /* PostgreSQL counts only so far, so a longer repetition becomes several. */
-static Count write_leading_repetitions(Reader *reader, const char *atom, Count count)
+static Count write_leading_repetitions(Reader *reader, size_t atom_start, Count count)
 {
+    g_autofree char *atom = g_strdup(reader->out->str + atom_start);
     while (MAX(count.fewest, count.most) > MAX_POSTGRESQL_COUNT && reader->out->len <= MAX_TRANSLATED_BYTES) {
         Count part = { MIN(count.fewest, MAX_POSTGRESQL_COUNT), MAX_POSTGRESQL_COUNT };
         write_count(reader->out, part);
@@ -373,6 +323,12 @@ static Count write_leading_repetitions(Reader *reader, const char *atom, Count c
         count.most -= count.most == UNBOUNDED ? 0 : part.most;
     }
     return count;
+}
+
+static void doubt_groups(Reader *reader, guint first)
+{
+    for (guint i = first; i < reader->groups->len; i++)
+        g_array_index(reader->groups, Group, i).uncertain = true;
 }
 
 static bool read_repeated_atom(Reader *reader)
@@ -392,12 +348,14 @@ static bool read_repeated_atom(Reader *reader)
     if (count.most != UNBOUNDED && count.most < count.fewest)
         return refuse(reader, "a count's minimum is above its maximum");
 
-    if (reader->dialect == DIALECT_POSTGRESQL) {
-        g_autofree char *atom = g_strdup(reader->out->str + start);
-        if (MAX(count.fewest, count.most) > MAX_POSTGRESQL_COUNT && reader->groups->len > groups_before)
-            reader->last_countable = MIN(reader->last_countable, groups_before);
-        count = write_leading_repetitions(reader, atom, count);
-    }
+    doubt_groups(reader, groups_before);
+    bool is_split = reader->dialect == DIALECT_POSTGRESQL && MAX(count.fewest, count.most) > MAX_POSTGRESQL_COUNT;
+    if ((is_split || count.most == 0) && reader->groups->len > groups_before)
+        reader->last_countable = MIN(reader->last_countable, groups_before);
+    if (count.most == 0) /* PCRE2 would still look into the atom to guess where a match starts, and guess wrong */
+        g_string_append(g_string_truncate(reader->out, start), "(?:)");
+    if (is_split)
+        count = write_leading_repetitions(reader, start, count);
     write_count(reader->out, count);
     if (consume(reader, "+")) {
         g_string_append_c(reader->out, '+');
@@ -423,14 +381,21 @@ static bool read_piece(Reader *reader)
 
 static bool read_alternatives(Reader *reader)
 {
+    guint groups_before = reader->groups->len;
+    bool has_choice = false;
     for (skip_comments(reader); *reader->at && *reader->at != ')'; skip_comments(reader)) {
-        if (consume(reader, "|"))
+        if (consume(reader, "|")) {
             g_string_append_c(reader->out, '|');
-        else if (!read_piece(reader))
+            doubt_groups(reader, groups_before);
+            has_choice = true;
+        } else if (!read_piece(reader)) {
             return false;
+        }
         if (reader->out->len > MAX_TRANSLATED_BYTES)
             return fail(reader->error, ERROR_LIMIT, "it is too large");
     }
+    if (has_choice)
+        doubt_groups(reader, groups_before);
     return true;
 }
 
@@ -450,7 +415,7 @@ static bool read_expression(Reader *reader)
         consume(reader, "***:");
     for (; opens_with_options(reader); reader->at++) {
         reader->at += strlen("(?");
-        if (!read_options(reader, leading_options, true))
+        if (!options_read(&reader->at, OPTIONS_LEADING, &reader->flags, reader->error))
             return false;
     }
     while (reader->flags & LITERAL && *reader->at)
