@@ -1,7 +1,7 @@
 #include "base/decimal.h"
 
+#include <float.h>
 #include <gmp.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -184,12 +184,23 @@ char *decimal_round(const char *finite, Rounding rounding)
     return exact_to_text(exact);
 }
 
+static char *shortest(double value, bool single)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    for (int digits = single ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+        g_snprintf(text, sizeof text, "%.*g", digits, value);
+        if ((single ? strtof(text, NULL) : strtod(text, NULL)) == value)
+            break;
+    }
+    return decimal_read(text);
+}
+
 char *decimal_from_double(double value)
 {
-    static const char *const formats[] = { "%.15g", "%.16g", "%.17g" };
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (g_ascii_strtod(g_ascii_formatd(text, sizeof text, formats[i], value), NULL) == value)
-            break;
-    return decimal_read(text);
+    return shortest(value, false);
+}
+
+char *decimal_from_float(float value)
+{
+    return shortest(value, true);
 }

@@ -28,5 +28,6 @@ char *decimal_calculate(const char *a, char operation, const char *b);
 typedef enum { ROUND_TOWARD_ZERO, ROUND_DOWN, ROUND_UP } Rounding;
 char *decimal_round(const char *finite, Rounding rounding);
 
-/* The shortest text that reads back as this double. */
+/* The shortest text that reads back as this value. */
 char *decimal_from_double(double value);
+char *decimal_from_float(float value);

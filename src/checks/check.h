@@ -13,6 +13,8 @@ typedef struct Kind Kind;
 /* By name, in any case or in CamelCase. The error gives the nearest known name. */
 const Kind *kind_find(const char *name, GError **error);
 const char *kind_name(const Kind *kind);
+/* The reference page of every kind, in Markdown. */
+char *kinds_reference(void);
 /* Whether this argument holds SQL or a table's name, where placeholders must be filled by quoting. */
 typedef enum { HOLDS_VALUE, HOLDS_SQL, HOLDS_TABLE } Holds;
 Holds kind_argument_holds(const Kind *kind, const char *argument);
@@ -43,6 +45,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Check, check_unref)
  * accepts: the condition, severity, and GX's bookkeeping. `later` (may be NULL) has as its keys the arguments whose
  * values are not known yet; only their names are tested. A check that asserts nothing gets a remark. */
 bool check_read_arguments(Check *check, const json_t *arguments, const json_t *later, Place place, GPtrArray *problems);
+
+/* With no bound, set or threshold, it only observes. */
+bool check_asserts_nothing(const Check *check);
+/* The data source that it reads besides its validation's; else NULL. */
+const char *check_other_source(const Check *check);
+/* What it demands, as a sentence: "ead must be 0 to 500 for at least 99% of rows". */
+char *check_rule(const Check *check);
 
 /* Shared by reference, and never changed once shared. */
 typedef struct {

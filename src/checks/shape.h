@@ -25,6 +25,9 @@ typedef enum {
 
 bool family_is_number(Family family);
 bool family_is_moment(Family family);
+bool family_has_nan(Family family);
+/* SQL for a text that is equal exactly where values of the family are. NULL if the family alone does not give one. */
+char *family_identity(Family family, const char *sql);
 
 typedef struct {
     char *name;
@@ -36,9 +39,7 @@ typedef struct {
     Family family;
     bool comparable; /* the type has its own equality and order */
     bool bytewise;   /* text whose values are equal only where their bytes are */
-    bool not_null;   /* by a constraint that covers every row */
     bool generated;  /* identity, serial, or a uuid with a default */
-    double distinct; /* the planner's guess at the number of different values; 0 if it has none */
 } Column;
 
 typedef struct {

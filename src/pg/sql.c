@@ -1,6 +1,7 @@
 #include "pg/sql.h"
 
 #include "base/error.h"
+#include "base/words.h"
 
 #include <string.h>
 
@@ -179,4 +180,50 @@ char *sql_replace(const char *sql, const char *marker, const char *replacement)
         sql += length;
     }
     return g_string_free(replaced, FALSE);
+}
+
+static bool names_a_clock(SqlToken string)
+{
+    static const char *const clocks[] = { "now", "today", "yesterday", "tomorrow" };
+    g_autofree char *folded = g_ascii_strdown(string.start, (gssize) string.length);
+    for (size_t i = 0; i < G_N_ELEMENTS(clocks); i++)
+        if (strstr(folded, clocks[i]))
+            return true;
+    return false;
+}
+
+bool sql_is_predictable(const char *expression)
+{
+    static const char *const reach_beyond[] = { "select",    "table",          "current_date", "current_time",
+                                                "localtime", "localtimestamp", "current_timestamp", NULL };
+    static const char *const may_open_parentheses[] = {
+        "and",   "or",    "not",   "in",    "any",   "all",     "between", "when",    "then",      "else",
+        "from",  "like",  "row",   "cast",  "abs",   "round",   "floor",   "ceil",    "coalesce",  "nullif",
+        "least", "lower", "upper", "trim",  "btrim", "length",  "left",    "right",   "substring", "substr",
+        "greatest", "extract", "numeric", "decimal", "varchar", "date_trunc", "char_length", "num_nonnulls", NULL
+    };
+    bool is_callable = false;
+    for (const char *at = expression; *at;) {
+        SqlToken token = sql_token(at);
+        at += token.length;
+        if (token.type == SQL_SPACE || token.type == SQL_COMMENT)
+            continue;
+        g_autofree char *word = token.type == SQL_WORD ? g_strndup(token.start, token.length) : NULL;
+        bool is_string = token.type == SQL_STRING || token.type == SQL_ESCAPE_STRING || token.type == SQL_DOLLAR_STRING;
+        if ((is_callable && *token.start == '(') || words_index(word, reach_beyond) >= 0 || (is_string && names_a_clock(token)))
+            return false;
+        is_callable = token.type == SQL_QUOTED_NAME || (word && words_index(word, may_open_parentheses) < 0);
+    }
+    return true;
+}
+
+char *sql_from(const char *from, const char *where, const char *filter)
+{
+    GString *sql = g_string_new("FROM ");
+    g_string_append(sql, from);
+    if (where)
+        g_string_append_printf(sql, " WHERE (%s)", where);
+    if (filter)
+        g_string_append_printf(sql, " %s (%s) IS TRUE", where ? "AND" : "WHERE", filter);
+    return g_string_free(sql, FALSE);
 }

@@ -1,0 +1,160 @@
+/* Checks that look at several columns of each row. */
+#include "base/each.h"
+#include "checks/judges.h"
+#include "checks/kind.h"
+#include "checks/predicate.h"
+#include "checks/tally.h"
+#include "pg/sql.h"
+
+static Operand operand_at(Trial *trial, const Scope *scope, guint index)
+{
+    return operand_of(trial, scope->columns->pdata[index]);
+}
+
+/* Text beside a number or a date is read as one; beside any other type, that is compared as text. */
+static Operand beside(Trial *trial, Operand operand, Operand other)
+{
+    if (operand.family == FAMILY_TEXT && family_is_number(other.family))
+        return operand_as_number(trial, operand);
+    if (family_is_moment(other.family) || trial_flag(trial, "parse_strings_as_datetimes"))
+        return operand_as_moment(trial, operand);
+    if (other.family == FAMILY_TEXT && operand.family != FAMILY_TEXT && !family_is_number(operand.family) && !family_is_moment(operand.family))
+        operand.sql = operand_text(trial, operand.column);
+    return operand;
+}
+
+static const char *compare(Trial *trial, Operand a, const char *operator, Operand b)
+{
+    const char *left = beside(trial, a, b).sql;
+    return trial_text(trial, "%s %s %s", left, operator, beside(trial, b, a).sql);
+}
+
+/* In a raw table "9" is not above "10". Two texts compare as text only where neither is a number. */
+static const char *compare_texts(Trial *trial, Operand a, const char *operator, Operand b)
+{
+    Operand left = operand_as_number(trial, a);
+    Operand right = operand_as_number(trial, b);
+    const char *as_numbers = compare(trial, left, operator, right);
+    if (!trial->subject->ledger->careful)
+        return as_numbers;
+    return trial_text(trial, "CASE WHEN %s IS NULL AND %s IS NULL THEN %s ELSE %s END", left.sql, right.sql,
+                      compare(trial, a, operator, b), as_numbers);
+}
+
+void judge_pair_greater(Trial *trial)
+{
+    Scope scope = scope_of_columns(trial);
+    Operand a = operand_at(trial, &scope, 0);
+    Operand b = operand_at(trial, &scope, 1);
+    bool or_equal = trial->check->kind->variant == GREATER_OR_EQUAL || trial_flag(trial, "or_equal");
+    bool both_text = a.family == FAMILY_TEXT && b.family == FAMILY_TEXT && !trial_flag(trial, "parse_strings_as_datetimes");
+    const char *holds = (both_text ? compare_texts : compare)(trial, a, or_equal ? ">=" : ">", b);
+    /* PostgreSQL sorts NaN above every number. */
+    if (family_has_nan(a.family))
+        holds = trial_text(trial, "%s AND %s <> 'NaN'", holds, a.sql);
+    if (or_equal && !scope.filter)
+        holds = trial_text(trial, "%s OR %s AND %s", holds, column_is_null(trial, a.column), column_is_null(trial, b.column));
+    tally_rows(trial, &scope, holds);
+}
+
+void judge_pair_equal(Trial *trial)
+{
+    Scope scope = scope_of_columns(trial);
+    tally_rows(trial, &scope, compare(trial, operand_at(trial, &scope, 0), "=", operand_at(trial, &scope, 1)));
+}
+
+void judge_pair_in_set(Trial *trial)
+{
+    Scope scope = scope_of_columns(trial);
+    const json_t *pairs = trial_argument(trial, "value_pairs_set");
+
+    /* The second values are gathered under each first, which keeps a long list quick. */
+    g_autoptr(json_t) seconds = json_object();
+    size_t index = 0;
+    json_t *pair = NULL;
+    json_array_foreach (pairs, index, pair) {
+        const char *first = equals_sql(trial, operand_at(trial, &scope, 0), json_array_get(pair, 0));
+        if (!json_object_get(seconds, first))
+            json_object_set_new(seconds, first, json_array());
+        json_array_append(json_object_get(seconds, first), json_array_get(pair, 1));
+    }
+    GPtrArray *choices = trial_list(trial);
+    g_ptr_array_add(choices, pairs ? "false" : "true");
+    const char *first = NULL;
+    json_t *set = NULL;
+    json_object_foreach (seconds, first, set) {
+        Members members = members_of(trial, operand_at(trial, &scope, 1), set);
+        g_ptr_array_add(choices, (char *) trial_text(trial, "%s AND %s", first, members_sql(trial, &members)));
+    }
+    tally_rows(trial, &scope, trial_join_list(trial, choices, " OR "));
+}
+
+/* Here NULL equals NULL. */
+static const char *same(Trial *trial, const Scope *scope, guint first, guint second)
+{
+    Operand a = operand_at(trial, scope, first);
+    Operand b = operand_at(trial, scope, second);
+    return trial_text(trial, "(%s OR %s AND %s)", compare(trial, a, "=", b), column_is_null(trial, a.column), column_is_null(trial, b.column));
+}
+
+void judge_all_equal(Trial *trial)
+{
+    Scope scope = scope_of_columns(trial);
+    GPtrArray *equalities = trial_list(trial);
+    g_ptr_array_add(equalities, "true");
+    for (guint i = 1; i < scope.columns->len; i++)
+        g_ptr_array_add(equalities, (char *) same(trial, &scope, 0, i));
+    tally_rows(trial, &scope, trial_join_list(trial, equalities, " AND "));
+}
+
+void judge_all_different(Trial *trial)
+{
+    Scope scope = scope_of_columns(trial);
+    GPtrArray *equalities = trial_list(trial);
+    g_ptr_array_add(equalities, "false");
+    for (guint i = 0; i < scope.columns->len; i++)
+        for (guint j = i + 1; j < scope.columns->len; j++)
+            g_ptr_array_add(equalities, (char *) same(trial, &scope, i, j));
+    tally_rows(trial, &scope, trial_text(trial, "(%s) IS NOT TRUE", trial_join_list(trial, equalities, " OR ")));
+}
+
+void judge_row_sum(Trial *trial)
+{
+    Scope scope = scope_of_columns(trial);
+    GPtrArray *terms = trial_list(trial);
+    Operand sum = { .family = FAMILY_DECIMAL };
+    for (guint i = 0; i < scope.columns->len; i++) {
+        Operand term = operand_as_number(trial, operand_at(trial, &scope, i));
+        /* As numeric, integers cannot overflow. */
+        g_ptr_array_add(terms, (char *) (term.family == FAMILY_INTEGER ? trial_text(trial, "%s::numeric", term.sql) : term.sql));
+        sum.family = MAX(sum.family, term.family);
+    }
+    const char *total = operand_number(trial, sum, trial_keep(trial, doc_number(trial_argument(trial, "sum_total"))));
+    tally_rows(trial, &scope,
+               trial_text(trial, "(%s)%s = %s", trial_join_list(trial, terms, " + "), sum.family == FAMILY_REAL ? "::real" : "", total));
+}
+
+/* The columns that the expression names, which are what a sample of its rows shows. */
+static void add_named_columns(const Shape *shape, const char *expression, GPtrArray *columns)
+{
+    for (const char *at = expression; *at;) {
+        SqlToken token = sql_token(at);
+        at += token.length;
+        bool quoted = token.type == SQL_QUOTED_NAME;
+        if (!quoted && token.type != SQL_WORD)
+            continue;
+        g_autofree char *name = quoted ? g_strndup(token.start + 1, token.length - 2) : g_ascii_strdown(token.start, (gssize) token.length);
+        void *column = g_hash_table_lookup(shape->by_name, name);
+        if (column && !g_ptr_array_find(columns, column, NULL))
+            g_ptr_array_add(columns, column);
+    }
+}
+
+void judge_expression(Trial *trial)
+{
+    const char *expression = doc_text(trial_argument(trial, "expression"));
+    Scope scope = scope_of_all_rows(trial, NULL);
+    scope.form = SAMPLE_OBJECT;
+    add_named_columns(trial->subject->shape, expression, scope.columns);
+    tally_rows(trial, &scope, trial_users_sql(trial, expression));
+}

@@ -1,0 +1,57 @@
+/* Checks on how often values repeat. */
+#include "base/each.h"
+#include "checks/judges.h"
+#include "checks/statistic.h"
+#include "checks/tally.h"
+
+static const Metric *ask_repeats(Trial *trial, const Scope *scope)
+{
+    GPtrArray *keys = trial_list(trial);
+    GPtrArray *texts = trial_list(trial);
+    bool all_identified = true;
+    EACH (const Column, column, scope->columns) {
+        Operand operand = operand_of(trial, column);
+        const char *identity = operand_identity(trial, operand);
+        g_ptr_array_add(keys, (char *) operand.sql);
+        g_ptr_array_add(texts, (char *) (identity ? identity : trial_text(trial, "%s::text", operand.sql)));
+        all_identified = all_identified && identity;
+    }
+    const char *text = trial_join_list(trial, texts, ", ");
+    bool single = scope->form == SAMPLE_VALUE;
+    return trial_ask(trial, (Question){ .type = METRIC_REPEATS,
+                                        /* A single NULL key is left out by being NULL. */
+                                        .filter = single ? NULL : scope->filter,
+                                        .key = trial_join_list(trial, keys, ", "),
+                                        .value = single ? text : trial_text(trial, "ROW(%s)::text", text),
+                                        .key_is_its_text = all_identified });
+}
+
+void judge_unique(Trial *trial)
+{
+    Scope scope = scope_of_column(trial);
+    tally_decide_by(trial, &scope, ask_repeats(trial, &scope));
+}
+
+void judge_compound_unique(Trial *trial)
+{
+    Scope scope = scope_of_columns(trial);
+    tally_decide_by(trial, &scope, ask_repeats(trial, &scope));
+}
+
+static gint64 distinct_count(Trial *trial, const Scope *scope)
+{
+    const Metric *repeats = ask_repeats(trial, scope);
+    return scope->considered - repeats->count + repeats->key_count;
+}
+
+void judge_unique_count(Trial *trial)
+{
+    Scope scope = scope_of_column(trial);
+    statistic_decide(trial, statistic_of_count(trial, distinct_count(trial, &scope)));
+}
+
+void judge_unique_share(Trial *trial)
+{
+    Scope scope = scope_of_column(trial);
+    statistic_decide(trial, statistic_of_share(trial, distinct_count(trial, &scope), scope.considered));
+}

@@ -1,0 +1,181 @@
+/* Checks on a table as a whole: its size, its columns, and users' queries on it. */
+#include "base/each.h"
+#include "base/words.h"
+#include "checks/judges.h"
+#include "checks/statistic.h"
+#include "checks/tally.h"
+#include "checks/type_names.h"
+#include "pg/sql.h"
+
+#include <string.h>
+
+void judge_row_count(Trial *trial)
+{
+    statistic_decide(trial, statistic_of_count(trial, trial_count(trial, NULL)));
+}
+
+void judge_other_row_count(Trial *trial)
+{
+    gint64 own = trial_count(trial, NULL);
+    trial->unpredictable = true;
+    const Rows *counted = trial_query(trial, "SELECT count(*) FROM %s", doc_text(trial_argument(trial, "other_table_name")));
+    if (!trial_ready(trial))
+        return;
+    gint64 other = rows_integer(counted, 0, 0);
+    trial_report(trial, "observed_value", json_pack("{sIsI}", "self", (json_int_t) own, "other", (json_int_t) other));
+    trial_decide(trial, own == other,
+                 trial_text(trial, "it had %s, and the other %s", trial_keep(trial, words_count(own)), trial_keep(trial, words_count(other))));
+}
+
+void judge_column_count(Trial *trial)
+{
+    statistic_decide(trial, statistic_of_count(trial, trial->subject->shape->columns->len));
+}
+
+static const Column *column_at(const Shape *shape, size_t index)
+{
+    return index < shape->columns->len ? shape->columns->pdata[index] : NULL;
+}
+
+static const Column *column_named(const Shape *shape, const json_t *name)
+{
+    return name ? shape_find(shape, doc_text(name), NULL) : NULL;
+}
+
+void judge_column_exists(Trial *trial)
+{
+    const Shape *shape = trial->subject->shape;
+    const Column *column = column_named(shape, trial_argument(trial, "column"));
+    const json_t *wanted = trial_argument(trial, "column_index");
+    guint position = 0;
+    if (!g_ptr_array_find(shape->columns, column, &position))
+        trial_decide(trial, false, "it did not");
+    else
+        trial_decide(trial, !wanted || json_integer_value(wanted) == position, trial_text(trial, "it was at position %u", position));
+}
+
+static void report_columns(Trial *trial, json_t *mismatched, bool any_mismatch)
+{
+    json_t *names = json_array();
+    EACH (const Column, column, trial->subject->shape->columns)
+        json_array_append_new(names, doc_new_text(column->name));
+    trial_report(trial, "observed_value", names);
+    if (any_mismatch)
+        trial_report(trial, "details", json_pack("{sO}", "mismatched", mismatched));
+}
+
+void judge_column_list(Trial *trial)
+{
+    const Shape *shape = trial->subject->shape;
+    const json_t *expected = trial_argument(trial, "column_list");
+    g_autoptr(json_t) mismatched = json_array();
+    const char *finding = NULL;
+    for (size_t i = 0; expected && i < MAX(json_array_size(expected), shape->columns->len); i++) {
+        json_t *name = json_array_get(expected, i);
+        const Column *found = column_at(shape, i);
+        if (found && found == column_named(shape, name))
+            continue;
+        json_array_append_new(mismatched, json_pack("{sIsO?so}", "Expected Column Position", (json_int_t) i, "Expected", name,
+                                                    "Found", doc_new_text(found ? found->name : NULL)));
+        if (!finding)
+            finding = trial_text(trial, "position %zu had %s instead of %s", i, found ? found->name : "nothing", name ? doc_text(name) : "nothing");
+    }
+    report_columns(trial, mismatched, finding != NULL);
+    trial_decide(trial, !finding, finding ? finding : "they were");
+}
+
+static const char *note_mismatch(Trial *trial, json_t *mismatched, const char *sort, GPtrArray *names)
+{
+    if (!names->len)
+        return NULL;
+    json_t *list = json_array();
+    EACH (const char, name, names)
+        json_array_append_new(list, doc_new_text(name));
+    json_object_set_new(mismatched, sort, list);
+    return trial_text(trial, "%s: %s", sort, trial_join_list(trial, names, ", "));
+}
+
+void judge_column_set(Trial *trial)
+{
+    const Shape *shape = trial->subject->shape;
+    g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
+    GPtrArray *missing = trial_list(trial);
+    size_t index = 0;
+    json_t *name = NULL;
+    json_array_foreach (trial_argument(trial, "column_set"), index, name) {
+        const Column *column = column_named(shape, name);
+        if (column)
+            g_hash_table_add(named, (void *) column);
+        else
+            g_ptr_array_add(missing, (char *) doc_text(name));
+    }
+    GPtrArray *extra = trial_list(trial);
+    EACH (const Column, column, shape->columns)
+        if (!g_hash_table_contains(named, column))
+            g_ptr_array_add(extra, column->name);
+
+    g_autoptr(json_t) mismatched = json_object();
+    const char *lacking = note_mismatch(trial, mismatched, "missing", missing);
+    const char *surplus = note_mismatch(trial, mismatched, "unexpected", extra);
+    const char *finding = trial_join(trial, lacking, "; ", trial_flag(trial, "exact_match") ? surplus : NULL);
+    report_columns(trial, mismatched, lacking || surplus);
+    trial_decide(trial, !finding, finding ? finding : "it did");
+}
+
+void judge_type(Trial *trial)
+{
+    const Column *column = trial_column(trial, trial_argument(trial, "column"));
+    const json_t *one = trial_argument(trial, "type_");
+    const json_t *several = trial_argument(trial, "type_list");
+    bool matches = one ? type_name_matches(doc_text(one), column) : !several;
+    for (size_t i = 0; i < json_array_size(several); i++)
+        matches = matches || type_name_matches(doc_text(json_array_get(several, i)), column);
+    trial_report(trial, "observed_value", doc_new_text(trial_keep(trial, type_name_observed(column))));
+    trial_decide(trial, matches, trial_text(trial, "it was %s", column->declared_type));
+}
+
+/* The user's query, with {batch} standing for the rows that the check covers. */
+static const char *query_on_batch(Trial *trial, const char *argument)
+{
+    const Subject *subject = trial->subject;
+    const char *query = doc_text(trial_argument(trial, argument));
+    trial->unpredictable = true;
+    if (subject->is_table && !subject->where && !trial->condition)
+        return trial_keep(trial, sql_replace(query, "{batch}", subject->from));
+    return trial_text(trial, "WITH assay_batch AS NOT MATERIALIZED (SELECT * %s) SELECT * FROM (%s) AS assay_query",
+                      trial_from(trial, NULL), trial_keep(trial, sql_replace(query, "{batch}", "assay_batch")));
+}
+
+void judge_unexpected_rows(Trial *trial)
+{
+    const char *query = query_on_batch(trial, "unexpected_rows_query");
+    const Rows *counted = trial_query(trial, "SELECT count(*) FROM (%s) AS assay_row", query);
+    if (!trial_ready(trial))
+        return;
+    gint64 count = rows_integer(counted, 0, 0);
+    const Rows *first = count && trial->samples != SAMPLES_NONE
+                            ? trial_query(trial, "SELECT to_json(assay_row.*) FROM (%s) AS assay_row LIMIT %d", query, SAMPLE_COUNT)
+                            : NULL;
+    json_t *samples = json_array();
+    for (int row = 0; first && row < rows_count(first); row++)
+        json_array_append_new(samples, row_under_policy(trial, rows_text(first, row, 0)));
+    trial_report(trial, "observed_value", json_integer(count));
+    trial_report(trial, "details", json_pack("{so}", "unexpected_rows", samples));
+    trial_decide(trial, count == 0, trial_text(trial, "it returned %s", count ? trial_keep(trial, words_count(count)) : "none"));
+}
+
+void judge_comparison(Trial *trial)
+{
+    const char *query = query_on_batch(trial, "base_query");
+    const Metric *overlap = trial_ask(trial, (Question){ .type = METRIC_OVERLAP,
+                                                         .value = query,
+                                                         .other_source = check_other_source(trial->check),
+                                                         .other_query = doc_text(trial_argument(trial, "comparison_query")) });
+    gint64 rows = MAX(overlap->totals[0], overlap->totals[1]);
+    trial_report(trial, "unexpected_count", json_integer(rows - overlap->count));
+    trial_report(trial, "unexpected_percent", tally_percent(rows - overlap->count, MAX(rows, 1)));
+    trial->verdict.no_rows = rows == 0;
+    trial_decide(trial, tally_meets_mostly(trial, overlap->count, rows),
+                 trial_text(trial, "they returned %s and %s rows, with %s in common", trial_keep(trial, words_count(overlap->totals[0])),
+                            trial_keep(trial, words_count(overlap->totals[1])), trial_keep(trial, words_count(overlap->count))));
+}

@@ -1,0 +1,112 @@
+#include "checks/predicate.h"
+
+#include "base/decimal.h"
+#include "checks/kind.h"
+
+Range range_of(const Trial *trial)
+{
+    const json_t *value = trial_argument(trial, "value");
+    if (value)
+        return (Range){ .min = value, .max = value };
+    return (Range){ .min = trial_argument(trial, "min_value"),
+                    .max = trial_argument(trial, "max_value"),
+                    .strict_min = trial_flag(trial, "strict_min"),
+                    .strict_max = trial_flag(trial, "strict_max") };
+}
+
+Operand range_operand(Trial *trial, Operand operand, Range range)
+{
+    return operand_for(trial, operand, !range.min || (range.max && doc_text(range.min)) ? range.max : range.min);
+}
+
+static const char *bound_sql(Trial *trial, Operand operand, const json_t *bound)
+{
+    const char *constant = operand_constant(trial, operand, bound);
+    if (bound && (!constant || g_str_has_prefix(constant, "'NaN'::")))
+        trial_fail(trial, "the bound %s cannot be compared with %s, which is of type %s",
+                   trial_keep(trial, doc_dump(bound, DOC_COMPACT)), operand.column->name, operand.type);
+    return constant;
+}
+
+/* Bounds that were numbers in the suite were tested as it was read. Others have an order only once they have a type. */
+static void test_order(Trial *trial, Range range, const char *min, const char *max)
+{
+    if (!min || !max || (doc_is_number(range.min) && doc_is_number(range.max)))
+        return;
+    const Rows *order = trial_query(trial, "SELECT %s > %s", min, max);
+    if (order && rows_flag(order, 0, 0))
+        trial_fail(trial, "the lower bound, %s, is above the upper bound, %s", trial_keep(trial, doc_display(range.min)),
+                   trial_keep(trial, doc_display(range.max)));
+}
+
+const char *range_sql(Trial *trial, Operand operand, Range range)
+{
+    const char *min = bound_sql(trial, operand, range.min);
+    const char *max = bound_sql(trial, operand, range.max);
+    test_order(trial, range, min, max);
+
+    /* Reading a number from text costs more than building a range does, so it is done once. */
+    if (min && max && operand.read_from_text && operand.family == FAMILY_DECIMAL)
+        return trial_text(trial, "%s <@ numrange(%s, %s, '%c%c')", operand.sql, min, max, range.strict_min ? '(' : '[',
+                          range.strict_max ? ')' : ']');
+
+    const char *above = min ? trial_text(trial, "%s %s %s", operand.sql, range.strict_min ? ">" : ">=", min) : NULL;
+    const char *below = max ? trial_text(trial, "%s %s %s", operand.sql, range.strict_max ? "<" : "<=", max) : NULL;
+    /* PostgreSQL sorts NaN above every number, so a lower bound alone would let it in. */
+    if (min && !max && family_has_nan(operand.family) && !operand.read_from_text)
+        below = trial_text(trial, "%s <> 'NaN'", operand.sql);
+    return min || max ? trial_join(trial, above, " AND ", below) : "true";
+}
+
+/* Which reading of a text column a member calls for. */
+static size_t sort_of(const json_t *member)
+{
+    if (doc_is_number(member))
+        return 1;
+    return json_is_boolean(member) ? 2 : (doc_moment(member) != NULL) * 3;
+}
+
+Members members_of(Trial *trial, Operand operand, const json_t *set)
+{
+    /* As text, a label that the enum lacks is no error. */
+    if (operand.family == FAMILY_ENUM)
+        operand = (Operand){ operand_text(trial, operand.column), FAMILY_OTHER, "text", false, operand.column };
+
+    Members members = { 0 };
+    Reading *by_sort[MAX_READINGS] = { 0 };
+    size_t index = 0;
+    json_t *member = NULL;
+    json_array_foreach (set, index, member) {
+        /* pandas writes a null member as NaN. */
+        g_autofree char *number = doc_number(member);
+        if (json_is_null(member) || (number && decimal_is_nan(number) && !family_has_nan(operand.family)))
+            continue;
+        Reading **reading = &by_sort[operand.family == FAMILY_TEXT ? sort_of(member) : 0];
+        if (!*reading) {
+            *reading = &members.readings[members.reading_count++];
+            **reading = (Reading){ operand_for(trial, operand, member), trial_list(trial) };
+        }
+        const char *constant = operand_constant(trial, (*reading)->operand, member);
+        if (constant)
+            g_ptr_array_add((*reading)->constants, (char *) constant);
+        members.impossible += !constant;
+    }
+    return members;
+}
+
+const char *members_sql(Trial *trial, const Members *members)
+{
+    const char *any = NULL;
+    for (const Reading *reading = members->readings; reading < members->readings + members->reading_count; reading++)
+        if (reading->constants->len)
+            any = trial_join(trial, any, " OR ",
+                             trial_text(trial, "%s IN (%s)", reading->operand.sql, trial_join_list(trial, reading->constants, ", ")));
+    return any ? trial_text(trial, "(%s)", any) : "false";
+}
+
+const char *equals_sql(Trial *trial, Operand operand, const json_t *constant)
+{
+    g_autoptr(json_t) set = json_pack("[O]", constant);
+    Members members = members_of(trial, operand, set);
+    return members_sql(trial, &members);
+}

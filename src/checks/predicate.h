@@ -1,0 +1,38 @@
+/* Ranges and sets, in SQL. Each predicate is true for a value that belongs, and false or NULL for any other. */
+#pragma once
+
+#include "checks/operand.h"
+
+typedef struct {
+    const json_t *min; /* NULL for none */
+    const json_t *max;
+    bool strict_min;
+    bool strict_max;
+} Range;
+
+/* From min_value, max_value, strict_min and strict_max; or from `value`, which is both bounds. */
+Range range_of(const Trial *trial);
+
+/* A text column read as the type of the bounds. */
+Operand range_operand(Trial *trial, Operand operand, Range range);
+const char *range_sql(Trial *trial, Operand operand, Range range);
+
+/* A set's members that compare with one reading of the column. A text column has one for each type among them. */
+typedef struct {
+    Operand operand;
+    GPtrArray *constants;
+} Reading;
+
+enum { MAX_READINGS = 4 };
+
+typedef struct {
+    Reading readings[MAX_READINGS];
+    size_t reading_count;
+    gint64 impossible; /* members that no value of the column can equal */
+} Members;
+
+Members members_of(Trial *trial, Operand operand, const json_t *set);
+const char *members_sql(Trial *trial, const Members *members);
+
+/* Whether the operand equals this one constant. */
+const char *equals_sql(Trial *trial, Operand operand, const json_t *constant);

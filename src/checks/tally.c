@@ -1,0 +1,133 @@
+#include "checks/tally.h"
+
+#include "base/decimal.h"
+#include "base/each.h"
+#include "base/words.h"
+#include "checks/operand.h"
+
+#include <string.h>
+
+Scope scope_of_all_rows(Trial *trial, const Column *column)
+{
+    Scope scope = { .columns = trial_list(trial), .rows = trial_count(trial, NULL) };
+    if (column)
+        g_ptr_array_add(scope.columns, (void *) column);
+    scope.considered = scope.rows;
+    return scope;
+}
+
+Scope scope_of_column(Trial *trial)
+{
+    const Column *column = trial_column(trial, trial_argument(trial, "column"));
+    Scope scope = scope_of_all_rows(trial, column);
+    scope.filter = column_is_not_null(trial, column);
+    scope.considered = trial_count_values(trial, column->sql);
+    return scope;
+}
+
+Scope scope_of_columns(Trial *trial)
+{
+    const json_t *listed = trial_argument(trial, "column_list");
+    g_autoptr(json_t) pair = listed ? NULL : json_pack("[OO]", trial_argument(trial, "column_A"), trial_argument(trial, "column_B"));
+    Scope scope = scope_of_all_rows(trial, NULL);
+    scope.form = listed ? SAMPLE_OBJECT : SAMPLE_LIST;
+
+    GPtrArray *present = trial_list(trial);
+    size_t index = 0;
+    json_t *name = NULL;
+    json_array_foreach (listed ? listed : pair, index, name) {
+        const Column *column = trial_column(trial, name);
+        g_ptr_array_add(scope.columns, (void *) column);
+        g_ptr_array_add(present, (char *) column_is_not_null(trial, column));
+    }
+
+    const char *skipped = doc_text(trial_argument(trial, "ignore_row_if"));
+    if (!g_str_has_suffix(skipped, "_missing"))
+        return scope;
+    scope.filter = trial_text(trial, "(%s)", trial_join_list(trial, present, strstr(skipped, "_are_") ? " OR " : " AND "));
+    scope.considered = trial_count(trial, scope.filter);
+    return scope;
+}
+
+const Metric *tally_ask(Trial *trial, const Scope *scope, const char *holds)
+{
+    /* Most rows hold, and for them the test ends there. */
+    const char *unexpected = trial_join(trial, trial_text(trial, "(%s) IS NOT TRUE", holds), " AND ", scope->filter);
+    const char *sample = scope->columns->len ? sample_sql(trial, scope->columns, scope->form) : NULL;
+    return trial_ask(trial, (Question){ .type = METRIC_COUNT, .filter = unexpected, .sample = sample });
+}
+
+bool tally_meets_mostly(const Trial *trial, gint64 good, gint64 considered)
+{
+    g_autofree char *mostly = doc_number(trial_argument(trial, "mostly"));
+    return considered == 0 || decimal_compare_share(good, considered, mostly ? mostly : "1") >= 0;
+}
+
+json_t *tally_percent(gint64 part, gint64 whole)
+{
+    return whole ? doc_new_double((double) part / (double) whole * 100) : json_null();
+}
+
+/* Each sample once, with how often it is among them; the commonest first. */
+static json_t *count_samples(const json_t *samples)
+{
+    json_t *counts = json_array();
+    size_t size = json_array_size(samples);
+    size_t times[SAMPLE_COUNT] = { 0 };
+    for (size_t i = 0; i < size; i++) {
+        size_t first = 0;
+        while (!json_equal(json_array_get(samples, first), json_array_get(samples, i)))
+            first++;
+        times[first]++;
+    }
+    for (size_t wanted = size; wanted > 0; wanted--)
+        for (size_t i = 0; i < size; i++)
+            if (times[i] == wanted)
+                json_array_append_new(counts, json_pack("{sOsI}", "value", json_array_get(samples, i), "count", (json_int_t) wanted));
+    return counts;
+}
+
+static const char *finding(Trial *trial, gint64 unexpected, gint64 considered)
+{
+    const char *all = trial_keep(trial, words_count(considered));
+    if (considered == 0)
+        return "there were no rows to check";
+    if (unexpected == 0)
+        return considered == 1 ? "the one row held" : trial_text(trial, "all %s rows held", all);
+    return trial_text(trial, "%s of %s %s did not", trial_keep(trial, words_count(unexpected)), all, considered == 1 ? "row" : "rows");
+}
+
+void tally_decide(Trial *trial, const Scope *scope, gint64 unexpected, json_t *samples)
+{
+    trial_report(trial, "element_count", json_integer(scope->rows));
+    trial_report(trial, "unexpected_count", json_integer(unexpected));
+    trial_report(trial, "unexpected_percent", tally_percent(unexpected, scope->considered));
+    trial_report(trial, "partial_unexpected_list", samples);
+    trial_report(trial, "partial_unexpected_counts", count_samples(samples));
+    if (scope->filter || scope->form != SAMPLE_VALUE) {
+        trial_report(trial, "missing_count", json_integer(scope->rows - scope->considered));
+        trial_report(trial, "missing_percent", tally_percent(scope->rows - scope->considered, scope->rows));
+        trial_report(trial, "unexpected_percent_total", tally_percent(unexpected, scope->rows));
+        trial_report(trial, "unexpected_percent_nonmissing", tally_percent(unexpected, scope->considered));
+    }
+    if (trial_ready(trial) && unexpected > scope->considered)
+        trial_fail(trial, "the rows changed from one reading to the next");
+    trial->verdict.no_rows = scope->considered == 0;
+    trial_decide(trial, tally_meets_mostly(trial, scope->considered - unexpected, scope->considered),
+                 finding(trial, unexpected, scope->considered));
+}
+
+void tally_decide_by(Trial *trial, const Scope *scope, const Metric *unexpected)
+{
+    if (!trial_ready(trial))
+        return;
+    json_t *samples = json_array();
+    for (guint i = 0; trial->samples != SAMPLES_NONE && i < unexpected->samples->len; i++)
+        json_array_append_new(samples, sample_under_policy(trial, scope->columns, scope->form, unexpected->samples->pdata[i]));
+    tally_decide(trial, scope, unexpected->count, samples);
+}
+
+void tally_rows(Trial *trial, const Scope *scope, const char *holds)
+{
+    tally_decide_by(trial, scope, tally_ask(trial, scope, holds));
+}
