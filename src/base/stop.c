@@ -10,6 +10,7 @@ enum { LOOK_MILLISECONDS = 50 };
 
 struct Stop {
     _Atomic(const char *) reason;
+    Stop *outer;
     double seconds;
     gint64 deadline;
 };
@@ -19,6 +20,13 @@ Stop *stop_new(double seconds)
     Stop *stop = g_new0(Stop, 1);
     stop->seconds = seconds;
     stop->deadline = seconds > 0 ? g_get_monotonic_time() + (gint64) (seconds * G_USEC_PER_SEC) : G_MAXINT64;
+    return stop;
+}
+
+Stop *stop_new_within(Stop *outer)
+{
+    Stop *stop = stop_new(0);
+    stop->outer = outer;
     return stop;
 }
 
@@ -42,7 +50,7 @@ bool stop_allows(Stop *stop, GError **error)
         return fail(error, ERROR_STOPPED, "%s", reason);
     if (g_get_monotonic_time() >= stop->deadline)
         return fail(error, ERROR_STOPPED, "timed out after %g seconds", stop->seconds);
-    return true;
+    return stop_allows(stop->outer, error);
 }
 
 int stop_wait(Stop *stop, int descriptor, short events, int milliseconds, GError **error)

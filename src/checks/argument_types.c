@@ -74,7 +74,8 @@ static json_t *read_index(json_t *value, GError **error)
     g_autoptr(json_t) positive = read_positive(value, NULL);
     g_autofree char *number = doc_number(positive);
     gint64 index = 0;
-    return number && decimal_to_integer(number, &index) ? json_integer(index) : refuse(value, "a whole number from 0", error);
+    return number && decimal_to_integer(number, &index) ? json_integer(index)
+                                                        : refuse(value, "a whole number from 0", error);
 }
 
 /* Text is read once the column's type is known. */
@@ -166,7 +167,8 @@ static json_t *read_quantile_ranges(json_t *value, GError **error)
 {
     const json_t *quantiles = json_object_get(value, "quantiles");
     json_t *ranges = json_object_get(value, "value_ranges");
-    if (json_object_size(value) != 2 || !json_array_size(quantiles) || json_array_size(quantiles) != json_array_size(ranges))
+    if (json_object_size(value) != 2 || !json_array_size(quantiles) ||
+        json_array_size(quantiles) != json_array_size(ranges))
         return refuse(value, "an object of quantiles and value_ranges, two lists of one length", error);
 
     g_autoptr(json_t) shares = json_array();
@@ -181,7 +183,10 @@ static json_t *read_quantile_ranges(json_t *value, GError **error)
 
 #define CHOICES(...)                                                                                                   \
     {                                                                                                                  \
-        .choices = (const char *const[]){ __VA_ARGS__, NULL }                                                          \
+        .choices = (const char *const[])                                                                               \
+        {                                                                                                              \
+            __VA_ARGS__, NULL                                                                                          \
+        }                                                                                                              \
     }
 
 const ArgumentType as_anything = { .words = "anything", .read = read_anything };
@@ -205,7 +210,9 @@ const ArgumentType as_pair_skip = CHOICES("both_values_are_missing", "either_val
 const ArgumentType as_pairs = { .words = "a list of pairs", .read = read_pair, .is_list = true };
 const ArgumentType as_partition = { .words = "a partition object", .read = read_partition };
 const ArgumentType as_pattern = { .words = "a regular expression", .read = read_pattern };
-const ArgumentType as_patterns = { .words = "regular expressions", .read = read_pattern, .is_list = true, .least_members = 1 };
+const ArgumentType as_patterns = {
+    .words = "regular expressions", .read = read_pattern, .is_list = true, .least_members = 1
+};
 const ArgumentType as_positive = { .words = "a number from 0", .read = read_positive };
 const ArgumentType as_quantile_ranges = { .words = "quantiles and value_ranges", .read = read_quantile_ranges };
 const ArgumentType as_query = { .words = "a SQL query", .read = read_sql, .holds = HOLDS_SQL };

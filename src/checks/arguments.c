@@ -146,15 +146,16 @@ bool check_read_arguments(Check *check, const json_t *arguments, const json_t *l
         return false;
 
     g_autoptr(GError) error = NULL;
-    if (!bounds_test_order(json_object_get(check->arguments, "min_value"), json_object_get(check->arguments, "max_value"),
-                           &error))
+    if (!bounds_test_order(json_object_get(check->arguments, "min_value"),
+                           json_object_get(check->arguments, "max_value"), &error))
         problems_refuse(problems, place, "min_value and max_value: %s", error->message);
     else if (check_asserts_nothing(check) && kind->needs_bound)
         problems_refuse(problems, place, "%s needs min_value or max_value", kind->name);
     if (problems->len > known_problems)
         return false;
     if (check_asserts_nothing(check))
-        problems_remark(problems, place, "%s asserts nothing: with no bound, set or threshold it only observes", kind->name);
+        problems_remark(problems, place, "%s asserts nothing: with no bound, set or threshold it only observes",
+                        kind->name);
     return true;
 }
 

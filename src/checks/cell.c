@@ -67,7 +67,8 @@ json_t *cell_under_policy(const Trial *trial, const Column *column, const char *
 {
     if (!text)
         return json_null();
-    g_autofree char *start = g_utf8_substring(text, 0, g_utf8_strlen(text, -1) > SAMPLE_CHARACTERS ? SAMPLE_CHARACTERS : g_utf8_strlen(text, -1));
+    g_autofree char *start = g_utf8_substring(
+        text, 0, g_utf8_strlen(text, -1) > SAMPLE_CHARACTERS ? SAMPLE_CHARACTERS : g_utf8_strlen(text, -1));
     return is_shown(trial, column, text, rows) ? cell_typed(column->family, start) : hidden(trial, start);
 }
 

@@ -14,13 +14,14 @@ enum { LISTED_VALUES = 1000, MAX_UNLISTED_CATEGORIES = 100000 };
 /* A WITH clause: each value once, under its column's own name, with the rows that hold it. */
 static const char *with_groups(Trial *trial, Operand operand)
 {
-    return trial_text(trial, "WITH assay_groups AS (SELECT %s AS %s, count(*) AS assay_rows %s GROUP BY 1)", operand.sql,
-                      operand.column->sql, trial_from(trial, column_is_not_null(trial, operand.column)));
+    return trial_text(trial, "WITH assay_groups AS (SELECT %s AS %s, count(*) AS assay_rows %s GROUP BY 1)",
+                      operand.sql, operand.column->sql, trial_from(trial, column_is_not_null(trial, operand.column)));
 }
 
 static const char *kept_text(Trial *trial, const char *sql)
 {
-    return trial->samples == SAMPLES_NONE ? "NULL" : trial_text(trial, "left(%s::text, %d)", sql, SAMPLE_CHARACTERS + 1);
+    return trial->samples == SAMPLES_NONE ? "NULL"
+                                          : trial_text(trial, "left(%s::text, %d)", sql, SAMPLE_CHARACTERS + 1);
 }
 
 /* Rows of a value and its count, in ascending order, and then in each row the answers to `questions`. */
@@ -32,7 +33,8 @@ static const Rows *ask_listing(Trial *trial, Operand operand, const char *which,
     return trial_query(trial, "%s SELECT %s, assay_rows, %s FROM assay_groups WHERE %s ORDER BY %s%s LIMIT %d",
                        with_groups(trial, operand), kept_text(trial, shown), questions, which,
                        trial_text(trial, "assay_groups.%s", operand.column->sql),
-                       operand.family == FAMILY_TEXT && operand.column->bytewise ? " COLLATE \"C\"" : "", LISTED_VALUES);
+                       operand.family == FAMILY_TEXT && operand.column->bytewise ? " COLLATE \"C\"" : "",
+                       LISTED_VALUES);
 }
 
 static void report_listing(Trial *trial, const Column *column, const Rows *listing, gint64 total)
@@ -56,8 +58,9 @@ static const char *absent_members_sql(Trial *trial, const Members *members, gint
     for (const Reading *reading = members->readings; reading < members->readings + members->reading_count; reading++) {
         *listed += reading->constants->len;
         if (reading->constants->len)
-            absent = trial_text(trial, "%s + (SELECT count(*) FROM (VALUES (%s) EXCEPT SELECT %s FROM assay_groups) AS absent)",
-                                absent, trial_join_list(trial, reading->constants, "), ("), reading->operand.sql);
+            absent = trial_text(
+                trial, "%s + (SELECT count(*) FROM (VALUES (%s) EXCEPT SELECT %s FROM assay_groups) AS absent)", absent,
+                trial_join_list(trial, reading->constants, "), ("), reading->operand.sql);
     }
     return absent;
 }
@@ -68,8 +71,9 @@ void judge_distinct_values(Trial *trial)
     Operand operand = operand_named(trial, "column");
     Members members = members_of(trial, operand, set);
     gint64 listed = 0;
-    const char *questions = trial_text(trial, "(SELECT count(*) FROM assay_groups), (SELECT count(*) FROM assay_groups WHERE %s IS NOT TRUE), %s",
-                                       members_sql(trial, &members), absent_members_sql(trial, &members, &listed));
+    const char *questions = trial_text(
+        trial, "(SELECT count(*) FROM assay_groups), (SELECT count(*) FROM assay_groups WHERE %s IS NOT TRUE), %s",
+        members_sql(trial, &members), absent_members_sql(trial, &members, &listed));
     const Rows *listing = ask_listing(trial, operand, "true", questions);
     if (!trial_ready(trial))
         return;
@@ -80,9 +84,11 @@ void judge_distinct_values(Trial *trial)
     gint64 strangers = any && (variant & WITHIN_SET) ? rows_integer(listing, 0, 3) : 0;
     gint64 absent = variant & COVER_SET ? members.impossible + (any ? rows_integer(listing, 0, 4) : listed) : 0;
     report_listing(trial, operand.column, listing, total);
-    const char *finding = trial_text(trial, "it had %s different value%s", trial_keep(trial, words_count(total)), total == 1 ? "" : "s");
+    const char *finding =
+        trial_text(trial, "it had %s different value%s", trial_keep(trial, words_count(total)), total == 1 ? "" : "s");
     if (strangers)
-        finding = trial_text(trial, "%s, %s of them not in the set", finding, trial_keep(trial, words_count(strangers)));
+        finding =
+            trial_text(trial, "%s, %s of them not in the set", finding, trial_keep(trial, words_count(strangers)));
     if (absent)
         finding = trial_text(trial, "%s, and lacked %s of the set's", finding, trial_keep(trial, words_count(absent)));
     trial_decide(trial, !strangers && !absent, finding);
@@ -93,16 +99,19 @@ void judge_most_common(Trial *trial)
     const json_t *set = trial_argument(trial, "value_set");
     Operand operand = operand_named(trial, "column");
     Members members = members_of(trial, operand, set);
-    const Rows *modes = ask_listing(trial, operand, "assay_rows = (SELECT max(assay_rows) FROM assay_groups)",
-                                    trial_text(trial, "count(*) OVER (), bool_or(%s) OVER ()", members_sql(trial, &members)));
+    const Rows *modes =
+        ask_listing(trial, operand, "assay_rows = (SELECT max(assay_rows) FROM assay_groups)",
+                    trial_text(trial, "count(*) OVER (), bool_or(%s) OVER ()", members_sql(trial, &members)));
     if (!trial_ready(trial))
         return;
 
     gint64 tied = rows_count(modes) ? rows_integer(modes, 0, 2) : 0;
     bool listed = tied && rows_flag(modes, 0, 3);
     report_listing(trial, operand.column, modes, tied);
-    const char *finding = tied == 1 ? (listed ? "it was" : "it was not") : trial_text(trial, "%s values tied", trial_keep(trial, words_count(tied)));
-    trial_decide(trial, !set || (listed && (tied == 1 || trial_flag(trial, "ties_okay"))), tied ? finding : "there were no values");
+    const char *finding = tied == 1 ? (listed ? "it was" : "it was not")
+                                    : trial_text(trial, "%s values tied", trial_keep(trial, words_count(tied)));
+    trial_decide(trial, !set || (listed && (tied == 1 || trial_flag(trial, "ties_okay"))),
+                 tied ? finding : "there were no values");
 }
 
 static double holdout(const Trial *trial, const char *name)
@@ -117,11 +126,13 @@ static double categorical_divergence(Trial *trial, Operand operand, const json_t
     for (size_t i = 0; i < json_array_size(values); i++)
         listed[i] = trial_count(trial, equals_sql(trial, operand, json_array_get(values, i)));
     Members members = members_of(trial, operand, values);
-    const Rows *others = trial_query(trial, "%s SELECT %s, assay_rows FROM assay_groups WHERE %s IS NOT TRUE ORDER BY 2 DESC, 1 LIMIT %d",
-                                     with_groups(trial, operand), kept_text(trial, operand.sql), members_sql(trial, &members),
-                                     MAX_UNLISTED_CATEGORIES + 1);
+    const Rows *others = trial_query(
+        trial, "%s SELECT %s, assay_rows FROM assay_groups WHERE %s IS NOT TRUE ORDER BY 2 DESC, 1 LIMIT %d",
+        with_groups(trial, operand), kept_text(trial, operand.sql), members_sql(trial, &members),
+        MAX_UNLISTED_CATEGORIES + 1);
     if (others && rows_count(others) > MAX_UNLISTED_CATEGORIES)
-        trial_fail(trial, "%s has more than %d values that the partition does not list", operand.column->name, MAX_UNLISTED_CATEGORIES);
+        trial_fail(trial, "%s has more than %d values that the partition does not list", operand.column->name,
+                   MAX_UNLISTED_CATEGORIES);
     if (!trial_ready(trial))
         return NAN;
 
@@ -151,7 +162,8 @@ static double continuous_divergence(Trial *trial, Operand operand, const json_t 
     operand = operand_as_number(trial, operand);
     for (size_t i = 0; i <= last; i++) {
         const char *edge = operand_constant(trial, operand, json_array_get(edges, i));
-        gint64 up_to_edge = trial_count(trial, trial_text(trial, "%s %s %s", operand.sql, i == last ? "<=" : "<", edge));
+        gint64 up_to_edge =
+            trial_count(trial, trial_text(trial, "%s %s %s", operand.sql, i == last ? "<=" : "<", edge));
         counts[i] = up_to_edge - counted;
         counted = up_to_edge;
     }
@@ -172,13 +184,16 @@ void judge_divergence(Trial *trial)
     const json_t *threshold = trial_argument(trial, "threshold");
     g_autoptr(GError) error = NULL;
     double divergence = 0;
-    if (partition && !divergence_test_holdouts(partition, holdout(trial, "tail_weight_holdout"), holdout(trial, "internal_weight_holdout"), &error))
+    if (partition && !divergence_test_holdouts(partition, holdout(trial, "tail_weight_holdout"),
+                                               holdout(trial, "internal_weight_holdout"), &error))
         trial_fail(trial, "%s", error->message);
     else if (partition)
-        divergence = (partition_is_categorical(partition) ? categorical_divergence : continuous_divergence)(trial, operand, partition);
+        divergence = (partition_is_categorical(partition) ? categorical_divergence
+                                                          : continuous_divergence)(trial, operand, partition);
 
     trial_report(trial, "observed_value", isfinite(divergence) ? doc_new_double(divergence) : json_null());
-    const char *finding = isnan(divergence) ? "there were no values" : "it was infinite: values fell where none were expected";
+    const char *finding =
+        isnan(divergence) ? "there were no values" : "it was infinite: values fell where none were expected";
     trial_decide(trial, !threshold || (isfinite(divergence) && divergence <= doc_double(threshold)),
                  isfinite(divergence) ? trial_text(trial, "it was %.6g", divergence) : finding);
 }

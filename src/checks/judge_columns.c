@@ -18,7 +18,8 @@ static Operand beside(Trial *trial, Operand operand, Operand other)
         return operand_as_number(trial, operand);
     if (family_is_moment(other.family) || trial_flag(trial, "parse_strings_as_datetimes"))
         return operand_as_moment(trial, operand);
-    if (other.family == FAMILY_TEXT && operand.family != FAMILY_TEXT && !family_is_number(operand.family) && !family_is_moment(operand.family))
+    if (other.family == FAMILY_TEXT && operand.family != FAMILY_TEXT && !family_is_number(operand.family) &&
+        !family_is_moment(operand.family))
         operand.sql = operand_text(trial, operand.column);
     return operand;
 }
@@ -47,13 +48,15 @@ void judge_pair_greater(Trial *trial)
     Operand a = operand_at(trial, &scope, 0);
     Operand b = operand_at(trial, &scope, 1);
     bool or_equal = trial->check->kind->variant == GREATER_OR_EQUAL || trial_flag(trial, "or_equal");
-    bool both_text = a.family == FAMILY_TEXT && b.family == FAMILY_TEXT && !trial_flag(trial, "parse_strings_as_datetimes");
+    bool both_text =
+        a.family == FAMILY_TEXT && b.family == FAMILY_TEXT && !trial_flag(trial, "parse_strings_as_datetimes");
     const char *holds = (both_text ? compare_texts : compare)(trial, a, or_equal ? ">=" : ">", b);
     /* PostgreSQL sorts NaN above every number. */
     if (family_has_nan(a.family))
         holds = trial_text(trial, "%s AND %s <> 'NaN'", holds, a.sql);
     if (or_equal && !scope.filter)
-        holds = trial_text(trial, "%s OR %s AND %s", holds, column_is_null(trial, a.column), column_is_null(trial, b.column));
+        holds = trial_text(trial, "%s OR %s AND %s", holds, column_is_null(trial, a.column),
+                           column_is_null(trial, b.column));
     tally_rows(trial, &scope, holds);
 }
 
@@ -94,7 +97,8 @@ static const char *same(Trial *trial, const Scope *scope, guint first, guint sec
 {
     Operand a = operand_at(trial, scope, first);
     Operand b = operand_at(trial, scope, second);
-    return trial_text(trial, "(%s OR %s AND %s)", compare(trial, a, "=", b), column_is_null(trial, a.column), column_is_null(trial, b.column));
+    return trial_text(trial, "(%s OR %s AND %s)", compare(trial, a, "=", b), column_is_null(trial, a.column),
+                      column_is_null(trial, b.column));
 }
 
 void judge_all_equal(Trial *trial)
@@ -126,12 +130,14 @@ void judge_row_sum(Trial *trial)
     for (guint i = 0; i < scope.columns->len; i++) {
         Operand term = operand_as_number(trial, operand_at(trial, &scope, i));
         /* As numeric, integers cannot overflow. */
-        g_ptr_array_add(terms, (char *) (term.family == FAMILY_INTEGER ? trial_text(trial, "%s::numeric", term.sql) : term.sql));
+        g_ptr_array_add(
+            terms, (char *) (term.family == FAMILY_INTEGER ? trial_text(trial, "%s::numeric", term.sql) : term.sql));
         sum.family = MAX(sum.family, term.family);
     }
     const char *total = operand_number(trial, sum, trial_keep(trial, doc_number(trial_argument(trial, "sum_total"))));
     tally_rows(trial, &scope,
-               trial_text(trial, "(%s)%s = %s", trial_join_list(trial, terms, " + "), sum.family == FAMILY_REAL ? "::real" : "", total));
+               trial_text(trial, "(%s)%s = %s", trial_join_list(trial, terms, " + "),
+                          sum.family == FAMILY_REAL ? "::real" : "", total));
 }
 
 /* The columns that the expression names, which are what a sample of its rows shows. */
@@ -143,7 +149,8 @@ static void add_named_columns(const Shape *shape, const char *expression, GPtrAr
         bool quoted = token.type == SQL_QUOTED_NAME;
         if (!quoted && token.type != SQL_WORD)
             continue;
-        g_autofree char *name = quoted ? g_strndup(token.start + 1, token.length - 2) : g_ascii_strdown(token.start, (gssize) token.length);
+        g_autofree char *name =
+            quoted ? g_strndup(token.start + 1, token.length - 2) : g_ascii_strdown(token.start, (gssize) token.length);
         void *column = g_hash_table_lookup(shape->by_name, name);
         if (column && !g_ptr_array_find(columns, column, NULL))
             g_ptr_array_add(columns, column);

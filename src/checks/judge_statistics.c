@@ -18,7 +18,8 @@ static void fail_if_unreadable(Trial *trial, Operand operand)
         trial_report(trial, "details", details = json_object());
     json_object_set_new(details, "unreadable_count", json_integer(unreadable));
     trial_decide(trial, false,
-                 trial_text(trial, "%s of its values could not be read as %s", trial_keep(trial, words_count(unreadable)),
+                 trial_text(trial, "%s of its values could not be read as %s",
+                            trial_keep(trial, words_count(unreadable)),
                             family_is_moment(operand.family) ? "dates" : "numbers"));
 }
 
@@ -66,13 +67,15 @@ static Figure figure_of_sql(Trial *trial, Operand operand, const char *sql, Rang
     if (!row)
         return (Figure){ json_null(), false };
     const char *text = rows_text(row, 0, 0);
-    return (Figure){ family_is_moment(operand.family) ? cell_typed(operand.family, text) : cell_under_policy(trial, operand.column, text, 0),
+    return (Figure){ family_is_moment(operand.family) ? cell_typed(operand.family, text)
+                                                      : cell_under_policy(trial, operand.column, text, 0),
                      rows_flag(row, 0, 1) };
 }
 
 static void decide_on(Trial *trial, Operand operand, Figure figure)
 {
-    bool is_hidden = json_is_null(figure.observed) && trial->samples == SAMPLES_NONE && !family_is_number(operand.family);
+    bool is_hidden =
+        json_is_null(figure.observed) && trial->samples == SAMPLES_NONE && !family_is_number(operand.family);
     trial_report(trial, "observed_value", figure.observed);
     trial_decide(trial, figure.within, is_hidden ? "no value is shown" : statistic_finding(trial, figure.observed));
     fail_if_unreadable(trial, operand);
@@ -80,18 +83,21 @@ static void decide_on(Trial *trial, Operand operand, Figure figure)
 
 static const char *quantile_sql(Trial *trial, Operand operand, const char *fraction, const char *direction)
 {
-    return trial_text(trial, "(SELECT percentile_disc(%s) WITHIN GROUP (ORDER BY %s%s) %s)", fraction, operand.sql, direction,
-                      trial_from(trial, NULL));
+    return trial_text(trial, "(SELECT percentile_disc(%s) WITHIN GROUP (ORDER BY %s%s) %s)", fraction, operand.sql,
+                      direction, trial_from(trial, NULL));
 }
 
 static const char *extreme_sql(Trial *trial, Operand operand, MetricType type)
 {
     if (!family_is_moment(operand.family))
         return trial_text(trial, "(SELECT %s %s ORDER BY 1%s LIMIT 1)", operand.sql,
-                          trial_from(trial, trial_text(trial, "%s IS NOT NULL", operand.sql)), type == METRIC_MAX ? " DESC" : "");
-    const Metric *extreme = trial_ask(trial, (Question){ .type = type, .value = operand.sql, .value_type = operand.type });
+                          trial_from(trial, trial_text(trial, "%s IS NOT NULL", operand.sql)),
+                          type == METRIC_MAX ? " DESC" : "");
+    const Metric *extreme =
+        trial_ask(trial, (Question){ .type = type, .value = operand.sql, .value_type = operand.type });
     trial->on_hold = trial->on_hold || !extreme->measured;
-    return trial_text(trial, extreme->text ? "'%s'::%s" : "%s::%s", extreme->text ? extreme->text : "NULL", operand.type);
+    return trial_text(trial, extreme->text ? "'%s'::%s" : "%s::%s", extreme->text ? extreme->text : "NULL",
+                      operand.type);
 }
 
 void judge_extreme(Trial *trial)
@@ -100,8 +106,9 @@ void judge_extreme(Trial *trial)
     Operand operand = range_operand(trial, operand_named(trial, "column"), range);
     MetricType type = trial->check->kind->variant == HIGHEST ? METRIC_MAX : METRIC_MIN;
     decide_on(trial, operand,
-              family_is_number(operand.family) ? figure_of_number(trial, statistic_extreme(trial, operand, type), range)
-                                               : figure_of_sql(trial, operand, extreme_sql(trial, operand, type), range));
+              family_is_number(operand.family)
+                  ? figure_of_number(trial, statistic_extreme(trial, operand, type), range)
+                  : figure_of_sql(trial, operand, extreme_sql(trial, operand, type), range));
 }
 
 void judge_median(Trial *trial)
@@ -115,8 +122,9 @@ void judge_median(Trial *trial)
     }
     if (operand.family == FAMILY_DATE)
         operand.sql = trial_text(trial, "%s::timestamp", operand.sql);
-    const char *median = trial_text(trial, "(SELECT low + (high - low) / 2 FROM %s AS l (low), %s AS h (high))",
-                                    quantile_sql(trial, operand, "0.5", ""), quantile_sql(trial, operand, "0.5", " DESC"));
+    const char *median =
+        trial_text(trial, "(SELECT low + (high - low) / 2 FROM %s AS l (low), %s AS h (high))",
+                   quantile_sql(trial, operand, "0.5", ""), quantile_sql(trial, operand, "0.5", " DESC"));
     decide_on(trial, operand, figure_of_sql(trial, operand, median, range));
 }
 
@@ -143,9 +151,11 @@ void judge_quantiles(Trial *trial)
     json_t *quantile = NULL;
     json_array_foreach (quantiles, index, quantile) {
         Range range = range_at(ranges, index);
-        Figure figure = family_is_number(operand.family)
-                            ? figure_of_number(trial, statistic_quantile(trial, operand, doc_double(quantile)), range)
-                            : figure_of_sql(trial, operand, quantile_sql(trial, operand, trial_keep(trial, doc_number(quantile)), ""), range);
+        Figure figure =
+            family_is_number(operand.family)
+                ? figure_of_number(trial, statistic_quantile(trial, operand, doc_double(quantile)), range)
+                : figure_of_sql(trial, operand,
+                                quantile_sql(trial, operand, trial_keep(trial, doc_number(quantile)), ""), range);
         g_ptr_array_add(shown, (char *) trial_keep(trial, doc_display(figure.observed)));
         json_array_append_new(values, figure.observed);
         json_array_append_new(verdicts, json_boolean(figure.within));
@@ -153,7 +163,9 @@ void judge_quantiles(Trial *trial)
     }
     trial_report(trial, "observed_value", json_pack("{sOso}", "quantiles", quantiles, "values", values));
     trial_report(trial, "details", json_pack("{so}", "success_details", verdicts));
-    trial_decide(trial, success, trial_text(trial, shown->len == 1 ? "it was %s" : "they were %s", trial_join_list(trial, shown, ", ")));
+    trial_decide(
+        trial, success,
+        trial_text(trial, shown->len == 1 ? "it was %s" : "they were %s", trial_join_list(trial, shown, ", ")));
     fail_if_unreadable(trial, operand);
 }
 

@@ -18,13 +18,15 @@ void judge_other_row_count(Trial *trial)
 {
     gint64 own = trial_count(trial, NULL);
     trial->unpredictable = true;
-    const Rows *counted = trial_query(trial, "SELECT count(*) FROM %s", doc_text(trial_argument(trial, "other_table_name")));
+    const Rows *counted =
+        trial_query(trial, "SELECT count(*) FROM %s", doc_text(trial_argument(trial, "other_table_name")));
     if (!trial_ready(trial))
         return;
     gint64 other = rows_integer(counted, 0, 0);
     trial_report(trial, "observed_value", json_pack("{sIsI}", "self", (json_int_t) own, "other", (json_int_t) other));
     trial_decide(trial, own == other,
-                 trial_text(trial, "it had %s, and the other %s", trial_keep(trial, words_count(own)), trial_keep(trial, words_count(other))));
+                 trial_text(trial, "it had %s, and the other %s", trial_keep(trial, words_count(own)),
+                            trial_keep(trial, words_count(other))));
 }
 
 void judge_column_count(Trial *trial)
@@ -51,7 +53,8 @@ void judge_column_exists(Trial *trial)
     if (!g_ptr_array_find(shape->columns, column, &position))
         trial_decide(trial, false, "it did not");
     else
-        trial_decide(trial, !wanted || json_integer_value(wanted) == position, trial_text(trial, "it was at position %u", position));
+        trial_decide(trial, !wanted || json_integer_value(wanted) == position,
+                     trial_text(trial, "it was at position %u", position));
 }
 
 static void report_columns(Trial *trial, json_t *mismatched, bool any_mismatch)
@@ -75,10 +78,11 @@ void judge_column_list(Trial *trial)
         const Column *found = column_at(shape, i);
         if (found && found == column_named(shape, name))
             continue;
-        json_array_append_new(mismatched, json_pack("{sIsO?so}", "Expected Column Position", (json_int_t) i, "Expected", name,
-                                                    "Found", doc_new_text(found ? found->name : NULL)));
+        json_array_append_new(mismatched, json_pack("{sIsO?so}", "Expected Column Position", (json_int_t) i, "Expected",
+                                                    name, "Found", doc_new_text(found ? found->name : NULL)));
         if (!finding)
-            finding = trial_text(trial, "position %zu had %s instead of %s", i, found ? found->name : "nothing", name ? doc_text(name) : "nothing");
+            finding = trial_text(trial, "position %zu had %s instead of %s", i, found ? found->name : "nothing",
+                                 name ? doc_text(name) : "nothing");
     }
     report_columns(trial, mismatched, finding != NULL);
     trial_decide(trial, !finding, finding ? finding : "they were");
@@ -153,29 +157,34 @@ void judge_unexpected_rows(Trial *trial)
     if (!trial_ready(trial))
         return;
     gint64 count = rows_integer(counted, 0, 0);
-    const Rows *first = count && trial->samples != SAMPLES_NONE
-                            ? trial_query(trial, "SELECT to_json(assay_row.*) FROM (%s) AS assay_row LIMIT %d", query, SAMPLE_COUNT)
-                            : NULL;
+    const Rows *first =
+        count && trial->samples != SAMPLES_NONE
+            ? trial_query(trial, "SELECT to_json(assay_row.*) FROM (%s) AS assay_row LIMIT %d", query, SAMPLE_COUNT)
+            : NULL;
     json_t *samples = json_array();
     for (int row = 0; first && row < rows_count(first); row++)
         json_array_append_new(samples, row_under_policy(trial, rows_text(first, row, 0)));
     trial_report(trial, "observed_value", json_integer(count));
     trial_report(trial, "details", json_pack("{so}", "unexpected_rows", samples));
-    trial_decide(trial, count == 0, trial_text(trial, "it returned %s", count ? trial_keep(trial, words_count(count)) : "none"));
+    trial_decide(trial, count == 0,
+                 trial_text(trial, "it returned %s", count ? trial_keep(trial, words_count(count)) : "none"));
 }
 
 void judge_comparison(Trial *trial)
 {
     const char *query = query_on_batch(trial, "base_query");
-    const Metric *overlap = trial_ask(trial, (Question){ .type = METRIC_OVERLAP,
-                                                         .value = query,
-                                                         .other_source = check_other_source(trial->check),
-                                                         .other_query = doc_text(trial_argument(trial, "comparison_query")) });
+    const Metric *overlap =
+        trial_ask(trial, (Question){ .type = METRIC_OVERLAP,
+                                     .value = query,
+                                     .other_source = check_other_source(trial->check),
+                                     .other_query = doc_text(trial_argument(trial, "comparison_query")) });
     gint64 rows = MAX(overlap->totals[0], overlap->totals[1]);
     trial_report(trial, "unexpected_count", json_integer(rows - overlap->count));
     trial_report(trial, "unexpected_percent", tally_percent(rows - overlap->count, MAX(rows, 1)));
     trial->verdict.no_rows = rows == 0;
     trial_decide(trial, tally_meets_mostly(trial, overlap->count, rows),
-                 trial_text(trial, "they returned %s and %s rows, with %s in common", trial_keep(trial, words_count(overlap->totals[0])),
-                            trial_keep(trial, words_count(overlap->totals[1])), trial_keep(trial, words_count(overlap->count))));
+                 trial_text(trial, "they returned %s and %s rows, with %s in common",
+                            trial_keep(trial, words_count(overlap->totals[0])),
+                            trial_keep(trial, words_count(overlap->totals[1])),
+                            trial_keep(trial, words_count(overlap->count))));
 }

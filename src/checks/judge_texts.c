@@ -41,9 +41,11 @@ static void tally_matches(Trial *trial, const GPtrArray *patterns, const char *o
     const char *text = operand_text(trial, scope.columns->pdata[0]);
     GPtrArray *matches = trial_list(trial);
     EACH (const char, pattern, patterns)
-        g_ptr_array_add(matches, (char *) trial_text(trial, "%s %s %s%s", text, operator, trial_keep(trial, sql_literal(pattern)), suffix));
+        g_ptr_array_add(matches, (char *) trial_text(trial, "%s %s %s%s", text, operator,
+                                                     trial_keep(trial, sql_literal(pattern)), suffix));
     tally_rows(trial, &scope,
-               trial_text(trial, "%s(%s)", is_negated(trial) ? "NOT " : "", trial_join_list(trial, matches, needs_all(trial) ? " AND " : " OR ")));
+               trial_text(trial, "%s(%s)", is_negated(trial) ? "NOT " : "",
+                          trial_join_list(trial, matches, needs_all(trial) ? " AND " : " OR ")));
 }
 
 void judge_like(Trial *trial)
@@ -59,8 +61,11 @@ static void tally_tested(Trial *trial, ValueTest (*make)(Trial *))
     Scope scope = scope_of_column(trial);
     g_autoptr(json_t) asked = json_copy(trial->check->arguments);
     json_object_del(asked, "mostly");
-    const char *name = trial_text(trial, "%s %s", trial->check->kind->name, trial_keep(trial, doc_dump(asked, DOC_CANONICAL)));
-    Metric *bad = trial_ask(trial, (Question){ .type = METRIC_TEST, .value = operand_text(trial, scope.columns->pdata[0]), .test_name = name });
+    const char *name =
+        trial_text(trial, "%s %s", trial->check->kind->name, trial_keep(trial, doc_dump(asked, DOC_CANONICAL)));
+    Metric *bad = trial_ask(
+        trial,
+        (Question){ .type = METRIC_TEST, .value = operand_text(trial, scope.columns->pdata[0]), .test_name = name });
     if (!trial->verdict.error && !bad->test.judge)
         bad->test = make(trial);
     tally_decide_by(trial, &scope, bad);
@@ -111,7 +116,8 @@ void judge_regex(Trial *trial)
     }
     GPtrArray *patterns = patterns_written(trial, "regex", "regex_list");
     for (guint i = 0; i < patterns->len && !trial->verdict.error; i++)
-        patterns->pdata[i] = (char *) trial_keep(trial, pattern_for_postgresql(patterns->pdata[i], &trial->verdict.error));
+        patterns->pdata[i] =
+            (char *) trial_keep(trial, pattern_for_postgresql(patterns->pdata[i], &trial->verdict.error));
     if (!trial->verdict.error)
         tally_matches(trial, patterns, "~", "");
 }

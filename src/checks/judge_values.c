@@ -34,7 +34,8 @@ void judge_between(Trial *trial)
 {
     Scope scope = scope_of_column(trial);
     Range range = range_of(trial);
-    tally_rows(trial, &scope, range_sql(trial, range_operand(trial, operand_of(trial, column_of(&scope)), range), range));
+    tally_rows(trial, &scope,
+               range_sql(trial, range_operand(trial, operand_of(trial, column_of(&scope)), range), range));
 }
 
 void judge_lengths(Trial *trial)
@@ -71,7 +72,8 @@ static const Rows *ask_for_categories(Trial *trial, const Column *column, const 
     const char *from = trial_from(trial, trial_text(trial, "%s IN (%s)", text, trial_join_list(trial, unsure, ", ")));
     /* Among this many rows every common value shows, so a table of nothing else need not be read to its end. */
     enum { ENOUGH_ROWS = 100000 };
-    return trial_query(trial, "SELECT value FROM (SELECT %s AS value %s LIMIT %d) AS found GROUP BY 1 HAVING count(*) >= %d",
+    return trial_query(trial,
+                       "SELECT value FROM (SELECT %s AS value %s LIMIT %d) AS found GROUP BY 1 HAVING count(*) >= %d",
                        text, from, ENOUGH_ROWS, CATEGORY_ROWS);
 }
 
@@ -85,7 +87,8 @@ void judge_in_set(Trial *trial)
 {
     Scope scope = scope_of_column(trial);
     const Column *column = column_of(&scope);
-    const Metric *unexpected = tally_ask(trial, &scope, trial_argument(trial, "value_set") ? in_value_set(trial, column) : "true");
+    const Metric *unexpected =
+        tally_ask(trial, &scope, trial_argument(trial, "value_set") ? in_value_set(trial, column) : "true");
     if (!trial_ready(trial))
         return;
     const Rows *categories = ask_for_categories(trial, column, unexpected);
@@ -126,18 +129,21 @@ void judge_ordered(Trial *trial)
     const char *order = ordering(trial);
     const char *sample = sample_sql(trial, scope.columns, scope.form);
     /* NaN and unreadable text have no place in the order: they are unexpected, and then stepped over. */
-    const char *unordered = trial_text(trial, family_has_nan(operand.family) ? "%s = 'NaN'" : "%s IS NULL", operand.sql);
+    const char *unordered =
+        trial_text(trial, family_has_nan(operand.family) ? "%s = 'NaN'" : "%s IS NULL", operand.sql);
     const char *value = trial_text(trial, "CASE WHEN %s THEN NULL ELSE %s END", unordered, operand.sql);
     const char *numbered = trial_text(trial, "SELECT %s AS sample, %s AS value, row_number() OVER (%s) AS position %s",
                                       sample ? sample : "NULL", value, order, trial_from(trial, scope.filter));
     bool may_be_unordered = family_has_nan(operand.family) || operand.read_from_text;
-    const char *sql = trial_text(
-        trial,
-        "SELECT sample, count(*) OVER () FROM (SELECT *, lag(value) OVER (%s) AS previous FROM (%s) AS numbered) AS steps "
-        "WHERE value IS NULL OR NOT value %s%s previous ORDER BY position LIMIT %d",
-        may_be_unordered ? "PARTITION BY value IS NULL ORDER BY position" : "", numbered,
-        trial->check->kind->variant == INCREASING ? ">" : "<", trial_flag(trial, "strictly") ? "" : "=", SAMPLE_COUNT);
-    const Rows *steps = trial_ask(trial, (Question){ .type = METRIC_QUERY, .value = sql, .in_storage_order = !*order })->rows;
+    const char *sql = trial_text(trial,
+                                 "SELECT sample, count(*) OVER () FROM (SELECT *, lag(value) OVER (%s) AS previous "
+                                 "FROM (%s) AS numbered) AS steps "
+                                 "WHERE value IS NULL OR NOT value %s%s previous ORDER BY position LIMIT %d",
+                                 may_be_unordered ? "PARTITION BY value IS NULL ORDER BY position" : "", numbered,
+                                 trial->check->kind->variant == INCREASING ? ">" : "<",
+                                 trial_flag(trial, "strictly") ? "" : "=", SAMPLE_COUNT);
+    const Rows *steps =
+        trial_ask(trial, (Question){ .type = METRIC_QUERY, .value = sql, .in_storage_order = !*order })->rows;
     if (!trial_ready(trial))
         return;
     json_t *samples = json_array();
@@ -192,7 +198,8 @@ void judge_z_scores(Trial *trial)
         tally_rows(trial, &scope, "false");
     else
         tally_within(trial, &scope, operand,
-                     (Fences){ mean, mean, no_spread ? NULL : statistic_calculate(trial, threshold, '*', stdev), true, !double_sided });
+                     (Fences){ mean, mean, no_spread ? NULL : statistic_calculate(trial, threshold, '*', stdev), true,
+                               !double_sided });
 }
 
 void judge_outliers(Trial *trial)
@@ -204,14 +211,17 @@ void judge_outliers(Trial *trial)
     if (strcmp(doc_text(trial_argument(trial, "method")), "iqr") == 0) {
         Operand wide = operand;
         if (wide.family == FAMILY_REAL)
-            wide = (Operand){ trial_text(trial, "%s::float8", operand.sql), FAMILY_DOUBLE, "float8", false, operand.column };
+            wide = (Operand){ trial_text(trial, "%s::float8", operand.sql), FAMILY_DOUBLE, "float8", false,
+                              operand.column };
         fences.low = statistic_interpolated(trial, wide, "0.25").number;
         fences.high = statistic_interpolated(trial, wide, "0.75").number;
-        fences.margin = statistic_calculate(trial, multiplier, '*', statistic_calculate(trial, fences.high, '-', fences.low));
+        fences.margin =
+            statistic_calculate(trial, multiplier, '*', statistic_calculate(trial, fences.high, '-', fences.low));
     } else {
         const char *stdev = statistic_stdev(trial, operand).number;
         fences.low = fences.high = statistic_mean(trial, operand).number;
-        fences.margin = stdev && decimal_compare(stdev, "0") != 0 ? statistic_calculate(trial, multiplier, '*', stdev) : NULL;
+        fences.margin =
+            stdev && decimal_compare(stdev, "0") != 0 ? statistic_calculate(trial, multiplier, '*', stdev) : NULL;
         fences.strict = decimal_compare(multiplier, "0") > 0;
     }
     tally_within(trial, &scope, operand, fences);

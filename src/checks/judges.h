@@ -13,8 +13,8 @@ enum { WITHIN_SET = 1, COVER_SET = 2 };
 typedef void Judge(Trial *trial);
 
 /* judge_values.c */
-Judge judge_null, judge_not_null, judge_between, judge_in_set, judge_not_in_set, judge_lengths,
-    judge_ordered, judge_z_scores, judge_outliers;
+Judge judge_null, judge_not_null, judge_between, judge_in_set, judge_not_in_set, judge_lengths, judge_ordered,
+    judge_z_scores, judge_outliers;
 /* judge_texts.c */
 Judge judge_like, judge_regex, judge_date_format, judge_date_text, judge_json;
 /* judge_columns.c */

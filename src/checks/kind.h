@@ -16,10 +16,10 @@ typedef struct {
 typedef enum {
     OPTIONAL,
     REQUIRED,
-    NULLABLE, /* must be there, but may be null */
-    ASSERTS,  /* likewise, and a check with it null asserts nothing */
+    NULLABLE,   /* must be there, but may be null */
+    ASSERTS,    /* likewise, and a check with it null asserts nothing */
     MAY_ASSERT, /* may be absent too */
-    BOUND,    /* a check with all of these absent or null asserts nothing */
+    BOUND,      /* a check with all of these absent or null asserts nothing */
     NO_EFFECT,  /* GX takes it, and it changes nothing here */
 } Need;
 
@@ -50,9 +50,9 @@ extern const Kind kinds[];
 extern const size_t kind_count;
 
 extern const ArgumentType as_anything, as_bound, as_columns, as_date_format, as_expression, as_flag, as_index,
-    as_json_schema, as_list, as_match_on, as_multicolumn_skip, as_name, as_names, as_number, as_one_character,
-    as_order, as_outlier_method, as_pair_skip, as_pairs, as_partition, as_pattern, as_patterns, as_positive,
-    as_quantile_ranges, as_query, as_share, as_source, as_table, as_text, as_texts;
+    as_json_schema, as_list, as_match_on, as_multicolumn_skip, as_name, as_names, as_number, as_one_character, as_order,
+    as_outlier_method, as_pair_skip, as_pairs, as_partition, as_pattern, as_patterns, as_positive, as_quantile_ranges,
+    as_query, as_share, as_source, as_table, as_text, as_texts;
 
 /* Refuses bounds that are numbers in the wrong order. Either may be NULL. */
 bool bounds_test_order(const json_t *min, const json_t *max, GError **error);

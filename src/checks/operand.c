@@ -20,7 +20,8 @@ enum { MAX_FREE_FORM_DATES = 200000 };
 
 static Operand cast(Trial *trial, Operand operand, Family family, const char *type)
 {
-    return (Operand){ trial_text(trial, "%s::%s", operand.sql, type), family, type, operand.read_from_text, operand.column };
+    return (Operand){ trial_text(trial, "%s::%s", operand.sql, type), family, type, operand.read_from_text,
+                      operand.column };
 }
 
 Operand operand_of(Trial *trial, const Column *column)
@@ -62,7 +63,8 @@ static Operand number_from_text(Trial *trial, Operand operand)
         return from_text(operand, FAMILY_DECIMAL, "numeric",
                          trial_text(trial, "(CASE WHEN %s ~ %s THEN %s::numeric END)", text,
                                     trial_keep(trial, sql_literal(NUMBER_PATTERN)), text));
-    /* This fails on all that the pattern refuses and a bare cast would take: NaN, and in newer servers 0x1F and 1_000. */
+    /* This fails on all that the pattern refuses and a bare cast would take: NaN, and in newer servers 0x1F and 1_000.
+     */
     trial->hopeful = true;
     return from_text(operand, FAMILY_DECIMAL, "numeric",
                      trial_text(trial, "(replace(%s, '_', '?') || 'e+0')::numeric", text));
@@ -75,7 +77,8 @@ Operand operand_as_number(Trial *trial, Operand operand)
     if (operand.family == FAMILY_BOOLEAN)
         return cast(trial, operand, FAMILY_INTEGER, "integer");
     if (!family_is_number(operand.family))
-        trial_fail(trial, "this check needs numbers, but %s is of type %s", operand.column->name, operand.column->declared_type);
+        trial_fail(trial, "this check needs numbers, but %s is of type %s", operand.column->name,
+                   operand.column->declared_type);
     return operand;
 }
 
@@ -111,8 +114,10 @@ static Operand boolean_from_text(Trial *trial, Operand operand)
 {
     const char *word = trial_text(trial, "lower(btrim(%s))", operand_text(trial, operand.column));
     return from_text(operand, FAMILY_BOOLEAN, "boolean",
-                     trial_text(trial, "(CASE WHEN %s IN ('true', 't', 'yes', 'y', '1') THEN true "
-                                       "WHEN %s IN ('false', 'f', 'no', 'n', '0') THEN false END)", word, word));
+                     trial_text(trial,
+                                "(CASE WHEN %s IN ('true', 't', 'yes', 'y', '1') THEN true "
+                                "WHEN %s IN ('false', 'f', 'no', 'n', '0') THEN false END)",
+                                word, word));
 }
 
 Operand operand_for(Trial *trial, Operand operand, const json_t *constant)
@@ -138,12 +143,14 @@ const char *operand_identity(Trial *trial, Operand operand)
 /* IS NULL looks inside a composite value, and these do not. */
 const char *column_is_null(Trial *trial, const Column *column)
 {
-    return trial_text(trial, "%s %s", column->sql, column->family == FAMILY_OTHER ? "IS NOT DISTINCT FROM NULL" : "IS NULL");
+    return trial_text(trial, "%s %s", column->sql,
+                      column->family == FAMILY_OTHER ? "IS NOT DISTINCT FROM NULL" : "IS NULL");
 }
 
 const char *column_is_not_null(Trial *trial, const Column *column)
 {
-    return trial_text(trial, "%s %s", column->sql, column->family == FAMILY_OTHER ? "IS DISTINCT FROM NULL" : "IS NOT NULL");
+    return trial_text(trial, "%s %s", column->sql,
+                      column->family == FAMILY_OTHER ? "IS DISTINCT FROM NULL" : "IS NOT NULL");
 }
 
 static const char *typed(Trial *trial, const char *text, const char *type)
@@ -193,7 +200,8 @@ static const char *boolean_constant(const json_t *constant)
 static const char *json_constant(Trial *trial, const json_t *constant)
 {
     const char *text = doc_text(constant);
-    g_autoptr(json_t) document = text && strchr("{[\"", *text) ? doc_parse(text, strlen(text), DOC_JSON, NULL, NULL) : NULL;
+    g_autoptr(json_t) document =
+        text && strchr("{[\"", *text) ? doc_parse(text, strlen(text), DOC_JSON, NULL, NULL) : NULL;
     return typed(trial, trial_keep(trial, doc_dump(document ? document : constant, DOC_COMPACT)), "jsonb");
 }
 

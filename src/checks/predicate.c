@@ -35,8 +35,8 @@ static void test_order(Trial *trial, Range range, const char *min, const char *m
         return;
     const Rows *order = trial_query(trial, "SELECT %s > %s", min, max);
     if (order && rows_flag(order, 0, 0))
-        trial_fail(trial, "the lower bound, %s, is above the upper bound, %s", trial_keep(trial, doc_display(range.min)),
-                   trial_keep(trial, doc_display(range.max)));
+        trial_fail(trial, "the lower bound, %s, is above the upper bound, %s",
+                   trial_keep(trial, doc_display(range.min)), trial_keep(trial, doc_display(range.max)));
 }
 
 const char *range_sql(Trial *trial, Operand operand, Range range)
@@ -100,7 +100,8 @@ const char *members_sql(Trial *trial, const Members *members)
     for (const Reading *reading = members->readings; reading < members->readings + members->reading_count; reading++)
         if (reading->constants->len)
             any = trial_join(trial, any, " OR ",
-                             trial_text(trial, "%s IN (%s)", reading->operand.sql, trial_join_list(trial, reading->constants, ", ")));
+                             trial_text(trial, "%s IN (%s)", reading->operand.sql,
+                                        trial_join_list(trial, reading->constants, ", ")));
     return any ? trial_text(trial, "(%s)", any) : "false";
 }
 

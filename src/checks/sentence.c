@@ -19,7 +19,8 @@ static void append_value(GString *sentence, const json_t *value)
             g_string_append_printf(sentence, " and %zu more", json_array_size(value) - LISTED_MEMBERS);
         return;
     }
-    g_autofree char *text = json_integer_value(value) > LARGEST_YEAR ? words_count(json_integer_value(value)) : doc_display(value);
+    g_autofree char *text =
+        json_integer_value(value) > LARGEST_YEAR ? words_count(json_integer_value(value)) : doc_display(value);
     bool cut = g_utf8_strlen(text, -1) > SHOWN_CHARACTERS;
     g_string_append_len(sentence, text, cut ? g_utf8_offset_to_pointer(text, SHOWN_CHARACTERS) - text : -1);
     g_string_append(sentence, cut ? "…" : "");
@@ -58,8 +59,10 @@ static void append_quantiles(GString *sentence, const json_t *quantile_ranges)
     size_t index = 0;
     json_t *range = NULL;
     json_array_foreach (json_object_get(quantile_ranges, "value_ranges"), index, range) {
-        append_range(g_string_append(sentence, index ? "; " : ""), json_array_get(range, 0), json_array_get(range, 1), NULL);
-        append_percent(g_string_append(sentence, " at "), json_array_get(json_object_get(quantile_ranges, "quantiles"), index));
+        append_range(g_string_append(sentence, index ? "; " : ""), json_array_get(range, 0), json_array_get(range, 1),
+                     NULL);
+        append_percent(g_string_append(sentence, " at "),
+                       json_array_get(json_object_get(quantile_ranges, "quantiles"), index));
     }
 }
 
@@ -74,7 +77,8 @@ static void append_slot(GString *sentence, const char *slot, const json_t *argum
     else if (!arguments)
         g_string_append_printf(sentence, is_range ? "within the bounds" : "`%s`", slot);
     else if (is_range)
-        append_range(sentence, json_object_get(arguments, "min_value"), json_object_get(arguments, "max_value"), arguments);
+        append_range(sentence, json_object_get(arguments, "min_value"), json_object_get(arguments, "max_value"),
+                     arguments);
     else if (doc_is_nothing(value))
         g_string_append(sentence, value ? "anything" : "a parameter's value");
     else if (strcmp(slot, "quantile_ranges") == 0)
@@ -129,15 +133,17 @@ static void append_argument(GString *page, const Argument *argument)
 
 char *kinds_reference(void)
 {
-    GString *page = g_string_new("# Kinds of check\n\n`assay kinds` prints this page from the catalog. Every kind also takes a "
-                                 "[row condition](conditions.md), and\n[checks.md](checks.md) gives the rules that all of them share.\n");
+    GString *page = g_string_new(
+        "# Kinds of check\n\n`assay kinds` prints this page from the catalog. Every kind also takes a "
+        "[row condition](conditions.md), and\n[checks.md](checks.md) gives the rules that all of them share.\n");
     for (const Kind *kind = kinds; kind < kinds + kind_count; kind++) {
         g_string_append_printf(page, "\n## %s\n\n", kind->name);
         size_t start = page->len;
         append_rule(page, kind, NULL);
         page->str[start] = g_ascii_toupper(page->str[start]);
-        g_string_append_printf(page, ".%s%s%s\n\n| Argument | Value | |\n|---|---|---|\n", kind->needs_bound ? " It needs at least one bound." : "",
-                               kind->remark ? " " : "", kind->remark ? kind->remark : "");
+        g_string_append_printf(page, ".%s%s%s\n\n| Argument | Value | |\n|---|---|---|\n",
+                               kind->needs_bound ? " It needs at least one bound." : "", kind->remark ? " " : "",
+                               kind->remark ? kind->remark : "");
         EACH_ARGUMENT (argument, kind)
             append_argument(page, argument);
     }

@@ -26,11 +26,16 @@ char *family_identity(Family family, const char *sql)
 {
     /* Adding 0 turns -0 into 0. */
     static const char *const around[FAMILY_ARRAY + 1][2] = {
-        [FAMILY_INTEGER] = { "", "" },       [FAMILY_DECIMAL] = { "trim_scale(", ")" },
-        [FAMILY_REAL] = { "(", " + 0::real)" }, [FAMILY_DOUBLE] = { "(", " + 0)" },
-        [FAMILY_BOOLEAN] = { "", "" },       [FAMILY_DATE] = { "", "" },
-        [FAMILY_TIMESTAMP] = { "", "" },     [FAMILY_TIMESTAMPTZ] = { "", "" },
-        [FAMILY_ENUM] = { "", "" },          [FAMILY_UUID] = { "", "" },
+        [FAMILY_INTEGER] = { "", "" },
+        [FAMILY_DECIMAL] = { "trim_scale(", ")" },
+        [FAMILY_REAL] = { "(", " + 0::real)" },
+        [FAMILY_DOUBLE] = { "(", " + 0)" },
+        [FAMILY_BOOLEAN] = { "", "" },
+        [FAMILY_DATE] = { "", "" },
+        [FAMILY_TIMESTAMP] = { "", "" },
+        [FAMILY_TIMESTAMPTZ] = { "", "" },
+        [FAMILY_ENUM] = { "", "" },
+        [FAMILY_UUID] = { "", "" },
     };
     return around[family][0] ? g_strconcat(around[family][0], sql, around[family][1], "::text", NULL) : NULL;
 }

@@ -63,7 +63,8 @@ static const char *widened(Trial *trial, Operand operand)
 
 Statistic statistic_sum(Trial *trial, Operand operand)
 {
-    const char *sum = aggregate(trial, METRIC_SUM, widened(trial, operand), is_float(operand.family) ? "float8" : "numeric");
+    const char *sum =
+        aggregate(trial, METRIC_SUM, widened(trial, operand), is_float(operand.family) ? "float8" : "numeric");
     return (Statistic){ .number = sum, .family = operand.family };
 }
 
@@ -72,7 +73,8 @@ Statistic statistic_mean(Trial *trial, Operand operand)
     const char *sum = statistic_sum(trial, operand).number;
     gint64 count = trial_count_values(trial, operand.sql);
     if (sum && is_float(operand.family))
-        return (Statistic){ trial_keep(trial, decimal_from_double(strtod(sum, NULL) / (double) count)), operand.family, false };
+        return (Statistic){ trial_keep(trial, decimal_from_double(strtod(sum, NULL) / (double) count)), operand.family,
+                            false };
     return quotient(trial, sum, count, operand.family);
 }
 
@@ -86,7 +88,8 @@ static const char *scaled_spread(Trial *trial, Operand operand, const char *coun
 {
     if (!is_float(operand.family)) {
         const char *sum = statistic_sum(trial, operand).number;
-        const char *squares = aggregate(trial, METRIC_SUM, trial_text(trial, "%s::numeric * %s", operand.sql, operand.sql), "numeric");
+        const char *squares =
+            aggregate(trial, METRIC_SUM, trial_text(trial, "%s::numeric * %s", operand.sql, operand.sql), "numeric");
         return statistic_calculate(trial, statistic_calculate(trial, count, '*', squares), '-',
                                    statistic_calculate(trial, sum, '*', sum));
     }
@@ -100,8 +103,8 @@ static const char *scaled_spread(Trial *trial, Operand operand, const char *coun
     if (decimal_compare(min, max) == 0)
         return "0";
     const char *deviation = trial_text(trial, "(%s - '%s'::float8)", widened(trial, operand), mean);
-    return statistic_calculate(trial, count, '*',
-                               aggregate(trial, METRIC_SUM, trial_text(trial, "%s * %s", deviation, deviation), "float8"));
+    return statistic_calculate(
+        trial, count, '*', aggregate(trial, METRIC_SUM, trial_text(trial, "%s * %s", deviation, deviation), "float8"));
 }
 
 Statistic statistic_stdev(Trial *trial, Operand operand)
@@ -126,8 +129,9 @@ static const char *number_at(Trial *trial, Operand operand, double fraction, Ran
         const Rank *rank = &g_array_index(metric->ranks, Rank, i);
         if (rank->fraction != fraction || rank->side != side)
             continue;
-        return trial_keep(trial, rank->number && operand.family == FAMILY_REAL ? decimal_from_float(strtof(rank->number, NULL))
-                                                                               : g_strdup(rank->number));
+        return trial_keep(trial, rank->number && operand.family == FAMILY_REAL
+                                     ? decimal_from_float(strtof(rank->number, NULL))
+                                     : g_strdup(rank->number));
     }
     if (!trial->verdict.error && !trial->on_hold) {
         metric_forget(metric);
@@ -150,9 +154,11 @@ Statistic statistic_interpolated(Trial *trial, Operand operand, const char *frac
     if (!below || !above || decimal_compare(below, above) == 0)
         return (Statistic){ .number = below, .family = operand.family };
     const char *position = statistic_calculate(trial, fraction, '*', count_text(trial, count - 1));
-    const char *weight = statistic_calculate(trial, position, '-', trial_keep(trial, decimal_round(position, ROUND_DOWN)));
+    const char *weight =
+        statistic_calculate(trial, position, '-', trial_keep(trial, decimal_round(position, ROUND_DOWN)));
     const char *lower_part = statistic_calculate(trial, below, '*', statistic_calculate(trial, "1", '-', weight));
-    return (Statistic){ .number = statistic_calculate(trial, lower_part, '+', statistic_calculate(trial, above, '*', weight)),
+    return (Statistic){ .number =
+                            statistic_calculate(trial, lower_part, '+', statistic_calculate(trial, above, '*', weight)),
                         .family = operand.family };
 }
 

@@ -28,7 +28,8 @@ Scope scope_of_column(Trial *trial)
 Scope scope_of_columns(Trial *trial)
 {
     const json_t *listed = trial_argument(trial, "column_list");
-    g_autoptr(json_t) pair = listed ? NULL : json_pack("[OO]", trial_argument(trial, "column_A"), trial_argument(trial, "column_B"));
+    g_autoptr(json_t) pair =
+        listed ? NULL : json_pack("[OO]", trial_argument(trial, "column_A"), trial_argument(trial, "column_B"));
     Scope scope = scope_of_all_rows(trial, NULL);
     scope.form = listed ? SAMPLE_OBJECT : SAMPLE_LIST;
 
@@ -44,7 +45,8 @@ Scope scope_of_columns(Trial *trial)
     const char *skipped = doc_text(trial_argument(trial, "ignore_row_if"));
     if (!g_str_has_suffix(skipped, "_missing"))
         return scope;
-    scope.filter = trial_text(trial, "(%s)", trial_join_list(trial, present, strstr(skipped, "_are_") ? " OR " : " AND "));
+    scope.filter =
+        trial_text(trial, "(%s)", trial_join_list(trial, present, strstr(skipped, "_are_") ? " OR " : " AND "));
     scope.considered = trial_count(trial, scope.filter);
     return scope;
 }
@@ -83,7 +85,8 @@ static json_t *count_samples(const json_t *samples)
     for (size_t wanted = size; wanted > 0; wanted--)
         for (size_t i = 0; i < size; i++)
             if (times[i] == wanted)
-                json_array_append_new(counts, json_pack("{sOsI}", "value", json_array_get(samples, i), "count", (json_int_t) wanted));
+                json_array_append_new(
+                    counts, json_pack("{sOsI}", "value", json_array_get(samples, i), "count", (json_int_t) wanted));
     return counts;
 }
 
@@ -94,7 +97,8 @@ static const char *finding(Trial *trial, gint64 unexpected, gint64 considered)
         return "there were no rows to check";
     if (unexpected == 0)
         return considered == 1 ? "the one row held" : trial_text(trial, "all %s rows held", all);
-    return trial_text(trial, "%s of %s %s did not", trial_keep(trial, words_count(unexpected)), all, considered == 1 ? "row" : "rows");
+    return trial_text(trial, "%s of %s %s did not", trial_keep(trial, words_count(unexpected)), all,
+                      considered == 1 ? "row" : "rows");
 }
 
 void tally_decide(Trial *trial, const Scope *scope, gint64 unexpected, json_t *samples)
@@ -123,7 +127,8 @@ void tally_decide_by(Trial *trial, const Scope *scope, const Metric *unexpected)
         return;
     json_t *samples = json_array();
     for (guint i = 0; trial->samples != SAMPLES_NONE && i < unexpected->samples->len; i++)
-        json_array_append_new(samples, sample_under_policy(trial, scope->columns, scope->form, unexpected->samples->pdata[i]));
+        json_array_append_new(samples,
+                              sample_under_policy(trial, scope->columns, scope->form, unexpected->samples->pdata[i]));
     tally_decide(trial, scope, unexpected->count, samples);
 }
 

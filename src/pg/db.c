@@ -8,25 +8,37 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STATE_LENGTH = 5, STATE_BASE = 36, CANCEL_PATIENCE_MILLISECONDS = 300 };
+enum { STATE_LENGTH = 5, STATE_BASE = 36, CANCEL_PATIENCE_MILLISECONDS = 300, SWOLLEN_BYTES = 1 << 20 };
 
 struct Db {
     PGconn *connection;
     Stop *stop;
     bool abandoned;
+    bool swollen; /* libpq never shrinks its buffer, so a connection that took in much at once is not kept */
 };
 
 G_DEFINE_QUARK(db, db_error)
 
-/* A SQLSTATE is five digits or letters, so it fits in the error's code as a number in base 36. */
+/* A SQLSTATE is five digits or letters, so it fits in the error's code as a number in base 36, below this bit. */
+enum { ABOUT_STATEMENT = 1 << 30 };
+
 bool db_error_is(const GError *error, const char *state)
 {
     if (!error || error->domain != DB_ERROR)
         return false;
-    int code = error->code;
+    int code = error->code & ~ABOUT_STATEMENT;
     for (size_t length = strlen(state); length < STATE_LENGTH; length++)
         code /= STATE_BASE;
     return code == strtol(state, NULL, STATE_BASE);
+}
+
+bool db_error_may_quote_values(const GError *error)
+{
+    static const char *const harmless[] = { "08", "0A", "21", "25", "28", "3D", "40", "42501", "42P21", "42P22", "53", "54", "55", "57" };
+    for (size_t i = 0; i < G_N_ELEMENTS(harmless); i++)
+        if (db_error_is(error, harmless[i]))
+            return false;
+    return error->domain == DB_ERROR && !(error->code & ABOUT_STATEMENT);
 }
 
 static char *without_driver(const char *url)
@@ -114,7 +126,7 @@ bool db_is_reusable(Db *db)
 {
     /* A server has nothing to say on an idle connection but goodbye. */
     struct pollfd socket = { .fd = PQsocket(db->connection), .events = POLLIN };
-    return !db->abandoned && PQtransactionStatus(db->connection) == PQTRANS_IDLE && poll(&socket, 1, 0) == 0;
+    return !db->abandoned && !db->swollen && PQtransactionStatus(db->connection) == PQTRANS_IDLE && poll(&socket, 1, 0) == 0;
 }
 
 int db_server_major(const Db *db)
@@ -169,6 +181,7 @@ static bool next_result(Db *db, PGresult **result, GError **error)
         if (!exchange(db, error))
             return false;
     *result = PQgetResult(db->connection);
+    db->swollen = db->swollen || (*result && PQresultMemorySize(*result) > SWOLLEN_BYTES);
     return true;
 }
 
@@ -183,7 +196,8 @@ static bool fail_result(Db *db, const PGresult *result, GError **error)
         db->abandoned = true;
         return fail(error, ERROR_UNAVAILABLE, "lost the connection to the database: %s", valid);
     }
-    g_set_error_literal(error, DB_ERROR, (int) strtol(state, NULL, STATE_BASE), valid);
+    int about_statement = PQresultErrorField(result, PG_DIAG_STATEMENT_POSITION) ? ABOUT_STATEMENT : 0;
+    g_set_error_literal(error, DB_ERROR, (int) strtol(state, NULL, STATE_BASE) | about_statement, valid);
     return false;
 }
 

@@ -13,6 +13,9 @@ GQuark db_error_quark(void);
 /* Whether the error's SQLSTATE starts like this: "55P03", or "22" for the whole class. */
 bool db_error_is(const GError *error, const char *state);
 
+/* False for messages about rights and resources, and for those that point at a place in the statement itself. */
+bool db_error_may_quote_values(const GError *error);
+
 typedef struct Db Db;
 
 /* Takes a URL, SQLAlchemy's postgresql+driver:// too, or key=value pairs. No error repeats the password. */

@@ -1,0 +1,185 @@
+#include "engine/asset.h"
+
+#include "base/error.h"
+#include "base/moment.h"
+#include "engine/columns.h"
+#include "pg/sql.h"
+
+#include <string.h>
+
+/* A chunk's values must fit in memory on both sides, and outweigh the cost of planning it, which grows with each
+ * partition. Its size depends on the table alone, so that floats are added in the same order by every plan. */
+enum { LEAST_CHUNK_PAGES = 256, MOST_CHUNK_PAGES = 1024, WANTED_CHUNKS = 16, CHUNK_PAGES_PER_PARTITION = 64 };
+
+#define PAGES "pg_relation_size(c.oid) / current_setting('block_size')::int"
+#define DESCRIBE_TABLE                                                                                                 \
+    "SELECT c.relkind, " PAGES ", c.relhassubclass, (SELECT to_json(array_agg(attname ORDER BY "                       \
+    "array_position(i.indkey::int2[], attnum))) FROM pg_index AS i, pg_attribute WHERE indrelid = c.oid AND "          \
+    "indisprimary AND attrelid = c.oid AND attnum = ANY (i.indkey)) FROM pg_class AS c WHERE c.oid = %s::regclass"
+#define DESCRIBE_FAMILY                                                                                                \
+    "WITH RECURSIVE family (oid) AS (SELECT %s::regclass::oid UNION SELECT inhrelid FROM pg_inherits, family "         \
+    "WHERE inhparent = family.oid) SELECT c.relkind, " PAGES " FROM family JOIN pg_class AS c USING (oid)"
+enum { TABLE_KIND, TABLE_PAGES, TABLE_HAS_CHILDREN, TABLE_KEY };
+
+static char *plan_of(Asset *asset, Snapshot *snapshot, const char *sql, GError **error)
+{
+    g_autofree char *explain = g_strconcat("EXPLAIN (FORMAT JSON, COSTS OFF) ", sql, NULL);
+    g_autoptr(Rows) plan = snapshot_touch(snapshot, explain, error);
+    if (!plan)
+        return NULL;
+    if (strstr(rows_text(plan, 0, 0), "\"Node Type\": \"Foreign Scan\"")) {
+        if (!snapshot->source->allow_foreign_tables)
+            return fail_null(error, ERROR_FORBIDDEN,
+                             "this reads a foreign table, which can be neither locked nor held to one snapshot; "
+                             "to accept that, set allow_foreign_tables for the data source %s",
+                             snapshot->source->name);
+        asset->is_foreign = true;
+    }
+    return g_strdup(rows_text(plan, 0, 0));
+}
+
+bool asset_vet(Asset *asset, Snapshot *snapshot, const char *sql, GError **error)
+{
+    snapshot->has_unlocked = true;
+    g_autofree char *plan = plan_of(asset, snapshot, sql, error);
+    return plan != NULL;
+}
+
+static gint64 pages_below(const Rows *relations, gint64 page)
+{
+    gint64 pages = 0;
+    for (int row = 0; row < rows_count(relations); row++)
+        pages += MIN(rows_integer(relations, row, TABLE_PAGES), page);
+    return pages;
+}
+
+/* A range of pages is read from every partition at once, so ranges widen as the small partitions run out. */
+static GArray *cut_into_chunks(const Rows *relations, int server_major)
+{
+    gint64 total = pages_below(relations, G_MAXINT64);
+    gint64 wanted = CLAMP(total / WANTED_CHUNKS, LEAST_CHUNK_PAGES, MOST_CHUNK_PAGES);
+    wanted = MAX(wanted, (gint64) rows_count(relations) * CHUNK_PAGES_PER_PARTITION);
+    /* Before 14, every range would read the whole table. */
+    if (server_major < 14 && total > wanted)
+        return NULL;
+
+    GArray *starts = g_array_new(FALSE, FALSE, sizeof(gint64));
+    for (gint64 start = 0;;) {
+        gint64 done = pages_below(relations, start);
+        if (total - done <= wanted)
+            return starts;
+        gint64 unfinished = pages_below(relations, start + 1) - done;
+        start += MAX(wanted / unfinished, 1);
+        g_array_append_val(starts, start);
+    }
+}
+
+static void read_key(Shape *shape, const char *json)
+{
+    g_autoptr(json_t) names = json ? doc_parse(json, strlen(json), DOC_JSON, NULL, NULL) : NULL;
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        void *column = g_hash_table_lookup(shape->by_name, doc_text(json_array_get(names, i)));
+        if (column)
+            g_ptr_array_add(shape->key, column);
+    }
+}
+
+static bool bind_table(Asset *asset, GError **error)
+{
+    g_autofree char *name = sql_literal(asset->from);
+    g_autofree char *table_sql = g_strdup_printf(DESCRIBE_TABLE, name);
+    g_autoptr(Rows) table = snapshot_query(asset->snapshot, table_sql, error);
+    if (!table)
+        return false;
+    if (rows_count(table) == 0) {
+        fail(error, ERROR_CONFLICT, "%s was replaced while it was being checked", asset->from);
+        snapshot_spoil(asset->snapshot, *error);
+        return false;
+    }
+    read_key(asset->shape, rows_text(table, 0, TABLE_KEY));
+
+    g_autofree char *family_sql = g_strdup_printf(DESCRIBE_FAMILY, name);
+    g_autoptr(Rows) family = rows_flag(table, 0, TABLE_HAS_CHILDREN) ? snapshot_query(asset->snapshot, family_sql, error) : NULL;
+    if (*error)
+        return false;
+    const Rows *relations = family ? family : table;
+    for (int row = 0; row < rows_count(relations); row++)
+        asset->may_read_elsewhere = asset->may_read_elsewhere || !strchr("rpm", *rows_text(relations, row, TABLE_KIND));
+    if (!asset->may_read_elsewhere)
+        asset->chunk_starts = cut_into_chunks(relations, db_server_major(asset->snapshot->db));
+    return true;
+}
+
+static bool bind(Asset *asset, GError **error)
+{
+    const Subject *subject = &asset->subject;
+    g_autofree char *from = sql_from(subject->from, subject->where, NULL);
+    g_autofree char *all_rows = g_strconcat("SELECT * ", from, NULL);
+    g_autofree char *no_rows = g_strconcat(all_rows, " LIMIT 0", NULL);
+    asset->may_read_elsewhere = !subject->is_table || (subject->where && !sql_is_predictable(subject->where));
+    asset->snapshot->has_unlocked = asset->snapshot->has_unlocked || asset->may_read_elsewhere;
+
+    g_autoptr(Rows) description = snapshot_touch(asset->snapshot, no_rows, error);
+    asset->shape = description ? columns_describe(asset->snapshot, description, error) : NULL;
+    if (!asset->shape || (subject->is_table && !bind_table(asset, error)))
+        return false;
+    asset->snapshot->has_unlocked = asset->snapshot->has_unlocked || asset->may_read_elsewhere;
+    if (!asset->may_read_elsewhere && !subject->where)
+        return true;
+
+    /* A filter that an index serves needs few of the pages. */
+    g_autofree char *plan = plan_of(asset, asset->snapshot, all_rows, error);
+    if (plan && strstr(plan, "\"Index Name\": "))
+        g_clear_pointer(&asset->chunk_starts, g_array_unref);
+    return plan != NULL;
+}
+
+Asset *asset_bind(Snapshot *snapshot, const Validation *validation, gint64 now)
+{
+    gint64 started = g_get_monotonic_time();
+    Asset *asset = g_new0(Asset, 1);
+    asset->snapshot = snapshot;
+    asset->rows = -1;
+    asset->scans = json_array();
+    asset->from = validation->table ? sql_table(validation->table, &asset->error) : g_strdup_printf("(%s) AS batch", validation->query);
+    asset->subject = (Subject){ .from = asset->from,
+                                .where = validation->where,
+                                .is_table = validation->table != NULL,
+                                .values_stay_on_server = snapshot->source->keep_values_on_server,
+                                .now = now,
+                                .ledger = ledger_new() };
+    if (asset->from && bind(asset, &asset->error))
+        asset->subject.shape = asset->shape;
+    asset->seconds = moment_seconds_since(started);
+    return asset;
+}
+
+void asset_free(Asset *asset)
+{
+    ledger_free(asset->subject.ledger);
+    g_clear_pointer(&asset->shape, shape_free);
+    g_clear_pointer(&asset->chunk_starts, g_array_unref);
+    g_clear_error(&asset->error);
+    json_decref(asset->scans);
+    g_free(asset->from);
+    g_free(asset);
+}
+
+bool asset_confirm_rows(Asset *asset, gint64 rows, GError **error)
+{
+    if (asset->rows < 0)
+        asset->rows = rows;
+    return asset->rows == rows ||
+           fail(error, ERROR_INPUT,
+                "the rows changed from one reading to the next, from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT, asset->rows, rows);
+}
+
+void asset_note_scan(Asset *asset, const char *sql, gint64 started, int connections)
+{
+    enum { KEPT_SCANS = 200, KEPT_BYTES = 20000 };
+    if (json_array_size(asset->scans) >= KEPT_SCANS)
+        return;
+    g_autofree char *kept = g_strdup_printf("%.*s%s", KEPT_BYTES, sql, strlen(sql) > KEPT_BYTES ? " …" : "");
+    json_array_append_new(asset->scans, json_pack("{sososi}", "sql", doc_new_text(kept), "seconds",
+                                                  doc_new_double(moment_seconds_since(started)), "connections", connections));
+}

@@ -1,0 +1,34 @@
+/* The rows that validations name (a table or a query, perhaps filtered), bound to the catalog. Validations that name
+ * the same rows share one asset, and so one ledger and one scan. */
+#pragma once
+
+#include "checks/gate.h"
+#include "checks/trial.h"
+#include "engine/snapshot.h"
+
+typedef struct {
+    Snapshot *snapshot;
+    Subject subject;
+    GError *error; /* why none of its checks can run */
+    /* Where its chunks of pages start, after the first. NULL unless it is stored rows that are best read page by page. */
+    GArray *chunk_starts;
+    bool is_foreign;
+    bool may_read_elsewhere; /* a view, a query, or a filter that is not predictable */
+    gint64 rows;             /* as first counted; negative until then */
+    json_t *scans;           /* for the results */
+    double seconds;
+    char *from;
+    Shape *shape;
+} Asset;
+
+/* Reads the catalog, and takes the locks that reading the rows will need. Never NULL: see `error`. */
+Asset *asset_bind(Snapshot *snapshot, const Validation *validation, gint64 now);
+void asset_free(Asset *asset);
+
+/* Plans a user's SQL on this snapshot without running it, which finds its mistakes and locks what it names. */
+bool asset_vet(Asset *asset, Snapshot *snapshot, const char *sql, GError **error);
+
+/* Every reading of the rows must count as many as the first did. */
+bool asset_confirm_rows(Asset *asset, gint64 rows, GError **error);
+
+void asset_note_scan(Asset *asset, const char *sql, gint64 started, int connections);

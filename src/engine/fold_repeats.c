@@ -1,0 +1,236 @@
+/* Finds repeated keys, exactly: the keys themselves are held, and a hash only says where to look.
+ *
+ * Keys are dealt into buckets by hash, so that each bucket's table fits in the processor's cache. Past the allowance,
+ * half of the buckets are let go and counted in a later pass over the rows. */
+#include "engine/fold.h"
+#include "engine/key_hash.h"
+#include "engine/picks.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+enum { BUCKET_BITS = 8, BUCKETS = 1 << BUCKET_BITS, LEAST_BUCKETS_A_PASS = 16, LONG_KEY = 255, FIRST_CAPACITY = 256 };
+
+/* Each key is its length in one byte (or LONG_KEY and then four), and its bytes. */
+typedef struct {
+    guint8 *bytes;
+    size_t length;
+    size_t capacity;
+    size_t keys;
+} Bucket;
+
+typedef struct {
+    Bucket buckets[BUCKETS];
+    char apart[CACHE_LINE];
+} Worker;
+
+typedef struct {
+    const char *text;
+    size_t length;
+} Key;
+
+typedef struct {
+    char *text;
+    size_t length;
+    gint64 rows;
+} Repeat;
+
+typedef struct {
+    Fold fold;
+    size_t allowance;
+    atomic_size_t held[BUCKETS / LEAST_BUCKETS_A_PASS];
+    guint first; /* this pass takes the buckets from `first` to before `end` */
+    atomic_uint end;
+    Repeat lowest[SAMPLE_COUNT + 1];
+    guint lowest_count;
+    guint worker_count;
+    Worker workers[];
+} RepeatsFold;
+
+static size_t held_below(RepeatsFold *self, guint end)
+{
+    size_t held = 0;
+    for (guint i = 0; i < end / LEAST_BUCKETS_A_PASS; i++)
+        held += atomic_load(&self->held[i]);
+    return held;
+}
+
+static void empty(RepeatsFold *self, Worker *worker, guint index)
+{
+    Bucket *bucket = &worker->buckets[index];
+    atomic_fetch_sub(&self->held[index / LEAST_BUCKETS_A_PASS], bucket->capacity);
+    g_free(bucket->bytes);
+    *bucket = (Bucket){ 0 };
+}
+
+/* False if the bucket is no longer part of this pass. */
+static bool grow(RepeatsFold *self, Worker *worker, guint index, size_t needed)
+{
+    Bucket *bucket = &worker->buckets[index];
+    size_t capacity = MAX(needed + needed / 4, FIRST_CAPACITY);
+    guint end = atomic_load(&self->end);
+    /* Each worker frees its own part of the buckets that were let go, here. Until the others have, they count as gone. */
+    for (;; end = atomic_load(&self->end)) {
+        for (guint dropped = end; dropped < BUCKETS; dropped++)
+            if (worker->buckets[dropped].bytes)
+                empty(self, worker, dropped);
+        if (index >= end)
+            return false;
+        if (held_below(self, end) + capacity - bucket->capacity <= self->allowance)
+            break;
+        guint halved = (end - self->first) / 2;
+        atomic_compare_exchange_strong(&self->end, &end, self->first + (halved < LEAST_BUCKETS_A_PASS ? 0 : halved));
+    }
+    atomic_fetch_add(&self->held[index / LEAST_BUCKETS_A_PASS], capacity - bucket->capacity);
+    bucket->bytes = g_realloc(bucket->bytes, capacity);
+    bucket->capacity = capacity;
+    return true;
+}
+
+static void add(Fold *fold, Lane lane, const char *value, size_t length)
+{
+    RepeatsFold *self = (RepeatsFold *) fold;
+    guint index = (guint) (key_hash(value, length) >> (64 - BUCKET_BITS));
+    if (index < self->first || index >= atomic_load_explicit(&self->end, memory_order_relaxed))
+        return;
+    Worker *worker = &self->workers[lane.worker];
+    Bucket *bucket = &worker->buckets[index];
+    guint32 long_length = (guint32) length;
+    size_t needed = bucket->length + 1 + sizeof long_length + length;
+    if (needed > bucket->capacity && !grow(self, worker, index, needed))
+        return;
+
+    guint8 *at = bucket->bytes + bucket->length;
+    *at++ = (guint8) MIN(length, LONG_KEY);
+    if (length >= LONG_KEY)
+        at = mempcpy(at, &long_length, sizeof long_length);
+    bucket->length = (size_t) ((guint8 *) mempcpy(at, value, length) - bucket->bytes);
+    bucket->keys++;
+}
+
+static Key key_at(const guint8 *at)
+{
+    guint32 length = *at++;
+    if (length == LONG_KEY) {
+        memcpy(&length, at, sizeof length);
+        at += sizeof length;
+    }
+    return (Key){ (const char *) at, length };
+}
+
+static bool sorts_before(Key key, const Repeat *repeat)
+{
+    int order = memcmp(key.text, repeat->text, MIN(key.length, repeat->length));
+    return order < 0 || (order == 0 && key.length < repeat->length);
+}
+
+static void note_repeat(RepeatsFold *self, Key key, gint64 rows)
+{
+    self->fold.metric->count += rows;
+    self->fold.metric->key_count++;
+    guint position = self->lowest_count;
+    for (; position > 0 && sorts_before(key, &self->lowest[position - 1]); position--)
+        self->lowest[position] = self->lowest[position - 1];
+    if (position == SAMPLE_COUNT)
+        return;
+    char *text = sample_copy(key.text, key.length);
+    self->lowest[position] = (Repeat){ text, strlen(text), rows };
+    if (self->lowest_count < SAMPLE_COUNT)
+        self->lowest_count++;
+    else
+        g_free(self->lowest[SAMPLE_COUNT].text);
+}
+
+typedef struct {
+    const guint8 *key;
+    guint32 hash;
+    guint32 rows;
+} Slot;
+
+static void count_key(Slot *slots, size_t mask, const guint8 *stored, Key key)
+{
+    guint64 hash = key_hash(key.text, key.length);
+    for (size_t i = (hash >> 24) & mask;; i = (i + 1) & mask) {
+        Slot *slot = &slots[i];
+        if (!slot->key)
+            *slot = (Slot){ stored, (guint32) hash, 0 };
+        else if (slot->hash != (guint32) hash || key_at(slot->key).length != key.length || memcmp(key_at(slot->key).text, key.text, key.length) != 0)
+            continue;
+        slot->rows++;
+        return;
+    }
+}
+
+static bool count_bucket(RepeatsFold *self, guint index)
+{
+    size_t keys = 0;
+    for (guint i = 0; i < self->worker_count; i++)
+        keys += self->workers[i].buckets[index].keys;
+    if (keys < 2 || keys > G_MAXUINT32)
+        return keys < 2;
+    /* A few keys can fill a bucket, but the pages of the table that they leave unwritten cost nothing. */
+    size_t size = (size_t) 1 << g_bit_storage(keys + keys / 2);
+    g_autofree Slot *slots = g_try_new0(Slot, size);
+    if (!slots)
+        return false;
+    for (guint i = 0; i < self->worker_count; i++) {
+        const Bucket *bucket = &self->workers[i].buckets[index];
+        for (size_t offset = 0; offset < bucket->length;) {
+            Key key = key_at(bucket->bytes + offset);
+            count_key(slots, size - 1, bucket->bytes + offset, key);
+            offset = (size_t) ((const guint8 *) key.text - bucket->bytes) + key.length;
+        }
+    }
+    for (size_t i = 0; i < size; i++)
+        if (slots[i].rows > 1)
+            note_repeat(self, key_at(slots[i].key), slots[i].rows);
+    return true;
+}
+
+static void empty_all(RepeatsFold *self)
+{
+    for (guint i = 0; i < self->worker_count; i++)
+        for (guint index = 0; index < BUCKETS; index++)
+            empty(self, &self->workers[i], index);
+}
+
+static FoldEnd end(Fold *fold)
+{
+    RepeatsFold *self = (RepeatsFold *) fold;
+    guint last = atomic_load(&self->end);
+    guint width = last - self->first;
+    bool counted = width > 0;
+    for (; counted && self->first < last; self->first++)
+        counted = count_bucket(self, self->first);
+    empty_all(self);
+    if (!counted)
+        return FOLD_ON_SERVER;
+    atomic_store(&self->end, MIN(last + width, BUCKETS));
+    if (last < BUCKETS)
+        return FOLD_AGAIN;
+
+    GPtrArray *samples = fold->metric->samples;
+    for (guint i = 0; i < self->lowest_count; i++)
+        for (gint64 row = 0; row < self->lowest[i].rows && samples->len < SAMPLE_COUNT; row++)
+            g_ptr_array_add(samples, g_strdup(self->lowest[i].text));
+    return FOLD_DONE;
+}
+
+static void release(Fold *fold)
+{
+    RepeatsFold *self = (RepeatsFold *) fold;
+    empty_all(self);
+    for (guint i = 0; i < self->lowest_count; i++)
+        g_free(self->lowest[i].text);
+    g_free(self);
+}
+
+Fold *fold_repeats_new(Metric *metric, guint workers, size_t allowance)
+{
+    RepeatsFold *self = g_malloc0(sizeof *self + workers * sizeof(Worker));
+    self->fold = (Fold){ .metric = metric, .sql = metric->question.value, .add = add, .end = end, .free = release };
+    self->allowance = allowance;
+    self->worker_count = workers;
+    atomic_init(&self->end, BUCKETS);
+    return &self->fold;
+}

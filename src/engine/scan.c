@@ -1,0 +1,185 @@
+#include "engine/scan.h"
+
+#include "base/each.h"
+#include "base/error.h"
+#include "engine/aggregate.h"
+#include "engine/crew.h"
+#include "engine/feed.h"
+#include "pg/sql.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+typedef struct {
+    const Scan *scan;
+    GPtrArray *feeds;
+    guint chunks;
+    Stop *joining; /* calls off the connections that have not joined by the time that the work is done */
+    atomic_uint next_chunk;
+    pthread_mutex_t lock; /* guards what follows */
+    GError *error;
+    gint64 rows;
+    guint chunks_done;
+    int connections;
+} Reading;
+
+guint scan_chunks(const Asset *asset, bool paged)
+{
+    return paged ? asset->chunk_starts->len + 1 : 1;
+}
+
+guint scan_workers(const Asset *asset, bool paged)
+{
+    int allowed = MIN(asset->snapshot->connections, asset->snapshot->source->max_connections);
+    return MIN(scan_chunks(asset, paged), (guint) MAX(allowed, 1));
+}
+
+static char *chunk_from(const Scan *scan, guint chunk)
+{
+    const Asset *asset = scan->asset;
+    guint chunks = scan_chunks(asset, scan->paged);
+    g_autoptr(GString) where = g_string_new(NULL);
+    if (chunk > 0)
+        g_string_append_printf(where, "ctid >= '(%" G_GINT64_FORMAT ",0)'", g_array_index(asset->chunk_starts, gint64, chunk - 1));
+    if (chunk + 1 < chunks)
+        g_string_append_printf(where, "%sctid < '(%" G_GINT64_FORMAT ",0)'", where->len ? " AND " : "",
+                               g_array_index(asset->chunk_starts, gint64, chunk));
+    if (asset->subject.where)
+        g_string_append_printf(where, "%s(%s)", where->len ? " AND " : "", asset->subject.where);
+    return sql_from(asset->from, where->len ? where->str : NULL, NULL);
+}
+
+static char *fused_sql(const Scan *scan, const GPtrArray *feeds, guint chunk, const char *from)
+{
+    GString *sql = g_string_new("SELECT count(*)::text");
+    EACH (Aggregate, aggregate, scan->aggregates)
+        aggregate_append(aggregate, scan->paged, chunk, sql);
+    for (guint i = 0; scan->paged && i < feeds->len; i++)
+        feed_append_pack(feeds->pdata[i], sql);
+    g_string_append_printf(sql, " %s", from);
+    return g_string_free(sql, FALSE);
+}
+
+static bool read_chunk(Reading *reading, Db *db, Lane lane, gint64 *rows, GError **error)
+{
+    const Scan *scan = reading->scan;
+    g_autofree char *from = chunk_from(scan, lane.chunk);
+    g_autofree char *sql = fused_sql(scan, reading->feeds, lane.chunk, from);
+    g_autoptr(Rows) answer = db_query_binary(db, sql, NULL, 0, error);
+    if (!answer)
+        return false;
+    *rows = rows_integer(answer, 0, 0);
+
+    int column = 1;
+    EACH (Aggregate, aggregate, scan->aggregates) {
+        aggregate_take(aggregate, lane.chunk, rows_text(answer, 0, column), rows_text(answer, 0, column + 1));
+        column += AGGREGATE_COLUMNS;
+    }
+    g_autoptr(GPtrArray) unpacked = g_ptr_array_new();
+    EACH (Feed, feed, reading->feeds) {
+        if (!scan->paged || !feed_unpack(feed, lane, rows_text(answer, 0, column), rows_length(answer, 0, column),
+                                         rows_integer(answer, 0, column + 1), scan->asset->snapshot->stop))
+            g_ptr_array_add(unpacked, feed);
+        column += 2;
+    }
+    if (!unpacked->len)
+        return true;
+
+    g_autofree char *copy = feeds_copy_sql(unpacked, from);
+    gint64 streamed = 0;
+    return feeds_stream(unpacked, db, copy, lane, &streamed, error) &&
+           (streamed == *rows || fail(error, ERROR_INPUT, "the rows changed from one reading to the next"));
+}
+
+/* False once any worker has failed. Takes the error. */
+static bool note_chunk(Reading *reading, gint64 rows, GError *error)
+{
+    pthread_mutex_lock(&reading->lock);
+    if (error && !reading->error)
+        reading->error = g_steal_pointer(&error);
+    g_clear_error(&error);
+    bool going = !reading->error;
+    reading->rows += rows;
+    reading->chunks_done += going;
+    if (reading->chunks > 1)
+        reading->scan->report_share((double) reading->chunks_done / reading->chunks, reading->scan->context);
+    pthread_mutex_unlock(&reading->lock);
+    return going;
+}
+
+static void read_chunks(Reading *reading, Db *db, guint worker)
+{
+    pthread_mutex_lock(&reading->lock);
+    reading->connections++;
+    pthread_mutex_unlock(&reading->lock);
+
+    /* The chunks are the parallelism. */
+    GError *error = NULL;
+    if (reading->scan->paged && !db_script(db, "SET LOCAL max_parallel_workers_per_gather = 0", &error)) {
+        note_chunk(reading, 0, error);
+        return;
+    }
+    for (guint chunk; (chunk = atomic_fetch_add(&reading->next_chunk, 1)) < reading->chunks;) {
+        gint64 rows = 0;
+        read_chunk(reading, db, (Lane){ worker, chunk }, &rows, &error);
+        if (!note_chunk(reading, rows, error))
+            return;
+    }
+}
+
+static void work(void *context, guint worker)
+{
+    Reading *reading = context;
+    const Asset *asset = reading->scan->asset;
+    if (worker == 0) {
+        read_chunks(reading, asset->snapshot->db, worker);
+        stop_request(reading->joining, "the scan is over");
+        return;
+    }
+    Db *db = snapshot_join(asset->snapshot, asset->from, reading->joining);
+    if (!db)
+        return;
+    read_chunks(reading, db, worker);
+    snapshot_leave(asset->snapshot, db);
+}
+
+bool scan_run(const Scan *scan, GError **error)
+{
+    Asset *asset = scan->asset;
+    gint64 started = g_get_monotonic_time();
+    g_autofree char *shown = scan_explain(scan);
+    g_autoptr(GPtrArray) feeds = feeds_for(scan->folds);
+    g_autoptr(Stop) joining = stop_new_within(asset->snapshot->stop);
+    Reading reading = { .scan = scan,
+                        .feeds = feeds,
+                        .chunks = scan_chunks(asset, scan->paged),
+                        .joining = joining,
+                        .lock = PTHREAD_MUTEX_INITIALIZER };
+    scan->report_share(reading.chunks > 1 ? 0 : -1, scan->context);
+    crew_run(scan->workers > 1 && snapshot_share(asset->snapshot) ? scan->workers : 1, work, &reading);
+    asset_note_scan(asset, shown, started, reading.connections);
+    if (reading.error) {
+        g_propagate_error(error, reading.error);
+        return false;
+    }
+
+    g_assert(reading.chunks_done == reading.chunks);
+    if (!asset_confirm_rows(asset, reading.rows, error))
+        return false;
+    EACH (Aggregate, aggregate, scan->aggregates)
+        if (!aggregate_end(aggregate, asset->snapshot, asset->from, asset->subject.where, error))
+            return false;
+    return true;
+}
+
+char *scan_explain(const Scan *scan)
+{
+    g_autoptr(GPtrArray) feeds = feeds_for(scan->folds);
+    g_autofree char *from = sql_from(scan->asset->from, scan->asset->subject.where, NULL);
+    g_autofree char *fused = fused_sql(scan, feeds, 0, from);
+    guint chunks = scan_chunks(scan->asset, scan->paged);
+    if (chunks > 1)
+        return g_strdup_printf("-- in %u ranges of pages, on up to %u connections\n%s", chunks, scan->workers, fused);
+    g_autofree char *copy = feeds->len && !scan->paged ? feeds_copy_sql(feeds, from) : NULL;
+    return g_strjoin(";\n", fused, copy, NULL);
+}

@@ -1,0 +1,28 @@
+/* One reading of an asset's rows, which measures any number of aggregates and feeds any number of folds.
+ *
+ * Stored rows are read in chunks of pages, one fused SELECT a chunk, by as many connections as can be had; each takes
+ * the next chunk that nobody has. The last chunk is open-ended. Other rows are read on one connection, by one fused
+ * SELECT that the server may run in parallel and one COPY. */
+#pragma once
+
+#include "engine/asset.h"
+
+typedef struct {
+    Asset *asset;
+    bool paged;
+    guint workers;
+    GPtrArray *aggregates; /* Aggregate */
+    GPtrArray *folds;      /* Fold */
+    void (*report_share)(double share, void *context);
+    void *context;
+} Scan;
+
+guint scan_chunks(const Asset *asset, bool paged);
+/* The most connections that a scan of the asset will use. */
+guint scan_workers(const Asset *asset, bool paged);
+
+/* Ends the aggregates but not the folds. On failure, none of what they took may be used. */
+bool scan_run(const Scan *scan, GError **error);
+
+/* Its statements, for people. */
+char *scan_explain(const Scan *scan);

@@ -1,0 +1,89 @@
+#include "engine/sheet.h"
+
+#include "base/each.h"
+#include "readers/suite_reader.h"
+
+Samples sheet_samples(const Sheet *sheet, Samples checks_own)
+{
+    const Validation *validation = sheet->validation;
+    if (validation->source->keep_values_on_server)
+        return SAMPLES_NONE;
+    const Samples chosen[] = { checks_own, validation->suite->samples, validation->source->samples };
+    for (size_t i = 0; i < G_N_ELEMENTS(chosen); i++)
+        if (chosen[i] != SAMPLES_INHERITED)
+            return chosen[i];
+    return SAMPLES_MASKED;
+}
+
+static void entry_clear(void *pointer)
+{
+    Entry *entry = pointer;
+    check_unref(entry->check);
+    g_clear_error(&entry->refusal);
+    verdict_clear(&entry->verdict);
+}
+
+Sheet *sheet_new(const Validation *validation, gint64 now)
+{
+    Sheet *sheet = g_new0(Sheet, 1);
+    sheet->validation = validation;
+    sheet->used_parameters = json_object();
+    sheet->entries = g_array_sized_new(FALSE, TRUE, sizeof(Entry), validation->suite->checks->len);
+    g_array_set_clear_func(sheet->entries, entry_clear);
+    EACH (Check, check, validation->suite->checks) {
+        Entry entry = { 0 };
+        entry.check = check_resolve(check, validation->parameters, now, sheet->used_parameters, &entry.refusal);
+        if (!entry.check)
+            entry.check = check_ref(check);
+        entry.samples = sheet_samples(sheet, entry.check->samples);
+        g_array_append_val(sheet->entries, entry);
+    }
+    sheet_reset(sheet);
+    return sheet;
+}
+
+void sheet_free(Sheet *sheet)
+{
+    g_array_unref(sheet->entries);
+    json_decref(sheet->used_parameters);
+    g_free(sheet);
+}
+
+static Verdict verdict_of_error(const GError *error)
+{
+    return (Verdict){ .decided = true, .error = g_error_copy(error) };
+}
+
+void sheet_reset(Sheet *sheet)
+{
+    sheet->asset = NULL;
+    for (guint i = 0; i < sheet->entries->len; i++) {
+        Entry *entry = &g_array_index(sheet->entries, Entry, i);
+        verdict_clear(&entry->verdict);
+        if (entry->refusal)
+            entry->verdict = verdict_of_error(entry->refusal);
+    }
+}
+
+bool sheet_judge(Sheet *sheet)
+{
+    if (sheet->asset->error)
+        sheet_fail(sheet, sheet->asset->error);
+    bool all_decided = true;
+    for (guint i = 0; i < sheet->entries->len; i++) {
+        Entry *entry = &g_array_index(sheet->entries, Entry, i);
+        if (!entry->verdict.decided)
+            entry->verdict = check_try(entry->check, &sheet->asset->subject, entry->samples);
+        all_decided = all_decided && entry->verdict.decided;
+    }
+    return all_decided;
+}
+
+void sheet_fail(Sheet *sheet, const GError *error)
+{
+    for (guint i = 0; i < sheet->entries->len; i++) {
+        Entry *entry = &g_array_index(sheet->entries, Entry, i);
+        if (!entry->verdict.decided)
+            entry->verdict = verdict_of_error(error);
+    }
+}

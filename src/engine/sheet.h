@@ -1,0 +1,38 @@
+/* One validation in a job: its checks, their verdicts so far, and the results that they come to. */
+#pragma once
+
+#include "engine/asset.h"
+
+/* One check of one validation. */
+typedef struct {
+    Check *check;    /* with its parameters filled in, unless that failed */
+    GError *refusal; /* why that failed */
+    Samples samples;
+    Verdict verdict;
+} Entry;
+
+typedef struct {
+    const Validation *validation;
+    GArray *entries;
+    json_t *used_parameters;
+    Asset *asset; /* NULL until it is bound */
+} Sheet;
+
+/* Fills in the checks' parameters. */
+Sheet *sheet_new(const Validation *validation, gint64 now);
+void sheet_free(Sheet *sheet);
+
+/* The policy in force: the check's, else the suite's, else the data source's. */
+Samples sheet_samples(const Sheet *sheet, Samples checks_own);
+
+/* Forgets an attempt's verdicts and asset. */
+void sheet_reset(Sheet *sheet);
+
+/* Tries every check that has no verdict yet. True if all have one now. */
+bool sheet_judge(Sheet *sheet);
+
+/* Gives this error to every check that has no verdict yet. */
+void sheet_fail(Sheet *sheet, const GError *error);
+
+/* The V of checks/results.h. `failure` (may be NULL) is what kept the validation as a whole from running. */
+json_t *sheet_results(const Sheet *sheet, gint64 now, const GError *failure);

@@ -1,0 +1,116 @@
+/* Verdicts as the results document. */
+#include "base/error.h"
+#include "base/moment.h"
+#include "base/words.h"
+#include "checks/results.h"
+#include "engine/sheet.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Of a message that may quote a cell, only the words before any value could start are kept. */
+static char *message_of(const GError *error, Samples samples)
+{
+    if (samples == SAMPLES_SHOWN || !db_error_may_quote_values(error))
+        return g_strdup(error->message);
+    int safe = db_error_is(error, "22") || db_error_is(error, "42") ? (int) strcspn(error->message, "\":'0123456789") : 0;
+    g_autofree char *rest = samples == SAMPLES_MASKED ? words_mask(error->message + safe) : g_strdup(error->message[safe] ? "…" : "");
+    return g_strdup_printf("%s%.*s%s", safe ? "" : "the server raised an error, whose text may hold values: ", safe, error->message, rest);
+}
+
+static Status status_of(const Verdict *verdict)
+{
+    if (!verdict->decided || verdict->error)
+        return STATUS_ERROR;
+    return verdict->success ? STATUS_PASS : STATUS_FAIL;
+}
+
+static json_t *entry_meta(const Entry *entry, bool blocking)
+{
+    const Check *check = entry->check;
+    g_autofree char *rule = check_rule(check);
+    json_t *meta = json_pack("{sssssbsssososo}", "status", status_names[status_of(&entry->verdict)], "severity",
+                             severity_names[check->severity], "blocking", blocking, "samples", samples_name(entry->samples),
+                             "notes", doc_new_text(check->notes), "rule", doc_new_text(rule), "finding",
+                             doc_new_text(entry->verdict.finding));
+    if (check_asserts_nothing(check))
+        json_object_set_new(meta, "asserts_nothing", json_true());
+    if (entry->verdict.no_rows)
+        json_object_set_new(meta, "no_rows", json_true());
+    return meta;
+}
+
+static json_t *entry_result(const Entry *entry, bool blocking)
+{
+    const Verdict *verdict = &entry->verdict;
+    const Check *check = entry->check;
+    g_autofree char *message = verdict->error ? message_of(verdict->error, entry->samples) : NULL;
+    return json_pack("{s{sssO?sO?}sbsos{sbsosn}so}", "expectation_config", "expectation_type", kind_name(check->kind),
+                     "kwargs", check->kwargs, "meta", check->meta, "success", status_of(verdict) == STATUS_PASS, "result",
+                     verdict->result ? json_incref(verdict->result) : json_object(), "exception_info", "raised_exception",
+                     verdict->error != NULL, "exception_message", doc_new_text(message), "exception_traceback", "meta",
+                     entry_meta(entry, blocking));
+}
+
+static json_t *sheet_meta(const Sheet *sheet, gint64 now)
+{
+    const Validation *validation = sheet->validation;
+    const Suite *suite = validation->suite;
+    const Asset *asset = sheet->asset;
+    g_autofree char *time = moment_format(now);
+    const char *const texts[][2] = {
+        { "expectation_suite_name", suite->name },
+        { "suite_version", suite->version },
+        { "notes", suite->notes },
+        { "checkpoint", validation->checkpoint },
+        { "datasource", validation->source->name },
+        { "asset", validation->table ? validation->table : "query" },
+        { "query", validation->query },
+        { "where", validation->where },
+        { "mode", mode_names[validation->mode] },
+        { "samples", samples_name(sheet_samples(sheet, SAMPLES_INHERITED)) },
+        { "validation_time", time },
+        { "assay_version", PACKAGE_VERSION },
+    };
+    json_t *meta = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        json_object_set_new(meta, texts[i][0], doc_new_text(texts[i][1]));
+
+    json_t *caveats = json_array();
+    if (asset && asset->is_foreign)
+        json_array_append_new(caveats, doc_new_text("Foreign tables were read. They cannot be locked, and their server applies its own "
+                                                    "snapshot and row security, so a reload or a policy there can hide rows unnoticed."));
+    json_object_set_new(meta, "caveats", caveats);
+    json_object_set_new(meta, "seconds", doc_new_double(asset ? round(asset->seconds * 1e4) / 1e4 : 0));
+    json_object_set_new(meta, "scans", asset ? json_incref(asset->scans) : json_array());
+    return meta;
+}
+
+json_t *sheet_results(const Sheet *sheet, gint64 now, const GError *failure)
+{
+    json_int_t evaluated = sheet->entries->len;
+    /* A job that was stopped has no verdict, even if all that it had left to run were warnings. */
+    Status status = evaluated && !g_error_matches(failure, ASSAY_ERROR, ERROR_STOPPED) ? STATUS_PASS : STATUS_ERROR;
+    json_int_t passed = 0;
+    json_int_t warnings = 0;
+    json_t *results = json_array();
+    for (guint i = 0; i < sheet->entries->len; i++) {
+        const Entry *entry = &g_array_index(sheet->entries, Entry, i);
+        bool blocking = entry->check->severity == SEVERITY_CRITICAL && sheet->validation->mode == MODE_BLOCK;
+        Status own = status_of(&entry->verdict);
+        status = blocking ? MAX(status, own) : status;
+        passed += own == STATUS_PASS;
+        warnings += own != STATUS_PASS && !blocking;
+        json_array_append_new(results, entry_result(entry, blocking));
+    }
+
+    g_autofree char *message = failure ? message_of(failure, sheet_samples(sheet, SAMPLES_INHERITED)) : NULL;
+    json_t *meta = sheet_meta(sheet, now);
+    json_object_set_new(meta, "status", doc_new_text(status_names[status]));
+    json_object_set_new(meta, "warnings", json_integer(warnings));
+    json_object_set_new(meta, "error", doc_new_text(message));
+    return json_pack("{sbs{sIsIsIso}sOsoso}", "success", passed == evaluated && status == STATUS_PASS, "statistics",
+                     "evaluated_expectations", evaluated, "successful_expectations", passed, "unsuccessful_expectations",
+                     evaluated - passed, "success_percent", evaluated ? doc_new_double((double) passed / (double) evaluated * 100) : json_null(),
+                     "evaluation_parameters", sheet->used_parameters, "meta", meta, "results", results);
+}

@@ -1,0 +1,9 @@
+/* Metrics that have a statement of their own: queries, and the repeats and ranks that are left to the server. */
+#pragma once
+
+#include "engine/asset.h"
+
+/* For ranks, the statement that counts the values first. */
+char *solo_sql(const Asset *asset, const Metric *metric);
+
+bool solo_measure(Asset *asset, Metric *metric, GError **error);
