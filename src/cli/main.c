@@ -10,6 +10,9 @@
 #include <string.h>
 
 static const Command *const commands[] = {
+    &run_command,
+    &lint_command,
+    &kinds_command,
     NULL,
 };
 
