@@ -1,6 +1,7 @@
 #include "cli/run_request.h"
 
 #include "base/error.h"
+#include "readers/document_file.h"
 
 #include <string.h>
 
@@ -55,18 +56,15 @@ static bool names_file(const char *suite, const Project *project)
 }
 
 /* The suite is read here as well as in the request, where its problems would have no file and line. */
-static json_t *read_suite_file(const char *file, GPtrArray *problems, GError **error)
+static json_t *read_suite_file(const char *path, GPtrArray *problems)
 {
-    g_autofree char *text = NULL;
-    size_t length = 0;
-    if (!g_file_get_contents(file, &text, &length, error))
+    g_autoptr(DocumentFile) file = document_file_read(path, problems);
+    g_autoptr(Suite) suite = file ? suite_read(document_file_origin(file), NULL, problems) : NULL;
+    if (!suite)
         return NULL;
-    g_autoptr(DocLines) lines = doc_lines_new();
-    g_autoptr(json_t) document = doc_parse(text, length, DOC_EITHER, lines, error);
-    if (!document)
-        return fail_null_within(error, "%s", file);
-    g_autoptr(Suite) suite = suite_read((Origin){ document, lines, file }, NULL, problems);
-    return suite ? g_steal_pointer(&document) : NULL;
+    if (!doc_get_text(file->document, "name") && !doc_get_text(file->document, "expectation_suite_name"))
+        json_object_set_new(file->document, "name", doc_new_text(suite->name));
+    return json_incref(file->document);
 }
 
 static void set_text(json_t *object, const char *key, const char *text)
@@ -105,8 +103,8 @@ JobRequest *run_request_read(const RunWish *wish, const Settings *settings, GPtr
     if (!project)
         return NULL;
     if (wish->suite) {
-        json_t *suite = names_file(wish->suite, project) ? read_suite_file(wish->suite, problems, error)
-                                                         : doc_new_text(wish->suite);
+        json_t *suite =
+            names_file(wish->suite, project) ? read_suite_file(wish->suite, problems) : doc_new_text(wish->suite);
         if (!suite)
             return NULL;
         add_validation(document, wish, suite);

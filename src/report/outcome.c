@@ -84,6 +84,8 @@ static Chapter *chapter_read(const json_t *validation, guint number, Tally *whol
         g_ptr_array_add(chapter->outcomes, outcome);
         tally_add(&chapter->tally, outcome->mark);
         tally_add(whole, outcome->mark);
+        if (!outcome->could_not_run)
+            chapter->error = NULL;
     }
     g_ptr_array_sort(chapter->outcomes, compare_outcomes);
     if (chapter->mark == MARK_PASS && chapter->tally.of[MARK_WARNING])
@@ -126,6 +128,8 @@ char *story_sentence(const Story *story)
     const Tally *tally = &story->tally;
     if (!tally->total)
         return g_strdup("No checks ran.");
+    if (story->mark == MARK_ERROR && !tally->of[MARK_ERROR])
+        return g_strdup("The run was not completed.");
     g_autofree char *total = words_count(tally->total);
     g_autofree char *first = words_count(tally->of[story->mark]);
     GString *sentence = g_string_new(NULL);

@@ -75,13 +75,6 @@ static void add_samples(Html *html, const Outcome *outcome)
     }
 }
 
-static void add_details(Html *html, const Outcome *outcome)
-{
-    const json_t *details = json_object_get(outcome->result, "details");
-    g_autofree char *text = json_object_size(details) ? phrase_value(details) : NULL;
-    part_fact(html, "Details", text);
-}
-
 void part_check_card(Html *html, const Chapter *chapter, const Outcome *outcome)
 {
     html_add(html, "<article class=\"%s\"><header>", mark_looks[outcome->mark].style);
@@ -93,7 +86,6 @@ void part_check_card(Html *html, const Chapter *chapter, const Outcome *outcome)
     g_autofree char *expected = observed ? phrase_expected(outcome) : NULL;
     part_fact(html, "Observed", observed);
     part_fact(html, "Expected", expected);
-    add_details(html, outcome);
     add_samples(html, outcome);
     part_fact(html, "Notes", doc_get_text(outcome->meta, "notes"));
     html_add(html, "</dl>");

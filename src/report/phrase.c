@@ -151,29 +151,52 @@ static void sample_list_free(void *pointer)
     g_free(pointer);
 }
 
-static void add_list(GPtrArray *lists, const char *label, const json_t *values, bool are_counted)
+static void add_sample(SampleList *list, const json_t *value, gint64 count)
 {
-    if (!json_array_size(values))
-        return;
-    SampleList list = { label, g_ptr_array_new_with_free_func(sample_free) };
-    size_t index = 0;
-    json_t *value = NULL;
-    json_array_foreach (values, index, value) {
-        Sample sample = { .text = phrase_value(are_counted ? json_object_get(value, "value") : value),
-                          .count = are_counted ? count_of(value, "count") : 0 };
-        g_ptr_array_add(list.samples, g_memdup2(&sample, sizeof sample));
+    Sample sample = { .text = phrase_value(value), .count = count };
+    g_ptr_array_add(list->samples, g_memdup2(&sample, sizeof sample));
+}
+
+static SampleList *add_list(GPtrArray *lists, const char *label)
+{
+    SampleList *list = g_new(SampleList, 1);
+    *list = (SampleList){ label, g_ptr_array_new_with_free_func(sample_free) };
+    g_ptr_array_add(lists, list);
+    return list;
+}
+
+static void add_values(GPtrArray *lists, const char *label, const json_t *values)
+{
+    SampleList *list = json_array_size(values) ? add_list(lists, label) : NULL;
+    for (size_t i = 0; i < json_array_size(values); i++)
+        add_sample(list, json_array_get(values, i), 0);
+}
+
+/* The result counts only within its samples, so the counts are given only if the samples are all that there is. */
+static void add_unexpected(GPtrArray *lists, const char *label, const json_t *result)
+{
+    const json_t *counts = json_object_get(result, "partial_unexpected_counts");
+    bool is_whole = (gint64) json_array_size(json_object_get(result, "partial_unexpected_list")) ==
+                    count_of(result, "unexpected_count");
+    SampleList *list = json_array_size(counts) ? add_list(lists, label) : NULL;
+    for (size_t i = 0; i < json_array_size(counts); i++) {
+        const json_t *entry = json_array_get(counts, i);
+        add_sample(list, json_object_get(entry, "value"), is_whole ? count_of(entry, "count") : 0);
     }
-    g_ptr_array_add(lists, g_memdup2(&list, sizeof list));
 }
 
 GPtrArray *phrase_samples(const Outcome *outcome)
 {
     GPtrArray *lists = g_ptr_array_new_with_free_func(sample_list_free);
+    const json_t *details = json_object_get(outcome->result, "details");
+    const json_t *mismatched = json_object_get(details, "mismatched");
     bool is_masked = g_strcmp0(doc_get_text(outcome->meta, "samples"), "masked") == 0;
     const char *label = is_masked ? "Samples (masked)" : "Samples";
-    add_list(lists, label, json_object_get(outcome->result, "partial_unexpected_counts"), true);
-    if (!lists->len)
-        add_list(lists, label, json_object_get(outcome->result, "partial_unexpected_list"), false);
-    add_list(lists, "Rows", json_object_get(outcome->result, "partial_unexpected_index_list"), false);
+    add_unexpected(lists, label, outcome->result);
+    add_values(lists, label, json_object_get(details, "unexpected_rows"));
+    add_values(lists, "Rows", json_object_get(outcome->result, "partial_unexpected_index_list"));
+    add_values(lists, "Mismatched", mismatched);
+    add_values(lists, "Missing", json_object_get(mismatched, "missing"));
+    add_values(lists, "Unexpected", json_object_get(mismatched, "unexpected"));
     return lists;
 }
