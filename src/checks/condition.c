@@ -62,6 +62,19 @@ Term *term_binary(TermType type, Rules rules, Term *left, Term *right)
     return term_append(term_unary(type, rules, left), right);
 }
 
+bool term_is_constant(const Term *term)
+{
+    return term->type == TERM_CONSTANT || term->type == TERM_UNQUOTED || term->type == TERM_AWAITED;
+}
+
+bool term_holds_null(const Term *term)
+{
+    for (size_t i = 0; i < json_array_size(term->value); i++)
+        if (json_is_null(json_array_get(term->value, i)))
+            return true;
+    return term->type == TERM_CONSTANT && json_is_null(term->value);
+}
+
 Condition *condition_new(Term *root, const char *words)
 {
     if (!root)

@@ -200,6 +200,9 @@ bool operand_read_as(Operand *operand, Family family, GError **error)
 /* A constant takes the other side's type, unless that is text, or a boolean against a number. */
 static bool meet_constant(Operand *typed, Operand *constant, GError **error)
 {
+    /* PostgreSQL would take the number for seconds. */
+    if (typed->family == FAMILY_OTHER && !typed->column && constant->family == FAMILY_DECIMAL)
+        return fail(error, ERROR_INPUT, "the time between two dates is no number; take its .dt.days");
     bool gives_way =
         typed->family == FAMILY_TEXT || (typed->family == FAMILY_BOOLEAN && constant->family == FAMILY_DECIMAL);
     if (gives_way && !operand_read_as(typed, constant->family, error))

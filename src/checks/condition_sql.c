@@ -95,48 +95,42 @@ static Operand *write_comparison(const Term *term, const Writing *writing, Opera
     return new_test(term, operands_format(writing->sql, left, right));
 }
 
-static void free_string(void *string)
-{
-    g_string_free(string, TRUE);
-}
-
-/* Members of different types read the subject differently, so each reading has a list of its own. */
-static bool add_member(GPtrArray *lists, const Operand *subject, const json_t *value, Rules rules, GError **error)
+/* Adds "subject IN (...)" for the members of one type, since each type may read the subject differently. */
+static bool list_members(GPtrArray *tests, const Operand *subject, const json_t *members, Family family, Rules rules,
+                         GError **error)
 {
     g_autoptr(Operand) reading = operand_copy(subject);
-    g_autoptr(Operand) member = operand_of_constant(value);
-    if (!operands_meet(reading, member, rules, error))
-        return false;
-    g_autofree char *opening = operands_format("$1 IN (", reading, NULL);
-    EACH (GString, list, lists) {
-        if (strncmp(list->str, opening, strlen(opening)) == 0) {
-            g_string_append(g_string_append(list, ", "), member->sql);
-            return true;
-        }
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(members); i++) {
+        g_autoptr(Operand) member = operand_of_constant(json_array_get(members, i));
+        if (member->family != family || json_is_null(member->constant))
+            continue;
+        if (!operands_meet(reading, member, rules, error))
+            return false;
+        g_string_append(g_string_append(list, list->len ? ", " : ""), member->sql);
     }
-    g_ptr_array_add(lists, g_string_append(g_string_new(opening), member->sql));
+    if (list->len)
+        g_ptr_array_add(tests, g_strdup_printf("%s IN (%s)", reading->sql, list->str));
     return true;
 }
 
 static Operand *write_membership(const Term *term, const Writing *writing, Operand **operands, GError **error)
 {
-    const json_t *members = operands[1]->constant;
-    g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func(free_string);
-    bool has_none = false;
-    for (size_t i = 0; i < (json_is_array(members) ? json_array_size(members) : 1); i++) {
-        const json_t *member = json_is_array(members) ? json_array_get(members, i) : members;
-        has_none |= json_is_null(member);
-        if (!json_is_null(member) && !add_member(lists, operands[0], member, term->rules, error))
+    static const Family families[] = { FAMILY_TEXT, FAMILY_DECIMAL, FAMILY_BOOLEAN, FAMILY_TIMESTAMP };
+    const Operand *subject = operands[0];
+    json_t *given = (json_t *) operands[1]->constant;
+    g_autoptr(json_t) members = json_is_array(given) ? json_incref(given) : json_pack("[O]", given);
+    g_autoptr(GPtrArray) tests = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
+        if (!list_members(tests, subject, members, families[i], term->rules, error))
             return NULL;
-    }
-
-    g_autoptr(GString) sql = g_string_new(NULL);
-    EACH (const GString, list, lists)
-        g_string_append_printf(sql, "%s%s)", sql->len ? writing->sql : "", list->str);
     /* pandas finds None in any column but one of numbers, whose gaps are NaN. */
-    if (has_none && operands[0]->sql && !family_is_number(operands[0]->family))
-        g_string_append_printf(sql, "%s%s IS NULL", sql->len ? writing->sql : "", operands[0]->sql);
-    return new_test(term, g_strdup_printf("(%s)", sql->len ? sql->str : "false"));
+    if (term_holds_null(term->operands->pdata[1]) && subject->sql && !family_is_number(subject->family))
+        g_ptr_array_add(tests, operands_format("$1 IS NULL", subject, NULL));
+
+    g_ptr_array_add(tests, NULL);
+    g_autofree char *any = g_strjoinv(writing->sql, (char **) tests->pdata);
+    return new_test(term, g_strdup_printf("(%s)", *any ? any : "false"));
 }
 
 static Operand *write_elapsed(Operand **operands, GError **error)
@@ -170,7 +164,10 @@ static Operand *write_arithmetic(const Term *term, const Writing *writing, Opera
 }
 
 /* Python's remainder has the divisor's sign, and pandas divides by zero to an infinity, or to NaN. */
-#define PYTHON_REMAINDER "mod(mod($1, nullif($2, 0)) + $2, $2)"
+#define REMAINDER "mod($1, nullif($2, 0))"
+#define SIGNS_DIFFER "(sign(" REMAINDER ") = - sign($2))"
+#define PYTHON_REMAINDER "(" REMAINDER " + CASE WHEN " SIGNS_DIFFER " THEN $2 ELSE 0 END)"
+#define PYTHON_QUOTIENT "div($1 - " REMAINDER ", nullif($2, 0)) - " SIGNS_DIFFER "::integer"
 #define UNLESS_BY_ZERO(quotient) "(CASE WHEN $2 = 0 THEN $1 * 'Infinity' ELSE " quotient " END)"
 /* Under the C locale, PostgreSQL knows the case of ASCII letters only. */
 #define IN_UNICODE "$1 COLLATE \"und-x-icu\""
@@ -192,9 +189,8 @@ static const Writing writings[] = {
     [TERM_SUBTRACT] = { write_arithmetic, "($1 - $2)" },
     [TERM_MULTIPLY] = { write_arithmetic, "($1 * $2)" },
     [TERM_DIVIDE] = { write_arithmetic, "($1 / nullif($2, 0))", UNLESS_BY_ZERO("$1 / $2") },
-    [TERM_FLOOR_DIVIDE] = { write_arithmetic, UNLESS_BY_ZERO("div($1 - " PYTHON_REMAINDER ", $2)"),
-                            .takes = FAMILY_DECIMAL },
-    [TERM_REMAINDER] = { write_arithmetic, "mod($1, nullif($2, 0))", PYTHON_REMAINDER, .takes = FAMILY_DECIMAL },
+    [TERM_FLOOR_DIVIDE] = { write_arithmetic, UNLESS_BY_ZERO(PYTHON_QUOTIENT), .takes = FAMILY_DECIMAL },
+    [TERM_REMAINDER] = { write_arithmetic, REMAINDER, PYTHON_REMAINDER, .takes = FAMILY_DECIMAL },
     [TERM_POWER] = { write_arithmetic, "power($1, $2)" },
     [TERM_NEGATE] = { write_arithmetic, "(- $1)" },
     [TERM_ABS] = { write_arithmetic, "abs($1)" },

@@ -77,4 +77,8 @@ Term *term_ref(Term *term);
 void term_unref(Term *term);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Term, term_unref)
 
+bool term_is_constant(const Term *term);
+/* Whether it is the constant null, or a list with null in it. */
+bool term_holds_null(const Term *term);
+
 const Term *condition_root(const Condition *condition);

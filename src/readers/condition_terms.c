@@ -40,19 +40,6 @@ static const struct Meaning *meaning_of(const char *operation)
     return meaning;
 }
 
-bool term_is_constant(const Term *term)
-{
-    return term->type == TERM_CONSTANT || term->type == TERM_UNQUOTED || term->type == TERM_AWAITED;
-}
-
-static bool holds_null(const Term *term)
-{
-    for (size_t i = 0; i < json_array_size(term->value); i++)
-        if (json_is_null(json_array_get(term->value, i)))
-            return true;
-    return term->type == TERM_CONSTANT && json_is_null(term->value);
-}
-
 Term *term_compare(Term *left, const char *operation, Term *right, const Reading *reading)
 {
     g_autoptr(Term) subject = left;
@@ -60,7 +47,7 @@ Term *term_compare(Term *left, const char *operation, Term *right, const Reading
     if (!subject || !object)
         return NULL;
     bool is_pandas = reading->rules == RULES_PANDAS;
-    if (!is_pandas && (holds_null(left) || holds_null(right)))
+    if (!is_pandas && (term_holds_null(left) || term_holds_null(right)))
         return fail_null(reading->error, ERROR_INPUT, "a comparison with null is never true; test for null instead");
 
     const struct Meaning *meaning = meaning_of(operation);

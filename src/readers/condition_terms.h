@@ -16,5 +16,3 @@ Term *term_read_column(const char *name, const Reading *reading);
 
 /* By one of == != < <= > >= "in" and "not in". Takes over both terms, either of which may be NULL after an error. */
 Term *term_compare(Term *left, const char *operation, Term *right, const Reading *reading);
-
-bool term_is_constant(const Term *term);

@@ -7,8 +7,8 @@
 #include <math.h>
 #include <string.h>
 
-/* The first bounds the time that any one step can take. */
-enum { MAX_DIGITS = 1000, MAX_EXACT_EXPONENT = 64 };
+/* These bound the time that any one step can take. A longer power is worked out in doubles. */
+enum { MAX_DIGITS = 1000, MAX_EXACT_POWER_DIGITS = 64 };
 
 Quantity *quantity_new(QuantityType type, char *number, GError **error)
 {
@@ -99,7 +99,8 @@ json_t *quantity_write(const Quantity *quantity, GError **error)
 static char *power(const char *base, const char *exponent)
 {
     gint64 count = 0;
-    if (!decimal_to_integer(exponent, &count) || count > MAX_EXACT_EXPONENT || count < -MAX_EXACT_EXPONENT) {
+    gint64 most = MAX_EXACT_POWER_DIGITS / (gint64) strlen(base);
+    if (!decimal_to_integer(exponent, &count) || count > most || count < -most) {
         double result = pow(g_ascii_strtod(base, NULL), g_ascii_strtod(exponent, NULL));
         return isfinite(result) ? decimal_from_double(result) : NULL;
     }

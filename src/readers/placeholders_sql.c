@@ -24,17 +24,12 @@ static bool is_word_character(char character)
     return g_ascii_isalnum(character) || character == '_' || (character & 0x80);
 }
 
-/* Takes over the text. A space keeps it from running into a prefix or a quote before it. */
-static bool append_quoted(Filling *filling, char *quoted)
+/* Spaces keep it from running into a prefix or a quote on either side. */
+static void append_apart(GString *filled, const char *quoted, char next)
 {
-    g_autofree char *owned = quoted;
-    if (!owned)
-        return false;
-    char last = *(filling->filled->len ? filling->filled->str + filling->filled->len - 1 : " ");
-    if (is_word_character(last) || strchr("'\"&$", last))
-        g_string_append_c(filling->filled, ' ');
-    g_string_append(filling->filled, owned);
-    return true;
+    const char *last = filled->len ? filled->str + filled->len - 1 : " ";
+    bool touches_last = is_word_character(*last) || strchr("'\"&$", *last);
+    g_string_append_printf(filled, "%s%s%s", touches_last ? " " : "", quoted, next == '\'' || next == '"' ? " " : "");
 }
 
 static char *quote_name(const char *name, const char *written, size_t length, GError **error)
@@ -171,10 +166,13 @@ static bool fill_token(Filling *filling, SqlToken token, GError **error)
     }
     if (token.type == SQL_UNCLOSED)
         return fail(error, ERROR_INPUT, "a placeholder is within a quote or a comment that is never closed");
-    char *quoted = token.type == SQL_WORD            ? fill_bare(filling, token, error)
-                   : token.type == SQL_ESCAPE_STRING ? fill_escape_string(token, filling->parameters, error)
-                                                     : fill_quoted(token, filling->parameters, error);
-    return append_quoted(filling, quoted) && placeholders_have_room(filling->filled, error);
+    g_autofree char *quoted = token.type == SQL_WORD            ? fill_bare(filling, token, error)
+                              : token.type == SQL_ESCAPE_STRING ? fill_escape_string(token, filling->parameters, error)
+                                                                : fill_quoted(token, filling->parameters, error);
+    if (!quoted)
+        return false;
+    append_apart(filling->filled, quoted, token.start[token.length]);
+    return placeholders_have_room(filling->filled, error);
 }
 
 static void remember(Filling *filling, SqlToken token)
