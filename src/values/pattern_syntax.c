@@ -366,16 +366,23 @@ static bool read_repeated_atom(Reader *reader)
     return true;
 }
 
+/* From a positive lookahead PCRE2 guesses how a match starts, at times wrongly. A double negative hides it. */
+static bool read_lookaround(Reader *reader, const char *opening)
+{
+    bool hidden = reader->dialect == DIALECT_PCRE2 && strcmp(opening, "(?=") == 0;
+    reader->lookarounds++;
+    bool read = read_inside(reader, hidden ? "(?!(?!" : opening);
+    reader->lookarounds--;
+    g_string_append(reader->out, hidden ? ")" : "");
+    return read;
+}
+
 static bool read_piece(Reader *reader)
 {
     static const char *const lookarounds[] = { "(?=", "(?!", "(?<=", "(?<!" };
     for (size_t i = 0; i < G_N_ELEMENTS(lookarounds); i++)
-        if (consume(reader, lookarounds[i])) {
-            reader->lookarounds++;
-            bool read = read_inside(reader, lookarounds[i]);
-            reader->lookarounds--;
-            return read;
-        }
+        if (consume(reader, lookarounds[i]))
+            return read_lookaround(reader, lookarounds[i]);
     return consume_constraint(reader) || read_repeated_atom(reader);
 }
 

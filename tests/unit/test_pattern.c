@@ -55,6 +55,7 @@ static void searches_as_postgresql_and_python_do(G_GNUC_UNUSED void **state)
         { "(?<!-)1(?=%)", "1%", "-1%" },
         { "^a*+ab|c", "c", "aab" },
         { "(?:x|(?=a)){0}b", "b", "a" },
+        { "((?=a)(\\w+^)*?){2}(a.*?)+$", "A1a", "b" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         if (search(cases[i].written, cases[i].found_in) != PATTERN_FOUND ||
