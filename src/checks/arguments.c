@@ -131,6 +131,7 @@ bool check_read_arguments(Check *check, const json_t *arguments, const json_t *l
     const Kind *kind = check->kind;
     guint known_problems = problems->len;
     refuse_unknown(kind, arguments, place, problems);
+    refuse_unknown(kind, later, place, problems);
 
     json_decref(check->arguments);
     check->arguments = json_object();
