@@ -33,13 +33,19 @@ void check_unref(Check *check)
     g_atomic_rc_box_release_full(check, check_clear);
 }
 
+char *document_version(const char *canonical)
+{
+    char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, canonical, -1);
+    hash[VERSION_DIGITS] = '\0';
+    return hash;
+}
+
 Suite *suite_new(const char *name, const json_t *document)
 {
     Suite *suite = g_atomic_rc_box_new0(Suite);
     suite->name = g_strdup(name);
     suite->document = doc_dump(document, DOC_CANONICAL);
-    suite->version = g_compute_checksum_for_string(G_CHECKSUM_SHA256, suite->document, -1);
-    suite->version[VERSION_DIGITS] = '\0';
+    suite->version = document_version(suite->document);
     suite->parameters = json_object();
     suite->checks = g_ptr_array_new_with_free_func((GDestroyNotify) check_unref);
     return suite;

@@ -65,6 +65,9 @@ typedef struct {
     GPtrArray *checks;
 } Suite;
 
+/* The hash that names a version of a suite or a checkpoint. */
+char *document_version(const char *canonical);
+
 /* With no checks yet. */
 Suite *suite_new(const char *name, const json_t *document);
 Suite *suite_ref(Suite *suite);

@@ -4,8 +4,6 @@
 #include "base/error.h"
 #include "readers/document_file.h"
 
-enum { VERSION_DIGITS = 32 };
-
 struct CheckpointBody {
     const CheckpointForm *form;
     json_t *document;
@@ -64,8 +62,7 @@ Checkpoint *checkpoint_read(Origin origin, const char *name, GPtrArray *problems
     Checkpoint *checkpoint = g_atomic_rc_box_new0(Checkpoint);
     checkpoint->name = document_name(name, &root);
     checkpoint->document = doc_dump(body.document, DOC_CANONICAL);
-    checkpoint->version = g_compute_checksum_for_string(G_CHECKSUM_SHA256, checkpoint->document, -1);
-    checkpoint->version[VERSION_DIGITS] = '\0';
+    checkpoint->version = document_version(checkpoint->document);
     checkpoint->file = g_strdup(origin.file);
     checkpoint->body = g_memdup2(&body, sizeof body);
     return checkpoint;
