@@ -167,6 +167,9 @@ static bool find_configured(GxAsset *asset, const Search *search, json_t *assets
 static bool find_through_connector(GxAsset *asset, const Search *search, json_t *connectors, GError **error)
 {
     const char *name = doc_get_text(search->request, "data_connector_name");
+    if (!name && json_object_size(connectors) != 1)
+        return fail(error, ERROR_NOT_FOUND, "data_connector_name is missing");
+    name = name ? name : json_object_iter_key(json_object_iter(connectors));
     json_t *connector = find_named(connectors, "data connector", name, error);
     if (!connector || !read_splitter(asset, connector, error))
         return false;
@@ -180,18 +183,30 @@ static bool find_through_connector(GxAsset *asset, const Search *search, json_t 
     return read_spec(asset, json_object_get(connector, "batch_spec_passthrough"), table, error);
 }
 
-static bool find_by_name(GxAsset *asset, const Search *search, GError **error)
+static bool find_defined(GxAsset *asset, const Search *search, GError **error)
 {
-    const json_t *settings = search->source ? search->source->settings : NULL;
-    if (!value_is_empty(json_object_get(settings, "assets")))
-        return find_fluent(asset, search, error);
+    const json_t *settings = search->source->settings;
+    json_t *connectors = json_object_get(settings, "data_connectors");
+    if (!connectors)
+        connectors = json_object_get(settings, "introspection");
     if (!value_is_empty(json_object_get(settings, "tables")))
         return fail(error, ERROR_INPUT, "the `tables` of a SimpleSqlalchemyDatasource are not supported");
-    json_t *connectors =
-        json_object_get(settings, json_object_get(settings, "introspection") ? "introspection" : "data_connectors");
-    if (search->source && !value_is_empty(connectors) && doc_get_text(search->request, "data_connector_name"))
-        return find_through_connector(asset, search, connectors, error);
-    set_table(asset, NULL, search->written, folded_name);
+    if (!value_is_empty(json_object_get(settings, "assets")))
+        return find_fluent(asset, search, error);
+    return value_is_empty(connectors) || find_through_connector(asset, search, connectors, error);
+}
+
+static bool find_by_name(GxAsset *asset, const Search *search, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    /* The assets of files and data frames are often added by the code that runs the checkpoint. */
+    if (search->source && !find_defined(asset, search, &failure) &&
+        (search->source->postgres || failure->code != ERROR_NOT_FOUND)) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
+    if (!asset->table && !asset->query)
+        set_table(asset, NULL, search->written, folded_name);
     return true;
 }
 

@@ -22,6 +22,7 @@ static const Field checkpoint_fields[] = {
     { .key = "module_name" },
     { .key = "run_name_template" },
     { .key = "runtime_configuration" },
+    { .key = "result_format" },
     { .key = "default_validation_id" },
     { .key = "ge_cloud_id" },
     { .key = "expectation_suite_ge_cloud_id" },

@@ -154,11 +154,11 @@ bool value_has_any(const json_t *value, const char *const *keys)
 bool fail_unknown(GError **error, const char *noun, const char *name, GPtrArray *names)
 {
     if (!names->len)
-        return fail(error, ERROR_NOT_FOUND, "there is no %s \"%s\", nor any other", noun, name);
+        return fail(error, ERROR_NOT_FOUND, "unknown %s \"%s\"; none is defined", noun, name);
     g_autoptr(GPtrArray) ended = g_ptr_array_new();
     g_ptr_array_extend(ended, names, NULL, NULL);
     g_ptr_array_add(ended, NULL);
-    return fail(error, ERROR_NOT_FOUND, "there is no %s \"%s\"; the nearest is \"%s\"", noun, name,
+    return fail(error, ERROR_NOT_FOUND, "unknown %s \"%s\"; the nearest is \"%s\"", noun, name,
                 words_nearest(name, (const char *const *) ended->pdata));
 }
 

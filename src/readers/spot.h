@@ -53,7 +53,7 @@ bool fields_include(const Field *fields, const char *key);
 bool value_is_empty(const json_t *value);
 /* Whether it is an object with any of these keys, which end with NULL. */
 bool value_has_any(const json_t *value, const char *const *keys);
-/* ERROR_NOT_FOUND: there is no suite "ordres"; the nearest is "orders". The names are text, in any order. */
+/* ERROR_NOT_FOUND: unknown suite "ordres"; the nearest is "orders". The names are text, in any order. */
 bool fail_unknown(GError **error, const char *noun, const char *name, GPtrArray *names);
 /* The same, among an object's keys. */
 bool fail_unknown_key(GError **error, const char *noun, const char *name, json_t *object);

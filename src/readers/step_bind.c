@@ -1,6 +1,7 @@
 /* From a step to a validation that is ready to run. */
 #include "readers/step.h"
 
+#include "base/each.h"
 #include "base/error.h"
 #include "base/words.h"
 #include "pg/sql.h"
@@ -131,6 +132,14 @@ static json_t *over_environment(json_t *values, const Project *project)
     return merged;
 }
 
+static bool awaits_job(const Suite *suite)
+{
+    EACH (const Check, check, suite->checks)
+        if (check->awaits_job)
+            return true;
+    return false;
+}
+
 bool step_bind(const Step *step, const Binding *binding, Gate *gate, GError **error)
 {
     g_autoptr(json_t) outer_values = over_environment(binding->parameters, binding->project);
@@ -147,5 +156,7 @@ bool step_bind(const Step *step, const Binding *binding, Gate *gate, GError **er
     if (!gather_parameters(validation, step, binding, &outer, error))
         return false;
     g_autoptr(json_t) values = over_environment(validation->parameters, binding->project);
+    if (!awaits_job(suite))
+        json_object_clear(validation->parameters);
     return select_rows(validation, step, binding, &(Parameters){ .values = values, .now = outer.now }, error);
 }
