@@ -1,0 +1,42 @@
+"""Runs checks through `assay run` and gives their results."""
+
+import json
+import subprocess
+import tempfile
+from decimal import Decimal
+from pathlib import Path
+
+from harness.program import run_assay
+
+
+def check(kind, column=None, **kwargs):
+    """`kind` may leave out "expect_", and "*" stands for "column_values_to_"."""
+    name = kind.replace("*", "column_values_to_")
+    name = name if name.startswith("unexpected") else f"expect_{name}"
+    return {"expectation_type": name, "kwargs": {**({"column": column} if column else {}), **kwargs}}
+
+
+class Run:
+    def __init__(self, process: subprocess.CompletedProcess):
+        assert process.stdout, process.stderr
+        self.text = process.stdout + process.stderr
+        self.code = process.returncode
+        [self.validation] = json.loads(process.stdout, parse_float=Decimal)["validations"]
+        self.results = self.validation["results"]
+        self.statuses = [result["meta"]["status"] for result in self.results]
+        self.errors = [result["exception_info"]["exception_message"] for result in self.results]
+        self.sql = [scan["sql"] for scan in self.validation["meta"]["scans"]]
+
+    def field(self, name):
+        """That field of each check's result; an error's message where there is one."""
+        return [error or result["result"].get(name) for error, result in zip(self.errors, self.results, strict=True)]
+
+
+def run_checks(database, checks, *arguments, table="t", env=None, samples="shown"):
+    """`database` is a Database or a URL. With `table` None, name the rows in `arguments`."""
+    with tempfile.TemporaryDirectory() as folder:
+        suite = Path(folder, "suite.json")
+        suite.write_text(json.dumps({"expectation_suite_name": "suite", "expectations": checks}))
+        settings = {"ASSAY_DATABASE_URL": getattr(database, "url", database), "ASSAY_SAMPLES": samples, **(env or {})}
+        rows = ("--table", table) if table else ()
+        return Run(run_assay("run", "--json", "--suite", str(suite), *rows, *arguments, env=settings))

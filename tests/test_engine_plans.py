@@ -1,0 +1,199 @@
+"""However the rows are read, the answers are the same."""
+
+import random
+
+import pytest
+
+from harness.gate import check, run_checks
+
+ROWS = 24_000
+SOURCE = "ASSAY_DATASOURCE_DEFAULT_"
+
+# Each column's type, and SQL for its value in row i from the random number r.
+COLUMNS = {
+    "id": ("bigint", "CASE WHEN r < 0.001 THEN 9007199254740993 ELSE i END"),
+    "code": ("text", "CASE WHEN r < 0.02 THEN NULL WHEN r < 0.021 THEN 'dup' ELSE md5(i::text) END"),
+    "odd": ("text", "CASE WHEN r < 0.0005 THEN repeat('é', 300) WHEN r < 0.001 THEN chr(1) ELSE 'k' || i % 5000 END"),
+    "amount": ("numeric", "CASE WHEN r < 0.01 THEN 'NaN' ELSE round((r * 500)::int / 4.0 - 20, 2 + i % 3) END"),
+    "long": ("numeric", "1 + (r * 1000)::int * 1e-20"),
+    "f": ("float8", "CASE WHEN r < 0.1 THEN 0 WHEN r < 0.2 THEN '-0' WHEN r < 0.21 THEN 'NaN' ELSE r - 0.5 END"),
+    "halves": ("float8", "nullif((r * 64)::int, 3) / 2.0"),
+    "single": ("real", "(r * 100)::int / 10.0"),
+    "folded": ("citext", "CASE WHEN i % 2 = 0 THEN 'K' ELSE 'k' END || (r * 40000)::int"),
+    "blind": ("text COLLATE blind", "CASE WHEN i % 2 = 0 THEN 'K' ELSE 'k' END || (r * 40000)::int"),
+    "raw": ("text", "CASE WHEN r > 0.9999 THEN 'n/a' ELSE ((r * 900)::int / 8.0)::text END"),
+    "day": ("date", "date '2020-01-01' + (r * 900)::int"),
+}
+NUMBERS = ["id", "amount", "long", "f", "halves", "single", "raw"]
+
+# Arguments for `assay run`, its environment, and SQL that shows that the plan was the one meant.
+PLANS = {
+    "one connection": ((), {SOURCE + "MAX_CONNECTIONS": "1"}, "ranges of pages, on up to 1 "),
+    "partitions": (("--table", "parts"), {}, "ranges of pages"),
+    "streamed view": (("--table", "v"), {}, "COPY"),
+    "streamed query": (("--query", "SELECT * FROM t"), {}, "COPY"),
+    "several passes": ((), {"ASSAY_MEMORY_BUDGET": "10MB"}, "ranges of pages"),
+    "over the budget": ((), {"ASSAY_MEMORY_BUDGET": "64kB"}, "percentile_disc"),
+    "on the server": ((), {SOURCE + "KEEP_VALUES_ON_SERVER": "yes"}, " ~ '"),
+}
+
+
+def suite(rng):
+    def condition():
+        text = rng.choice([None, None, "halves > 10", "code.notnull() and single < 3"])
+        return {"row_condition": text, "condition_parser": "pandas"} if text else {}
+
+    checks = [check("*be_unique", column, **condition()) for column in COLUMNS]
+    for column in NUMBERS:
+        shares = [0, 1, *(round(rng.random(), 3) for _ in range(3))]
+        ranges = {"quantiles": shares, "value_ranges": [[0, None]] * len(shares)}
+        checks += [
+            check("column_quantile_values_to_be_between", column, quantile_ranges=ranges, **condition()),
+            check("*be_between", column, min_value=rng.randint(-1, 1), max_value=rng.randint(2, 99), **condition()),
+            *(check(f"column_{name}_to_be_between", column, min_value=0) for name in ("min", "max", "median")),
+        ]
+    for column in ("id", "long", "halves", "raw"):
+        checks += [check(f"column_{name}_to_be_between", column, min_value=0) for name in ("sum", "mean")]
+    for column, regex in (("code", r"^[0-9a-e]\w+$"), ("odd", r"^k\d{,3}$|é\b"), ("amount", r"\.\d\d$"), ("blind", "K")):
+        checks.append(check("*match_regex", column, regex=regex, **condition()))
+    return [
+        *checks,
+        check("column_stdev_to_be_between", "id", min_value=0),
+        check("column_max_to_be_between", "day", min_value="2022-01-01"),
+        check("compound_columns_to_be_unique", column_list=["amount", "f", "day"]),
+        check("compound_columns_to_be_unique", column_list=["folded", "halves"]),
+        check("*match_strftime_format", "day", strftime_format="%Y-%d-%m"),
+    ]
+
+
+def answers(run):
+    """Which rows are sampled, and how a case-blind key is spelled, may depend on the order of reading."""
+    assert run.errors == [None] * len(run.errors)
+    return [
+        (result["success"], {key: value for key, value in result["result"].items() if not key.startswith("partial")})
+        for result in run.results
+    ]
+
+
+@pytest.fixture(scope="module")
+def db(module_database):
+    columns = ", ".join(f"{name} {type_}" for name, (type_, _) in COLUMNS.items())
+    module_database.sql(f"""
+        CREATE EXTENSION citext;
+        CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+        CREATE TABLE t ({columns}) WITH (fillfactor = 40);
+        SELECT setseed(0.5);
+        INSERT INTO t SELECT {", ".join(value for _, value in COLUMNS.values())}
+            FROM (SELECT i, random() AS r FROM generate_series(1, {ROWS}) i) s;
+        CREATE VIEW v AS TABLE t;
+        CREATE TABLE parts (LIKE t) PARTITION BY RANGE (id);
+        CREATE TABLE few PARTITION OF parts FOR VALUES FROM (0) TO (900);
+        CREATE TABLE none PARTITION OF parts FOR VALUES FROM (-9) TO (0);
+        CREATE TABLE many PARTITION OF parts DEFAULT WITH (fillfactor = 50);
+        INSERT INTO parts TABLE t""")
+    return module_database
+
+
+@pytest.fixture(scope="module")
+def checks():
+    return suite(random.Random(7))
+
+
+@pytest.fixture(scope="module")
+def usual(db, checks):
+    return run_checks(db, checks)
+
+
+def test_the_usual_plan_agrees_with_plain_sql(db, usual):
+    assert max(scan["connections"] for scan in usual.validation["meta"]["scans"]) > 1
+    for result in usual.results:
+        kind, kwargs = result["expectation_config"]["expectation_type"], result["expectation_config"]["kwargs"]
+        where = {"h": "halves > 10", "c": "code IS NOT NULL AND single < 3"}.get(kwargs.get("row_condition", " ")[0], "true")
+        if kind == "expect_column_values_to_be_unique":
+            groups = f"SELECT count({kwargs['column']}) n FROM t WHERE {where} GROUP BY {kwargs['column']}"
+            repeated = db.value(f"SELECT coalesce(sum(n), 0) FROM ({groups}) g WHERE n > 1")
+            assert result["result"]["unexpected_count"] == repeated
+
+
+@pytest.mark.parametrize("plan", PLANS)
+def test_every_plan_gives_the_same_answers(db, checks, usual, plan):
+    arguments, env, sign = PLANS[plan]
+    run = run_checks(db, checks, *arguments, table=None if arguments else "t", env=env)
+    assert any(sign in sql for sql in run.sql)
+    assert answers(run) == answers(usual)
+    if plan == "several passes":
+        assert len(run.sql) > len(usual.sql)
+    if plan == "one connection":
+        assert run.results == usual.results
+
+
+def test_equal_metrics_merge_into_one_scan(db):
+    run = run_checks(
+        db,
+        [
+            check("*not_be_null", "code"),
+            check("*be_unique", "code"),
+            check("*match_regex", "code", regex="^d"),
+            check("column_mean_to_be_between", "amount", min_value=0),
+            check("column_sum_to_be_between", "amount", min_value=0),
+            check("*be_between", "id", max_value=10),
+            check("column_median_to_be_between", "f", min_value=0),
+        ],
+    )
+    [sql] = run.sql
+    assert (sql.count('sum("amount")'), sql.count("string_agg")) == (1, 2)
+    assert run.field("partial_unexpected_list")[5][-1] == db.sql("SELECT id FROM t WHERE id > 10 LIMIT 20")[-1][0]
+
+
+def test_a_broken_check_is_an_error_of_that_check_alone(db):
+    checks = [check("*be_between", "id", min_value=1, max_value=limit) for limit in range(1, 8)]
+    checks[2] = check("rows_to_satisfy", expression=f"1 / (id - {ROWS - 5}) < 2")
+    checks[5] = check("*be_unique", "missing")
+    run = run_checks(db, [*checks, check("*be_unique", "code")])
+    assert run.statuses == ["FAIL", "FAIL", "ERROR", "FAIL", "FAIL", "ERROR", "FAIL", "FAIL"]
+    assert run.errors[2] == "division by zero"
+    assert run.field("unexpected_count")[0] == db.value("SELECT count(*) FROM t WHERE id <> 1")
+
+
+def test_a_filter_that_an_index_serves_does_not_read_every_page(database):
+    database.sql("CREATE TABLE t AS SELECT i AS id, repeat('x', 200) FROM generate_series(1, 20000) i")
+    database.sql("CREATE INDEX ON t (id); ANALYZE t")
+    run = run_checks(database, [check("*be_unique", "id")], "--where", "id < 5")
+    assert run.field("element_count") == [4]
+    assert "pages" not in run.sql[0]
+
+
+def test_materialized_views_and_inherited_rows_are_read(database):
+    database.sql("""CREATE TABLE t (x int); CREATE TABLE child () INHERITS (t);
+                    INSERT INTO t VALUES (1); INSERT INTO child VALUES (1);
+                    CREATE MATERIALIZED VIEW m AS TABLE t""")
+    for table in "tm":
+        assert run_checks(database, [check("*be_unique", "x")], table=table).field("unexpected_count") == [2]
+
+
+def test_1500_columns_and_5000_checks(database):
+    names = [f"c{number}" for number in range(1500)]
+    database.sql(f"CREATE TABLE t AS SELECT {', '.join(f'i::smallint {name}' for name in names)} FROM generate_series(1, 9) i")
+    checks = [check("*not_be_null", name) for name in names]
+    checks += [check("*be_between", name, min_value=2) for name in names]
+    checks += [check("*be_unique", name) for name in names]
+    checks += [check("*match_regex", name, regex="[1-7]") for name in names[:500]]
+    assert run_checks(database, checks).field("unexpected_count") == [0] * 1500 + [1] * 1500 + [0] * 1500 + [2] * 500
+
+
+@pytest.mark.parametrize("encoding", ["LATIN1", "WIN1252", "EUC_JP"])
+def test_a_database_that_is_not_utf8(postgres, encoding):
+    database = postgres.create_database(encoding=encoding)
+    word, other = ("東京", "大阪府") if encoding == "EUC_JP" else ("Zürich", "Genève!")
+    database.sql(f"""CREATE TABLE t ("{word}" text); INSERT INTO t VALUES ('{word}'), ('{word}'), ('{other}');
+                     CREATE VIEW v AS TABLE t""")
+    checks = [
+        check("*be_in_set", word, value_set=[word]),
+        check("*match_regex", word, regex=f"^.{{{len(word)}}}$"),
+        check("column_value_lengths_to_equal", word, value=len(word)),
+        check("*be_unique", word),
+    ]
+    for table in "tv":
+        samples = run_checks(database, checks, table=table).field("partial_unexpected_list")
+        assert samples == [[other], [other], [other], [word, word]]
+    database.drop()
