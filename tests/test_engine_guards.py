@@ -95,7 +95,10 @@ def test_rows_hidden_by_a_policy_are_an_error(db, table):
 def test_sql_in_one_check_cannot_turn_row_security_back_on_for_the_next(db):
     reader = db.login()
     db.sql(f"ALTER TABLE hidden ENABLE ROW LEVEL SECURITY; GRANT SELECT ON t, hidden TO {reader.user}")
-    checks = [query("SELECT WHERE set_config('row_security', 'on', true) IS NULL"), query("SELECT * FROM hidden_rows()")]
+    checks = [
+        query("SELECT WHERE set_config('row_security', 'on', true) IS NULL"),
+        query("SELECT * FROM hidden_rows()"),
+    ]
     assert run_checks(reader, checks).statuses == ["PASS", "ERROR"]
 
 

@@ -54,7 +54,12 @@ def suite(rng):
         ]
     for column in ("id", "long", "halves", "raw"):
         checks += [check(f"column_{name}_to_be_between", column, min_value=0) for name in ("sum", "mean")]
-    for column, regex in (("code", r"^[0-9a-e]\w+$"), ("odd", r"^k\d{,3}$|é\b"), ("amount", r"\.\d\d$"), ("blind", "K")):
+    for column, regex in (
+        ("code", r"^[0-9a-e]\w+$"),
+        ("odd", r"^k\d{,3}$|é\b"),
+        ("amount", r"\.\d\d$"),
+        ("blind", "K"),
+    ):
         checks.append(check("*match_regex", column, regex=regex, **condition()))
     return [
         *checks,
@@ -108,7 +113,9 @@ def test_the_usual_plan_agrees_with_plain_sql(db, usual):
     assert max(scan["connections"] for scan in usual.validation["meta"]["scans"]) > 1
     for result in usual.results:
         kind, kwargs = result["expectation_config"]["expectation_type"], result["expectation_config"]["kwargs"]
-        where = {"h": "halves > 10", "c": "code IS NOT NULL AND single < 3"}.get(kwargs.get("row_condition", " ")[0], "true")
+        where = {"h": "halves > 10", "c": "code IS NOT NULL AND single < 3"}.get(
+            kwargs.get("row_condition", " ")[0], "true"
+        )
         if kind == "expect_column_values_to_be_unique":
             groups = f"SELECT count({kwargs['column']}) n FROM t WHERE {where} GROUP BY {kwargs['column']}"
             repeated = db.value(f"SELECT coalesce(sum(n), 0) FROM ({groups}) g WHERE n > 1")
@@ -173,7 +180,9 @@ def test_materialized_views_and_inherited_rows_are_read(database):
 
 def test_1500_columns_and_5000_checks(database):
     names = [f"c{number}" for number in range(1500)]
-    database.sql(f"CREATE TABLE t AS SELECT {', '.join(f'i::smallint {name}' for name in names)} FROM generate_series(1, 9) i")
+    database.sql(
+        f"CREATE TABLE t AS SELECT {', '.join(f'i::smallint {name}' for name in names)} FROM generate_series(1, 9) i"
+    )
     checks = [check("*not_be_null", name) for name in names]
     checks += [check("*be_between", name, min_value=2) for name in names]
     checks += [check("*be_unique", name) for name in names]

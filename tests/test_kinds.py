@@ -182,7 +182,7 @@ def test_statistics(db, case):
 def test_quantiles_are_those_of_percentile_disc(db):
     fill(db, "i int, n numeric, d date", "(NULL, NULL, NULL)")
     db.sql("INSERT INTO t SELECT i, i / 4.0, date '2024-01-01' + i FROM generate_series(1, 100) i")
-    shares = [0, 0.07, 0.14, 0.5, 0.555, 1]
+    shares = [0.0, 0.07, 0.14, 0.5, 0.555, 1.0]
     ranges = quantiles(*([share, None, None] for share in shares))
     run = run_checks(db, [check("column_quantile_values_to_be_between", column, **ranges) for column in "ind"])
     for column, observed in zip("ind", run.field("observed_value"), strict=True):

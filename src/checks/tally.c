@@ -3,6 +3,7 @@
 #include "base/decimal.h"
 #include "base/each.h"
 #include "base/words.h"
+#include "checks/kind.h"
 #include "checks/operand.h"
 
 #include <string.h>
@@ -93,7 +94,8 @@ static json_t *count_samples(const json_t *samples)
 static const char *finding(Trial *trial, gint64 unexpected, gint64 considered)
 {
     /* By the rule's verb, by whether it forbids, and by number. */
-    static const char *const endings[2][2][2] = { { { "did not", "did not" }, { "did", "did" } }, { { "was not", "were not" }, { "was", "were" } } };
+    static const char *const endings[2][2][2] = { { { "did not", "did not" }, { "did", "did" } },
+                                                  { { "was not", "were not" }, { "was", "were" } } };
     const char *rule = trial->check->kind->rule;
     bool negated = strstr(rule, " must not ") || strstr(rule, " none of ") || strstr(rule, " no ");
     bool being = strstr(rule, " be ");
@@ -102,7 +104,8 @@ static const char *finding(Trial *trial, gint64 unexpected, gint64 considered)
         return "there were no rows to check";
     if (unexpected == 0)
         return considered == 1 ? "the one row held" : trial_text(trial, "all %s rows held", all);
-    return trial_text(trial, "%s of %s %s", trial_keep(trial, words_count(unexpected)), all, endings[being][negated][unexpected > 1]);
+    return trial_text(trial, "%s of %s %s", trial_keep(trial, words_count(unexpected)), all,
+                      endings[being][negated][unexpected > 1]);
 }
 
 void tally_decide(Trial *trial, const Scope *scope, gint64 unexpected, json_t *samples)
