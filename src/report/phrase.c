@@ -61,15 +61,20 @@ static void add_value(GString *phrase, const json_t *value, bool is_inner)
     }
 }
 
-char *phrase_value(const json_t *value)
+static char *clipped_value(const json_t *value, bool is_inner)
 {
     GString *phrase = g_string_new(NULL);
-    add_value(phrase, value ? value : json_null(), false);
+    add_value(phrase, value ? value : json_null(), is_inner);
     if (g_utf8_strlen(phrase->str, -1) > VALUE_CHARACTERS) {
         g_string_truncate(phrase, g_utf8_offset_to_pointer(phrase->str, VALUE_CHARACTERS) - phrase->str);
         g_string_append(phrase, "…");
     }
     return g_string_free(phrase, FALSE);
+}
+
+char *phrase_value(const json_t *value)
+{
+    return clipped_value(value, false);
 }
 
 static gint64 count_of(const json_t *object, const char *key)
@@ -153,7 +158,7 @@ static void sample_list_free(void *pointer)
 
 static void add_sample(SampleList *list, const json_t *value, gint64 count)
 {
-    Sample sample = { .text = phrase_value(value), .count = count };
+    Sample sample = { .text = clipped_value(value, true), .count = count };
     g_ptr_array_add(list->samples, g_memdup2(&sample, sizeof sample));
 }
 
