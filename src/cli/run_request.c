@@ -1,9 +1,12 @@
 #include "cli/run_request.h"
 
+#include "base/each.h"
 #include "base/error.h"
 #include "readers/document_file.h"
 
 #include <string.h>
+
+#define VALIDATION_PATH "validations[0]."
 
 static bool test_usage(const RunWish *wish, GError **error)
 {
@@ -94,6 +97,24 @@ static void add_validation(json_t *document, const RunWish *wish, json_t *suite)
     json_object_set_new(document, "validations", json_pack("[o]", validation));
 }
 
+/* The problems' paths name fields of a document that the user never saw, so they give way to options. */
+static JobRequest *read_request(const json_t *document, const Project *project, GError **error)
+{
+    g_autoptr(GPtrArray) problems = problems_new();
+    JobRequest *request = job_request_read(document, project, problems);
+    if (request)
+        return request;
+    g_autoptr(GString) causes = g_string_new(NULL);
+    EACH (Problem, problem, problems) {
+        if (!problem->refuses)
+            continue;
+        if (problem->path && g_str_has_prefix(problem->path, VALIDATION_PATH))
+            g_string_append_printf(causes, "--%s: ", problem->path + strlen(VALIDATION_PATH));
+        g_string_append_printf(causes, "%s\n", problem->message);
+    }
+    return fail_null(error, ERROR_INPUT, "%s", causes->str);
+}
+
 JobRequest *run_request_read(const RunWish *wish, const Settings *settings, GPtrArray *problems, GError **error)
 {
     if (!test_usage(wish, error))
@@ -111,5 +132,5 @@ JobRequest *run_request_read(const RunWish *wish, const Settings *settings, GPtr
     } else {
         add_checkpoints(document, wish);
     }
-    return job_request_read(document, project, problems);
+    return read_request(document, project, error);
 }

@@ -194,14 +194,10 @@ GPtrArray *phrase_samples(const Outcome *outcome)
 {
     GPtrArray *lists = g_ptr_array_new_with_free_func(sample_list_free);
     const json_t *details = json_object_get(outcome->result, "details");
-    const json_t *mismatched = json_object_get(details, "mismatched");
     bool is_masked = g_strcmp0(doc_get_text(outcome->meta, "samples"), "masked") == 0;
     const char *label = is_masked ? "Samples (masked)" : "Samples";
     add_unexpected(lists, label, outcome->result);
     add_values(lists, label, json_object_get(details, "unexpected_rows"));
     add_values(lists, "Rows", json_object_get(outcome->result, "partial_unexpected_index_list"));
-    add_values(lists, "Mismatched", mismatched);
-    add_values(lists, "Missing", json_object_get(mismatched, "missing"));
-    add_values(lists, "Unexpected", json_object_get(mismatched, "unexpected"));
     return lists;
 }

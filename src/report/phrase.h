@@ -26,5 +26,5 @@ typedef struct {
     GPtrArray *samples;
 } SampleList;
 
-/* What shows where a check went wrong: its unexpected values, rows or columns. Of SampleList. */
+/* What shows where a check went wrong: its unexpected values or rows. Of SampleList. */
 GPtrArray *phrase_samples(const Outcome *outcome);
