@@ -49,7 +49,7 @@ static bool read_heading(char *heading, SettingLine *line, GError **error)
     return true;
 }
 
-static bool test_key(const SettingLine *line, GError **error)
+static bool read_key(const char *written, SettingLine *line, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     for (const Setting *setting = line->section->settings; setting->key; setting++) {
@@ -59,10 +59,11 @@ static bool test_key(const SettingLine *line, GError **error)
             g_strv_builder_add(builder, file_key);
     }
     g_auto(GStrv) keys = g_strv_builder_end(builder);
+    line->key = g_ascii_strdown(written, -1);
     if (g_strv_contains((const char *const *) keys, line->key))
         return true;
     /* A stray URL or token with a "=" in it looks like a key, too. */
-    bool is_plain = !line->key[strspn(line->key, G_CSET_a_2_z "_- ")];
+    bool is_plain = !written[strspn(written, G_CSET_a_2_z "_- ")];
     return fail(error, ERROR_INPUT, "unknown key%s%s in [%s]; did you mean %s?", is_plain ? " " : "",
                 is_plain ? line->key : "", line->section->word, words_nearest(line->key, (const char *const *) keys));
 }
@@ -81,6 +82,8 @@ static bool test_value(const SettingLine *line, GError **error)
 static bool read_line(const char *text, const GPtrArray *lines, GError **error)
 {
     SettingLine *line = lines->pdata[lines->len - 1];
+    if (strstr(text, "\u00A0"))
+        return fail(error, ERROR_INPUT, "has a no-break space; type a plain one");
     g_autoptr(GKeyFile) parser = g_key_file_new();
     g_autofree char *input = g_strconcat(*text == '[' ? "" : "[-]\n", text, NULL);
     if (!g_key_file_load_from_data(parser, input, strlen(input), G_KEY_FILE_KEEP_TRANSLATIONS, NULL))
@@ -95,9 +98,8 @@ static bool read_line(const char *text, const GPtrArray *lines, GError **error)
     g_auto(GStrv) keys = g_key_file_get_keys(parser, heading, NULL, NULL);
     line->section = previous->section;
     line->name = g_strdup(previous->name);
-    line->key = g_strdup(keys[0]);
     line->value = g_key_file_get_value(parser, heading, keys[0], NULL);
-    if (!test_key(line, error) || !test_value(line, error))
+    if (!read_key(keys[0], line, error) || !test_value(line, error))
         return false;
     const SettingLine *first = settings_file_find(lines, line->section, line->name, line->key);
     return first == line || fail(error, ERROR_INPUT, "%s is already set on line %d", line->key, first->line);

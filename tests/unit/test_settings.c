@@ -54,7 +54,7 @@ static void two_variables_are_enough(G_GNUC_UNUSED void **state)
 static void variables_override_the_file(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Settings) settings = settings_of(
-        "\uFEFF; saved on Windows\r\n[jobs] \r\n  workers=2 \r\nmemory_budget = 1.5 GiB\r\n[project]\rdir = gx\n"
+        "\uFEFF; saved on Windows\r\n[jobs] \r\n  workers=2 \r\nMemory_Budget = 1.5 GiB\r\n[project]\rdir = gx\n"
         "environment = A, B C\n[datasource Risk-DB]\nurl = x\\y#z\nallow_foreign_tables = Yes\nsamples = none\n"
         "[datasource rules]\n[token airflow]\nsecret = a\nrole = run",
         VARIABLES("ASSAY_WORKERS=9", "ASSAY_DATASOURCE_RISK_DB_TIMEZONE=Europe/Rome", "ASSAY_SAMPLES=shown",
@@ -139,6 +139,7 @@ static void refusals_name_the_cause_and_no_secret(G_GNUC_UNUSED void **state)
         { "[store]\nurl = MARKER\nurl_file = f", NULL, "set url or url_file, not both" },
         { "[store]\nurl_file = MARKER", NULL, ":2: url_file: cannot read the file: No such file" },
         { "[store]\nurl = \xff", NULL, "not UTF-8" },
+        { "[store]\nurl =\u00A0MARKER", NULL, ":2: has a no-break space" },
         { "[token a]\nrole = read", NULL, "the token a has no secret" },
         { "[token a]\nsecret = MARKER", NULL, "the token a needs a role" },
         { "[token a]\nsecret = x\nrole = MARKER", NULL, "role: must be one of metrics, read, run, admin" },
@@ -206,6 +207,8 @@ static void the_sample_changes_nothing(G_GNUC_UNUSED void **state)
     g_autoptr(Settings) settings = settings_read((SettingsOrigin){ .file = SOURCE_ROOT "/etc/assay.ini" }, NULL);
     assert_non_null(settings);
     assert_int_equal(settings->tokens->len + settings->sources->len, 0);
+    g_autoptr(Settings) empty = settings_of("", NULL);
+    assert_int_equal(empty->jobs.workers, settings->jobs.workers);
 }
 
 int main(void)
