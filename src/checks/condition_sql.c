@@ -1,5 +1,5 @@
 /* Writes a condition's tree as SQL for the columns at hand. */
-#include "checks/condition_operand.h"
+#include "checks/condition_piece.h"
 
 #include "base/decimal.h"
 #include "base/each.h"
@@ -12,7 +12,7 @@ enum { MAX_SQL_BYTES = 4 << 20 };
 
 typedef struct Writing Writing;
 /* The operands are the term's own, already written; the writer may change them. */
-typedef Operand *Writer(const Term *term, const Writing *writing, Operand **operands, GError **error);
+typedef Piece *Writer(const Term *term, const Writing *writing, Piece **operands, GError **error);
 
 struct Writing {
     Writer *write;
@@ -27,45 +27,45 @@ static const char *template_for(const Term *term, const Writing *writing)
     return term->rules == RULES_PANDAS && writing->pandas_sql ? writing->pandas_sql : writing->sql;
 }
 
-static Operand *new_test(const Term *term, char *sql)
+static Piece *new_test(const Term *term, char *sql)
 {
-    Operand *test = operand_of_sql(FAMILY_BOOLEAN, sql);
+    Piece *test = piece_of_sql(FAMILY_BOOLEAN, sql);
     test->null_is_false = term->rules == RULES_PANDAS;
     return test;
 }
 
-static Operand *write_junction(const Term *term, const Writing *writing, Operand **operands, GError **error)
+static Piece *write_junction(const Term *term, const Writing *writing, Piece **operands, GError **error)
 {
     g_autoptr(GString) sql = g_string_new("(");
     for (guint i = 0; i < term->operands->len; i++) {
-        if (!operand_read_as(operands[i], FAMILY_BOOLEAN, error))
+        if (!piece_read_as(operands[i], FAMILY_BOOLEAN, error))
             return NULL;
         g_string_append(g_string_append(sql, i ? writing->sql : ""), operands[i]->sql);
     }
     return new_test(term, g_strconcat(sql->str, ")", NULL));
 }
 
-static Operand *write_function(const Term *term, const Writing *writing, Operand **operands, GError **error)
+static Piece *write_function(const Term *term, const Writing *writing, Piece **operands, GError **error)
 {
-    Operand *argument = term->operands->len > 1 ? operands[1] : NULL;
-    if (!operand_read_as(operands[0], writing->takes, error) ||
-        (argument && !operand_read_as(argument, FAMILY_TEXT, error)))
+    Piece *argument = term->operands->len > 1 ? operands[1] : NULL;
+    if (!piece_read_as(operands[0], writing->takes, error) ||
+        (argument && !piece_read_as(argument, FAMILY_TEXT, error)))
         return NULL;
-    char *sql = operands_format(template_for(term, writing), operands[0], argument);
-    return writing->gives == FAMILY_BOOLEAN ? new_test(term, sql) : operand_of_sql(writing->gives, sql);
+    char *sql = pieces_format(template_for(term, writing), operands[0], argument);
+    return writing->gives == FAMILY_BOOLEAN ? new_test(term, sql) : piece_of_sql(writing->gives, sql);
 }
 
-static Operand *write_null_test(const Term *term, const Writing *writing, Operand **operands, GError **error)
+static Piece *write_null_test(const Term *term, const Writing *writing, Piece **operands, GError **error)
 {
-    if (!operands[0]->sql && !operand_read_as(operands[0], operands[0]->family, error))
+    if (!operands[0]->sql && !piece_read_as(operands[0], operands[0]->family, error))
         return NULL;
     if (term->rules == RULES_PANDAS)
-        operand_nan_to_null(operands[0]);
-    return operand_of_sql(FAMILY_BOOLEAN, operands_format(writing->sql, operands[0], NULL));
+        piece_nan_to_null(operands[0]);
+    return piece_of_sql(FAMILY_BOOLEAN, pieces_format(writing->sql, operands[0], NULL));
 }
 
 /* A form sends 100 as text, and "99" < "100" is false. */
-static void read_unquoted_as_number(const Term *term, Operand *operand)
+static void read_unquoted_as_number(const Term *term, Piece *operand)
 {
     const char *text = term->type == TERM_UNQUOTED ? doc_text(term->value) : NULL;
     g_autofree char *number = text ? decimal_read(text) : NULL;
@@ -73,39 +73,39 @@ static void read_unquoted_as_number(const Term *term, Operand *operand)
         operand->family = FAMILY_DECIMAL;
 }
 
-static Operand *write_comparison(const Term *term, const Writing *writing, Operand **operands, GError **error)
+static Piece *write_comparison(const Term *term, const Writing *writing, Piece **operands, GError **error)
 {
-    Operand *left = operands[0];
-    Operand *right = operands[1];
+    Piece *left = operands[0];
+    Piece *right = operands[1];
     bool orders = term->type != TERM_EQUAL;
     if (orders) {
         read_unquoted_as_number(term->operands->pdata[0], left);
         read_unquoted_as_number(term->operands->pdata[1], right);
     }
-    if (!operands_meet(left, right, term->rules, error))
+    if (!pieces_meet(left, right, term->rules, error))
         return NULL;
 
     bool has_constant = left->constant || right->constant;
     if (term->rules != RULES_POSTGRESQL && left->family == FAMILY_TEXT && (orders || !has_constant))
-        operand_wrap(left, "$1 COLLATE \"C\"");
+        piece_wrap(left, "$1 COLLATE \"C\"");
     /* PostgreSQL's NaN equals itself and is above all else, so it can pass the test only on the greater side. */
     bool left_is_greater = orders ? term->type >= TERM_GREATER : left->constant != NULL;
     if (term->rules == RULES_PANDAS)
-        operand_nan_to_null(left_is_greater ? left : right);
-    return new_test(term, operands_format(writing->sql, left, right));
+        piece_nan_to_null(left_is_greater ? left : right);
+    return new_test(term, pieces_format(writing->sql, left, right));
 }
 
 /* Adds "subject IN (...)" for the members of one type, since each type may read the subject differently. */
-static bool list_members(GPtrArray *tests, const Operand *subject, const json_t *members, Family family, Rules rules,
+static bool list_members(GPtrArray *tests, const Piece *subject, const json_t *members, Family family, Rules rules,
                          GError **error)
 {
-    g_autoptr(Operand) reading = operand_copy(subject);
+    g_autoptr(Piece) reading = piece_copy(subject);
     g_autoptr(GString) list = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(members); i++) {
-        g_autoptr(Operand) member = operand_of_constant(json_array_get(members, i));
+        g_autoptr(Piece) member = piece_of_constant(json_array_get(members, i));
         if (member->family != family || json_is_null(member->constant))
             continue;
-        if (!operands_meet(reading, member, rules, error))
+        if (!pieces_meet(reading, member, rules, error))
             return false;
         g_string_append(g_string_append(list, list->len ? ", " : ""), member->sql);
     }
@@ -114,10 +114,10 @@ static bool list_members(GPtrArray *tests, const Operand *subject, const json_t 
     return true;
 }
 
-static Operand *write_membership(const Term *term, const Writing *writing, Operand **operands, GError **error)
+static Piece *write_membership(const Term *term, const Writing *writing, Piece **operands, GError **error)
 {
     static const Family families[] = { FAMILY_TEXT, FAMILY_DECIMAL, FAMILY_BOOLEAN, FAMILY_TIMESTAMP };
-    const Operand *subject = operands[0];
+    const Piece *subject = operands[0];
     json_t *given = (json_t *) operands[1]->constant;
     g_autoptr(json_t) members = json_is_array(given) ? json_incref(given) : json_pack("[O]", given);
     g_autoptr(GPtrArray) tests = g_ptr_array_new_with_free_func(g_free);
@@ -126,24 +126,22 @@ static Operand *write_membership(const Term *term, const Writing *writing, Opera
             return NULL;
     /* pandas finds None in any column but one of numbers, whose gaps are NaN. */
     if (term_holds_null(term->operands->pdata[1]) && subject->sql && !family_is_number(subject->family))
-        g_ptr_array_add(tests, operands_format("$1 IS NULL", subject, NULL));
+        g_ptr_array_add(tests, pieces_format("$1 IS NULL", subject, NULL));
 
     g_ptr_array_add(tests, NULL);
     g_autofree char *any = g_strjoinv(writing->sql, (char **) tests->pdata);
     return new_test(term, g_strdup_printf("(%s)", *any ? any : "false"));
 }
 
-static Operand *write_elapsed(Operand **operands, GError **error)
+static Piece *write_elapsed(Piece **operands, GError **error)
 {
-    if (!operand_read_as(operands[0], FAMILY_TIMESTAMP, error) ||
-        !operand_read_as(operands[1], FAMILY_TIMESTAMP, error))
+    if (!piece_read_as(operands[0], FAMILY_TIMESTAMP, error) || !piece_read_as(operands[1], FAMILY_TIMESTAMP, error))
         return NULL;
-    return operand_of_sql(FAMILY_OTHER,
-                          operands_format("($1::timestamptz - $2::timestamptz)", operands[0], operands[1]));
+    return piece_of_sql(FAMILY_OTHER, pieces_format("($1::timestamptz - $2::timestamptz)", operands[0], operands[1]));
 }
 
 /* In doubles if either side is one and the operation has them; else in NUMERIC, where no integer overflows. */
-static Operand *write_arithmetic(const Term *term, const Writing *writing, Operand **operands, GError **error)
+static Piece *write_arithmetic(const Term *term, const Writing *writing, Piece **operands, GError **error)
 {
     guint count = term->operands->len;
     if (term->type == TERM_SUBTRACT && (family_is_moment(operands[0]->family) || family_is_moment(operands[1]->family)))
@@ -151,16 +149,16 @@ static Operand *write_arithmetic(const Term *term, const Writing *writing, Opera
 
     Family family = FAMILY_DECIMAL;
     for (guint i = 0; i < count; i++) {
-        if (!operand_read_as(operands[i], FAMILY_DECIMAL, error))
+        if (!piece_read_as(operands[i], FAMILY_DECIMAL, error))
             return NULL;
-        operand_widen(operands[i]);
+        piece_widen(operands[i]);
         if (operands[i]->family == FAMILY_DOUBLE && writing->takes != FAMILY_DECIMAL)
             family = FAMILY_DOUBLE;
     }
     for (guint i = 0; i < count; i++)
-        operand_wrap(operands[i], family == FAMILY_DOUBLE ? "$1::float8" : "$1::numeric");
-    return operand_of_sql(family,
-                          operands_format(template_for(term, writing), operands[0], count > 1 ? operands[1] : NULL));
+        piece_wrap(operands[i], family == FAMILY_DOUBLE ? "$1::float8" : "$1::numeric");
+    return piece_of_sql(family,
+                        pieces_format(template_for(term, writing), operands[0], count > 1 ? operands[1] : NULL));
 }
 
 /* Python's remainder has the divisor's sign, and pandas divides by zero to an infinity, or to NaN. */
@@ -215,16 +213,16 @@ static const Writing writings[] = {
                     .gives = FAMILY_INTEGER },
 };
 
-static Operand *write_leaf(const Term *term, Rules rules, const Shape *shape, GError **error)
+static Piece *write_leaf(const Term *term, Rules rules, const Shape *shape, GError **error)
 {
     if (term->type == TERM_AWAITED)
         return fail_null(error, ERROR_INPUT, "the condition's parameters have not been filled in");
     if (term->type == TERM_SQL)
-        return operand_of_sql(FAMILY_BOOLEAN, g_strdup_printf("(%s)", doc_text(term->value)));
+        return piece_of_sql(FAMILY_BOOLEAN, g_strdup_printf("(%s)", doc_text(term->value)));
     if (term->type != TERM_COLUMN)
-        return operand_of_constant(term->value);
+        return piece_of_constant(term->value);
     const Column *column = shape_find(shape, doc_text(term->value), error);
-    return column ? operand_of_column(column, rules) : NULL;
+    return column ? piece_of_column(column, rules) : NULL;
 }
 
 static bool has_room(size_t bytes, GError **error)
@@ -233,34 +231,34 @@ static bool has_room(size_t bytes, GError **error)
            fail(error, ERROR_LIMIT, "the condition comes to more than %d MiB of SQL", MAX_SQL_BYTES >> 20);
 }
 
-static Operand *write_term(const Term *term, Rules rules, const Shape *shape, GError **error)
+static Piece *write_term(const Term *term, Rules rules, const Shape *shape, GError **error)
 {
     if (!term->operands->len)
         return write_leaf(term, rules, shape, error);
 
     bool is_logic = term->type == TERM_AND || term->type == TERM_OR || term->type == TERM_NOT;
-    g_autoptr(GPtrArray) operands = g_ptr_array_new_with_free_func((GDestroyNotify) operand_free);
+    g_autoptr(GPtrArray) operands = g_ptr_array_new_with_free_func((GDestroyNotify) piece_free);
     size_t bytes = 0;
     EACH (const Term, inner, term->operands) {
-        Operand *operand = write_term(inner, term->rules, shape, error);
+        Piece *operand = write_term(inner, term->rules, shape, error);
         if (!operand)
             return NULL;
         g_ptr_array_add(operands, operand);
         if (operand->null_is_false && !is_logic)
-            operand_wrap(operand, "($1 IS TRUE)");
+            piece_wrap(operand, "($1 IS TRUE)");
         bytes += operand->sql ? strlen(operand->sql) : 0;
         if (!has_room(bytes, error))
             return NULL;
     }
-    return writings[term->type].write(term, &writings[term->type], (Operand **) operands->pdata, error);
+    return writings[term->type].write(term, &writings[term->type], (Piece **) operands->pdata, error);
 }
 
 char *condition_to_sql(const Condition *condition, const Shape *shape, GError **error)
 {
     const Term *root = condition_root(condition);
-    g_autoptr(Operand) test = write_term(root, root->rules, shape, error);
+    g_autoptr(Piece) test = write_term(root, root->rules, shape, error);
     bool is_test = test && test->family == FAMILY_BOOLEAN && !test->column && !test->constant;
-    if (!test || !operand_read_as(test, FAMILY_BOOLEAN, error) || !has_room(strlen(test->sql), error))
+    if (!test || !piece_read_as(test, FAMILY_BOOLEAN, error) || !has_room(strlen(test->sql), error))
         return fail_null_within(error, "row_condition");
-    return operands_format(is_test ? "$1" : "($1)", test, NULL);
+    return pieces_format(is_test ? "$1" : "($1)", test, NULL);
 }

@@ -11,7 +11,7 @@ typedef struct {
 } Reading;
 
 Term *term_read(const Node *node, const Reading *reading);
-Term *term_read_call(const Node *call, const Reading *reading);
+Term *term_read_call(const Node *node, const Reading *reading);
 Term *term_read_column(const char *name, const Reading *reading);
 
 /* By one of == != < <= > >= "in" and "not in". Takes over both terms, either of which may be NULL after an error. */

@@ -1,67 +1,67 @@
-#include "checks/condition_operand.h"
+#include "checks/condition_piece.h"
 
 #include "base/decimal.h"
 #include "base/error.h"
 #include "pg/sql.h"
 #include "values/date_text.h"
 
-#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-Operand *operand_of_sql(Family family, char *sql)
+Piece *piece_of_sql(Family family, char *sql)
 {
-    Operand *operand = g_new0(Operand, 1);
-    operand->family = family;
-    operand->sql = sql;
-    return operand;
+    Piece *piece = g_new0(Piece, 1);
+    piece->family = family;
+    piece->sql = sql;
+    return piece;
 }
 
-Operand *operand_of_column(const Column *column, Rules rules)
+Piece *piece_of_column(const Column *column, Rules rules)
 {
-    Operand *operand = operand_of_sql(column->family, g_strdup(column->sql));
-    operand->column = column;
+    Piece *piece = piece_of_sql(column->family, g_strdup(column->sql));
+    piece->column = column;
     bool is_label = column->family == FAMILY_ENUM || (column->family == FAMILY_TEXT && !column->bytewise);
     if (is_label && rules != RULES_POSTGRESQL) {
-        operand_wrap(operand, "($1::text COLLATE \"C\")");
-        operand->family = FAMILY_TEXT;
+        piece_wrap(piece, "($1::text COLLATE \"C\")");
+        piece->family = FAMILY_TEXT;
     } else if (column->family == FAMILY_ENUM && g_strcmp0(column->declared_name, column->base_name) != 0) {
         /* A domain over an enum has no operators of its own. */
-        g_free(operand->sql);
-        operand->sql = g_strdup_printf("%s::%s", column->sql, column->base_type);
+        g_free(piece->sql);
+        piece->sql = g_strdup_printf("%s::%s", column->sql, column->base_type);
     } else if (column->family == FAMILY_MONEY) {
-        operand_wrap(operand, "$1::numeric");
-        operand->family = FAMILY_DECIMAL;
+        piece_wrap(piece, "$1::numeric");
+        piece->family = FAMILY_DECIMAL;
     } else if (column->family == FAMILY_JSON) {
-        operand_wrap(operand, "$1::jsonb");
+        piece_wrap(piece, "$1::jsonb");
     }
-    return operand;
+    return piece;
 }
 
-Operand *operand_of_constant(const json_t *constant)
+Piece *piece_of_constant(const json_t *constant)
 {
     Family family = doc_is_number(constant)     ? FAMILY_DECIMAL
                     : doc_moment(constant)      ? FAMILY_TIMESTAMP
                     : json_is_boolean(constant) ? FAMILY_BOOLEAN
                                                 : FAMILY_TEXT;
-    Operand *operand = operand_of_sql(family, NULL);
-    operand->constant = constant;
-    return operand;
+    Piece *piece = piece_of_sql(family, NULL);
+    piece->constant = constant;
+    return piece;
 }
 
-Operand *operand_copy(const Operand *operand)
+Piece *piece_copy(const Piece *piece)
 {
-    Operand *copy = g_memdup2(operand, sizeof *operand);
-    copy->sql = g_strdup(operand->sql);
+    Piece *copy = g_memdup2(piece, sizeof *piece);
+    copy->sql = g_strdup(piece->sql);
     return copy;
 }
 
-void operand_free(Operand *operand)
+void piece_free(Piece *piece)
 {
-    g_free(operand->sql);
-    g_free(operand);
+    g_free(piece->sql);
+    g_free(piece);
 }
 
-char *operands_format(const char *template, const Operand *first, const Operand *second)
+char *pieces_format(const char *template, const Piece *first, const Piece *second)
 {
     GString *sql = g_string_new(NULL);
     for (const char *at = template; *at; at++) {
@@ -73,25 +73,25 @@ char *operands_format(const char *template, const Operand *first, const Operand 
     return g_string_free(sql, FALSE);
 }
 
-void operand_wrap(Operand *operand, const char *template)
+void piece_wrap(Piece *piece, const char *template)
 {
-    g_autofree char *inner = operand->sql;
-    operand->sql = operands_format(template, &(Operand){ .sql = inner }, NULL);
+    g_autofree char *inner = piece->sql;
+    piece->sql = pieces_format(template, &(Piece){ .sql = inner }, NULL);
 }
 
-void operand_widen(Operand *operand)
+void piece_widen(Piece *piece)
 {
-    if (operand->family != FAMILY_REAL)
+    if (piece->family != FAMILY_REAL)
         return;
-    operand_wrap(operand, "$1::text::float8");
-    operand->family = FAMILY_DOUBLE;
+    piece_wrap(piece, "$1::text::float8");
+    piece->family = FAMILY_DOUBLE;
 }
 
-void operand_nan_to_null(Operand *operand)
+void piece_nan_to_null(Piece *piece)
 {
-    bool can_be_nan = operand->constant ? strstr(operand->sql, "NaN") != NULL : operand->family != FAMILY_INTEGER;
-    if (family_is_number(operand->family) && can_be_nan)
-        operand_wrap(operand, "nullif($1, 'NaN')");
+    bool can_be_nan = piece->constant ? strstr(piece->sql, "NaN") != NULL : piece->family != FAMILY_INTEGER;
+    if (family_is_number(piece->family) && can_be_nan)
+        piece_wrap(piece, "nullif($1, 'NaN')");
 }
 
 static const char *family_words(Family family)
@@ -103,17 +103,16 @@ static const char *family_words(Family family)
                                       : "a single value";
 }
 
-static bool refuse_reading(const Operand *operand, Family family, GError **error)
+static bool refuse_reading(const Piece *piece, Family family, GError **error)
 {
-    if (operand->constant) {
-        g_autofree char *written = doc_dump(operand->constant, DOC_COMPACT);
+    if (piece->constant) {
+        g_autofree char *written = doc_dump(piece->constant, DOC_COMPACT);
         return fail(error, ERROR_INPUT, "%.80s cannot be read as %s", written, family_words(family));
     }
-    if (operand->column)
+    if (piece->column)
         return fail(error, ERROR_INPUT, "the column \"%s\" is of type %s, and cannot be read as %s",
-                    operand->column->name, operand->column->declared_type, family_words(family));
-    return fail(error, ERROR_INPUT, "%s stands where %s is needed", family_words(operand->family),
-                family_words(family));
+                    piece->column->name, piece->column->declared_type, family_words(family));
+    return fail(error, ERROR_INPUT, "%s stands where %s is needed", family_words(piece->family), family_words(family));
 }
 
 static char *number_sql(const char *text, Family family)
@@ -122,10 +121,10 @@ static char *number_sql(const char *text, Family family)
     if (!number)
         return NULL;
     if (family == FAMILY_REAL || family == FAMILY_DOUBLE) {
-        /* PostgreSQL refuses to round to zero or to infinity. */
-        double rounded = family == FAMILY_REAL ? (float) g_ascii_strtod(number, NULL) : g_ascii_strtod(number, NULL);
-        g_autofree char *extreme = rounded == 0 || isinf(rounded) ? decimal_from_double(rounded) : NULL;
-        return g_strdup_printf("'%s'::%s", extreme ? extreme : number, family == FAMILY_REAL ? "real" : "float8");
+        /* Rounded here, because PostgreSQL refuses to round to zero or to infinity. */
+        g_autofree char *rounded = family == FAMILY_REAL ? decimal_from_float(strtof(number, NULL))
+                                                         : decimal_from_double(strtod(number, NULL));
+        return g_strdup_printf("'%s'::%s", rounded, family == FAMILY_REAL ? "real" : "float8");
     }
     if (!decimal_is_finite(number))
         return g_strdup_printf("'%s'::numeric", number);
@@ -158,11 +157,11 @@ static char *constant_sql(const json_t *constant, Family family)
     return json_is_boolean(constant) ? g_steal_pointer(&text) : g_strconcat(literal, "::boolean", NULL);
 }
 
-static bool type_constant(Operand *operand, Family family, GError **error)
+static bool type_constant(Piece *piece, Family family, GError **error)
 {
-    operand->sql = constant_sql(operand->constant, family);
-    operand->family = family == FAMILY_INTEGER ? FAMILY_DECIMAL : family;
-    return operand->sql || refuse_reading(operand, family, error);
+    piece->sql = constant_sql(piece->constant, family);
+    piece->family = family == FAMILY_INTEGER ? FAMILY_DECIMAL : family;
+    return piece->sql || refuse_reading(piece, family, error);
 }
 
 static Family broad_family(Family family)
@@ -170,7 +169,7 @@ static Family broad_family(Family family)
     return family_is_number(family) ? FAMILY_DECIMAL : family_is_moment(family) ? FAMILY_TIMESTAMP : family;
 }
 
-bool operand_read_as(Operand *operand, Family family, GError **error)
+bool piece_read_as(Piece *piece, Family family, GError **error)
 {
     static const struct {
         Family from, to;
@@ -181,31 +180,31 @@ bool operand_read_as(Operand *operand, Family family, GError **error)
         { FAMILY_TEXT, FAMILY_TIMESTAMP, "$1::timestamptz" },
         { FAMILY_BOOLEAN, FAMILY_DECIMAL, "$1::integer" },
     };
-    if (!operand->sql)
-        return type_constant(operand, family, error);
-    if (broad_family(operand->family) == family)
+    if (!piece->sql)
+        return type_constant(piece, family, error);
+    if (broad_family(piece->family) == family)
         return true;
 
     const char *cast = family == FAMILY_TEXT ? "$1::text" : NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(casts); i++)
-        if (casts[i].from == operand->family && casts[i].to == family)
+        if (casts[i].from == piece->family && casts[i].to == family)
             cast = casts[i].cast;
     if (!cast)
-        return refuse_reading(operand, family, error);
-    operand_wrap(operand, cast);
-    operand->family = family;
+        return refuse_reading(piece, family, error);
+    piece_wrap(piece, cast);
+    piece->family = family;
     return true;
 }
 
 /* A constant takes the other side's type, unless that is text, or a boolean against a number. */
-static bool meet_constant(Operand *typed, Operand *constant, GError **error)
+static bool meet_constant(Piece *typed, Piece *constant, GError **error)
 {
     /* PostgreSQL would take the number for seconds. */
     if (typed->family == FAMILY_OTHER && !typed->column && constant->family == FAMILY_DECIMAL)
         return fail(error, ERROR_INPUT, "the time between two dates is no number; take its .dt.days");
     bool gives_way =
         typed->family == FAMILY_TEXT || (typed->family == FAMILY_BOOLEAN && constant->family == FAMILY_DECIMAL);
-    if (gives_way && !operand_read_as(typed, constant->family, error))
+    if (gives_way && !piece_read_as(typed, constant->family, error))
         return false;
     return type_constant(constant, typed->family, error);
 }
@@ -220,7 +219,7 @@ static int family_rank(Family family)
     return -1;
 }
 
-bool operands_meet(Operand *left, Operand *right, Rules rules, GError **error)
+bool pieces_meet(Piece *left, Piece *right, Rules rules, GError **error)
 {
     if (!left->sql && !right->sql && !type_constant(left, left->family, error))
         return false;
@@ -229,12 +228,12 @@ bool operands_meet(Operand *left, Operand *right, Rules rules, GError **error)
 
     bool has_text = left->family == FAMILY_TEXT || right->family == FAMILY_TEXT;
     if (left->family != right->family && (has_text || rules != RULES_POSTGRESQL)) {
-        operand_widen(left);
-        operand_widen(right);
+        piece_widen(left);
+        piece_widen(right);
     }
     if (family_rank(left->family) == family_rank(right->family))
         return true;
     return family_rank(left->family) < family_rank(right->family)
-               ? operand_read_as(left, broad_family(right->family), error)
-               : operand_read_as(right, broad_family(left->family), error);
+               ? piece_read_as(left, broad_family(right->family), error)
+               : piece_read_as(right, broad_family(left->family), error);
 }
