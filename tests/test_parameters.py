@@ -1,0 +1,85 @@
+"""Parameters and placeholders, from the command line to the rows."""
+
+import json
+
+import pytest
+
+AWKWARD = "O'Neil\\'; --"
+
+
+@pytest.fixture(scope="module")
+def run(module_database, assay, tmp_path_factory):
+    module_database.sql(
+        "CREATE SCHEMA raw; CREATE TABLE raw.orders_27 (day date, amount int, raw_amount text, who text)"
+    )
+    module_database.sql(
+        "INSERT INTO raw.orders_27 VALUES"
+        " ('2001-01-01', 9, '9', %s), ('2001-01-02', 20, '20', 'b'), (current_date, 100, '100', 'c')",
+        [AWKWARD],
+    )
+    suite = tmp_path_factory.mktemp("parameters") / "suite.json"
+
+    def run_check(kind, kwargs, *options, env=None, **parameters):
+        checks = [{"expectation_type": kind, "kwargs": kwargs}]
+        suite.write_text(json.dumps({"expectation_suite_name": "parameters", "expectations": checks}))
+        given = [word for name, value in parameters.items() for word in ("--param", f"{name}={value}")]
+        env = {"ASSAY_DATABASE_URL": module_database.url, **(env or {})}
+        return assay("run", "--suite", suite, "--json", *(options or ("--table", "raw.orders_27")), *given, env=env)
+
+    return run_check
+
+
+def validation_of(done):
+    assert done.returncode in (0, 1), done.stdout + done.stderr
+    return json.loads(done.stdout)["validations"][0]
+
+
+def rows_seen(run, *options, condition=None, **parameters):
+    kwargs = {"column": "day", **(condition or {})}
+    done = run("expect_column_values_to_not_be_null", kwargs, *options, **parameters)
+    return validation_of(done)["results"][0]["result"]["element_count"]
+
+
+@pytest.mark.parametrize(("upstream", "status"), [("111", "FAIL"), ("112", "PASS")])
+def test_text_from_a_form_works_in_arithmetic(run, upstream, status):
+    kwargs = {"column": "amount", "max_value": {"$PARAMETER": "trunc(0.9 * upstream)"}}
+    validation = validation_of(run("expect_column_values_to_be_between", kwargs, upstream=upstream, unused="x"))
+    assert validation["meta"]["status"] == status
+    assert list(validation["evaluation_parameters"]) == ["upstream"]
+
+
+def test_dates_are_worked_out_for_the_job(run):
+    bounds = {"min_value": {"$PARAMETER": "ds + timedelta(days=1)"}, "max_value": {"$PARAMETER": "now()"}}
+    done = run("expect_column_values_to_be_between", {"column": "day", **bounds}, ds="2001-01-01")
+    assert validation_of(done)["results"][0]["result"]["unexpected_count"] == 1
+
+
+@pytest.mark.parametrize(
+    ("parser", "written", "rows"),
+    [
+        ("pandas", "who == @who", 1),
+        ("pandas", "raw_amount >= ${least}", 2),
+        ("pandas", "amount > ${unset:-20}", 1),
+        ("pandas", "day > now() - timedelta(days=2)", 1),
+        ("great_expectations", 'col("who") != "${who}"', 2),
+        ("sql", "who = '${who}' or amount = ${least}", 2),
+    ],
+)
+def test_conditions_take_parameters_as_values(run, parser, written, rows):
+    condition = {"row_condition": written, "condition_parser": parser}
+    assert rows_seen(run, condition=condition, who=AWKWARD, least=20) == rows
+
+
+def test_placeholders_reach_the_table_the_filter_and_the_query(run):
+    options = ("--table", "${SCHEMA}.orders_${year}", "--where", "day > '${ds}'")
+    assert rows_seen(run, *options, SCHEMA="RAW", year=27, ds="2001-01-01") == 2
+    query = ("--query", "SELECT * FROM ${table} WHERE who = ${who}")
+    assert rows_seen(run, *query, table="raw.orders_27", who=AWKWARD) == 1
+    assert rows_seen(run, *query, table="raw.orders_27", who="'b' OR true") == 0
+
+
+@pytest.mark.parametrize("value", [{"$PARAMETER": "expected_rows"}, "${expected_rows}"])
+def test_a_missing_parameter_is_an_error_that_names_it(run, value):
+    done = run("expect_table_row_count_to_equal", {"value": value}, env={"expected_rows": "3"})
+    assert done.returncode == 2
+    assert 'expected_rows" is missing' in (done.stdout + done.stderr).replace("\\", "")
