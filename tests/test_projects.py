@@ -174,6 +174,11 @@ def test_default_stands_in_for_another_sort_of_source(assay, run, shop, tmp_path
     assert "ASSAY_DATABASE_URL" in refusal(run(project, "gate"))
 
 
+def test_a_misspelt_type_does_not_move_jobs_to_default(run, tmp_path):
+    project = gx_project(tmp_path, fluent(type="PostgreSQL"), {})
+    assert rows(run(project, "gate", ASSAY_DATABASE_URL=NOWHERE)) == [ALL_ROWS]
+
+
 def test_an_unset_variable_is_named_and_the_password_is_not(assay, run, shop, tmp_path):
     project = gx_project(tmp_path, fluent(connection_string="postgresql://me:hunter$two@${SHOP_HOST}/shop"), {})
     said = refusal(run(project, "gate", ASSAY_DATABASE_URL=shop.url)) + assay("lint", project).stdout
@@ -250,9 +255,9 @@ def test_a_path_outweighs_the_name_inside_a_file(run, shop, tmp_path):
         "suites/orders.json": {"name": "renamed", **SUITE},
         "suites/orders copy.json": {"name": "orders", "expectations": [failing]},
     }
-    arguments = {"ASSAY_DATABASE_URL": shop.url}
+    env = {"ASSAY_DATABASE_URL": shop.url}
     for name in ["orders", "renamed"]:
-        assert run(write(tmp_path, files), "--suite", name, "--table", "shop.orders", **arguments).returncode == 0
+        assert run(write(tmp_path, files), "--suite", name, "--table", "shop.orders", **env).returncode == 0
 
 
 def test_templates_in_a_circle(run, tmp_path):

@@ -7,8 +7,9 @@
 /* A config variable may name another, or one of the environment. */
 enum { MAX_VARIABLE_DEPTH = 3 };
 
-/* The fluent types that may be PostgreSQL. */
-static const char *const postgres_types[] = { "postgres", "sql", "alloy", "aurora", "citus", "neon", NULL };
+/* How the types and classes begin that are surely not PostgreSQL. A misspelt one must not send jobs to `default`. */
+static const char *const other_types[] = { "pandas",     "spark",    "snowflake", "sqlite", "sql_server",
+                                           "databricks", "bigquery", "redshift",  "fabric" };
 
 json_t *gx_variable(const json_t *variables, const char *name)
 {
@@ -156,10 +157,10 @@ static bool may_be_postgres(const GxSource *source)
 {
     const json_t *engine = json_object_get(source->settings, "execution_engine");
     const char *type = doc_get_text(engine ? engine : source->settings, source->fluent ? "type" : "class_name");
-    if (!type)
-        return true;
-    return source->fluent ? g_strv_contains(postgres_types, type)
-                          : !g_str_has_prefix(type, "Pandas") && !g_str_has_prefix(type, "Spark");
+    for (size_t i = 0; type && i < G_N_ELEMENTS(other_types); i++)
+        if (g_ascii_strncasecmp(type, other_types[i], strlen(other_types[i])) == 0)
+            return false;
+    return true;
 }
 
 static bool names_other_database(const char *url)
@@ -176,7 +177,7 @@ void gx_source_connect(GxSource *source, const json_t *variables)
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) connection = gx_substitute(written, variables, &error);
     g_autofree char *url = connection ? build_url(connection, &error) : NULL;
-    if (!url)
+    if (error)
         source->unusable = g_strdup(error->message);
     else if (names_other_database(url))
         source->postgres = false;
