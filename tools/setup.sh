@@ -62,19 +62,24 @@ need_packages() {
         apt-get install -y --no-install-recommends --no-remove -o DPkg::Lock::Timeout=120 "${missing[@]}"
 }
 
-# Installs tools/requirements/$1.txt in build/venv, and puts that first on PATH.
-need_python() {
-    local wanted=tools/requirements/$1.txt venv=$PWD/build/venv
+# Installs tools/requirements/$1.txt in the venv $2.
+need_venv() {
+    local wanted=tools/requirements/$1.txt venv=$2
     # A venv holds its own path, so one that was copied or moved with the checkout is made again.
     if ! grep -qsF "$venv" "$venv/bin/pip"; then
         quietly env PATH="/usr/bin:$PATH" python3 -m venv --clear "$venv"
     fi
     if ! cmp -s "$wanted" "$venv/$1.txt"; then
-        say "installing the Python packages of $wanted in build/venv"
+        say "installing the Python packages of $wanted in $venv"
         quietly "$venv/bin/python" -m pip install --cache-dir "$cache/pip" --no-compile --requirement "$wanted"
         cp "$wanted" "$venv/$1.txt"
     fi
-    export PATH=$venv/bin:$PATH
+}
+
+# Installs tools/requirements/$1.txt in build/venv, and puts that first on PATH.
+need_python() {
+    need_venv "$1" "$PWD/build/venv"
+    export PATH=$PWD/build/venv/bin:$PATH
 }
 
 # Puts minio on PATH if it can. Whoever needs it says what is lost without it.
