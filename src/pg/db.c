@@ -134,6 +134,11 @@ int db_server_major(const Db *db)
     return PQserverVersion(db->connection) / 10000;
 }
 
+int db_announced_pid(const Db *db)
+{
+    return PQbackendPID(db->connection);
+}
+
 static void *send_cancel(void *cancel)
 {
     char ignored[256];

@@ -29,6 +29,8 @@ void db_set_stop(Db *db, Stop *stop);
 /* Alive as far as can be told without asking, and in no transaction. */
 bool db_is_reusable(Db *db);
 int db_server_major(const Db *db);
+/* The process id that the other end gave on connecting. A pooler makes one up. */
+int db_announced_pid(const Db *db);
 
 typedef struct pg_result Rows;
 void rows_free(Rows *rows);
