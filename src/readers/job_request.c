@@ -215,7 +215,7 @@ JobRequest *job_request_read(const json_t *document, const Project *project, GPt
 
 void job_request_free(JobRequest *request)
 {
-    gate_free(request->gate);
+    g_clear_pointer(&request->gate, gate_free);
     g_free(request->run_id);
     g_free(request->key);
     json_decref(request->parameters);
