@@ -1,0 +1,37 @@
+/* Adding to the evidence. Each function commits its rows together with their records in the chain. */
+#pragma once
+
+#include "checks/results.h"
+#include "store/queue.h"
+
+typedef struct {
+    const Claim *claim;
+    gint64 finished;
+    Status status;
+    const char *error; /* why the status is ERROR; else NULL */
+    const json_t *results;
+    const json_t *checkpoints; /* an object: each one's own status */
+    GBytes *report;
+    /* Where the report is to go; all NULL if nowhere. */
+    const char *bucket;
+    const char *key;
+    const char *full_key;
+} Verdict;
+
+/* `recorded` is false if another attempt has the job now. A call that failed may be repeated. */
+bool evidence_add_verdict(Store *store, const Verdict *verdict, bool *recorded, GError **error);
+
+typedef struct {
+    const char *job;
+    const char *bucket;
+    const char *full_key;
+    const char *version; /* may be NULL */
+    const char *sha256;
+} Upload;
+
+/* Takes the report out of the outbox. Does nothing if another daemon has. */
+bool evidence_add_upload(Store *store, const Upload *upload, GError **error);
+
+/* Removes a batch of the oldest records, with their jobs, up to the first that is younger than this or still has
+ * something in the outbox. `pruned` is false if there was none. */
+bool evidence_prune(Store *store, int days, bool *pruned, GError **error);

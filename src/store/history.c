@@ -1,0 +1,220 @@
+#include "store/history.h"
+
+#include "base/moment.h"
+#include "base/words.h"
+#include "checks/results.h"
+#include "pg/sql.h"
+
+#include <string.h>
+
+// clang-format off
+/* Reads from `j`, some rows of audit.assay_all_jobs. The columns that start with "report_" go into "report". */
+#define SELECT_JOB                                                                                                     \
+    "SELECT id, state, state = 'finished' AS done, status, status = 'PASS' AS success, warnings, error, run_id, j.key," \
+    " array_to_json(checkpoints) AS checkpoints, requested_by, attempts, "                                             \
+    STORE_MOMENT("submitted_at") " AS submitted_at, " STORE_MOMENT("started_at") " AS started_at, "                    \
+    STORE_MOMENT("finished_at") " AS finished_at, validations, '/v1/jobs/' || id || '/report' AS report_url,"          \
+    " CASE WHEN state <> 'finished' THEN NULL WHEN report_key IS NULL THEN 'off' WHEN u.key IS NOT NULL THEN 'done'"   \
+    "  WHEN (SELECT bool_or(refused) FROM audit.assay_outbox WHERE job_id = j.id AND kind = 'report') THEN 'failed'"   \
+    "  ELSE 'pending' END AS report_upload,"                                                                           \
+    " coalesce(u.bucket, report_bucket) AS report_bucket, coalesce(u.key, report_key) AS report_key "
+#define JOIN_UPLOAD " j LEFT JOIN audit.assay_uploads u ON u.job_id = j.id "
+// clang-format on
+
+enum { TYPE_BOOLEAN = 16, TYPE_INTEGER = 23, TYPE_JSON = 114 };
+
+static json_t *read_field(const Rows *rows, int row, int column)
+{
+    const char *text = rows_text(rows, row, column);
+    switch (text ? rows_column_type(rows, column) : 0) {
+    case TYPE_BOOLEAN:
+        return json_boolean(rows_flag(rows, row, column));
+    case TYPE_INTEGER:
+        return json_integer(rows_integer(rows, row, column));
+    case TYPE_JSON:
+        return doc_parse(text, rows_length(rows, row, column), DOC_JSON, NULL, NULL);
+    default:
+        return doc_new_text(text);
+    }
+}
+
+static json_t *read_job(const Rows *rows, int row)
+{
+    static const char prefix[] = "report_";
+    json_t *job = json_object();
+    json_t *report = json_object();
+    for (int column = 0; column < rows_width(rows); column++) {
+        const char *name = rows_column_name(rows, column);
+        bool of_report = g_str_has_prefix(name, prefix);
+        json_object_set_new(of_report ? report : job, name + (of_report ? strlen(prefix) : 0),
+                            read_field(rows, row, column));
+    }
+    json_object_set_new(job, "report", report);
+    return job;
+}
+
+static bool fail_unknown(GError **error)
+{
+    return fail(error, ERROR_NOT_FOUND, "no job has this id");
+}
+
+bool history_test_id(const char *id, GError **error)
+{
+    return g_uuid_string_is_valid(id) || fail_unknown(error);
+}
+
+static Rows *find(Store *store, const char *sql, const char *id, GError **error)
+{
+    g_autoptr(Rows) rows = history_test_id(id, error) ? STORE_REQUEST(store, error, sql, { .text = id }) : NULL;
+    return rows && (rows_count(rows) || fail_unknown(error)) ? g_steal_pointer(&rows) : NULL;
+}
+
+json_t *history_job(Store *store, const char *id, GError **error)
+{
+    g_autoptr(Rows) rows = find(store, SELECT_JOB "FROM audit.assay_all_jobs" JOIN_UPLOAD "WHERE id = $1", id, error);
+    return rows ? read_job(rows, 0) : NULL;
+}
+
+static GBytes *read_product(Store *store, const char *sql, const char *id, GError **error)
+{
+    g_autoptr(Rows) rows = find(store, sql, id, error);
+    if (rows && !rows_text(rows, 0, 0))
+        return fail_null(error, ERROR_CONFLICT, "the job has not finished");
+    return rows ? g_bytes_new(rows_text(rows, 0, 0), rows_length(rows, 0, 0)) : NULL;
+}
+
+#define OR_UNFINISHED " UNION ALL SELECT NULL FROM audit.assay_queue WHERE id = $1"
+
+GBytes *history_results(Store *store, const char *id, GError **error)
+{
+    return read_product(store, "SELECT results FROM audit.assay_jobs WHERE id = $1" OR_UNFINISHED, id, error);
+}
+
+GBytes *history_report(Store *store, const char *id, GError **error)
+{
+    return read_product(
+        store, "SELECT convert_from(html, 'UTF8') FROM audit.assay_reports WHERE job_id = $1" OR_UNFINISHED, id, error);
+}
+
+typedef struct Filter Filter;
+struct Filter {
+    const char *name;
+    const char *condition; /* where ? stands for the value */
+    /* The value as SQL. */
+    char *(*read)(const Filter *filter, const char *text, GError **error);
+    const char *const *choices;
+};
+
+static char *read_text(const Filter *filter G_GNUC_UNUSED, const char *text, GError **error G_GNUC_UNUSED)
+{
+    return sql_literal(text);
+}
+
+static char *read_choice(const Filter *filter, const char *text, GError **error)
+{
+    int index = words_index(text, filter->choices);
+    if (index >= 0)
+        return sql_literal(filter->choices[index]);
+    g_autofree char *choices = g_strjoinv(", ", (char **) filter->choices);
+    return fail_null(error, ERROR_INPUT, "must be one of %s", choices);
+}
+
+static char *read_moment(const Filter *filter G_GNUC_UNUSED, const char *text, GError **error)
+{
+    gint64 moment = 0;
+    if (!moment_parse(text, &moment))
+        return fail_null(error, ERROR_INPUT,
+                         "must be a date or a time, such as 2027-01-31 or 2027-01-31T09:30:00Z (write + as %%2B)");
+    g_autofree char *plain = moment_format(moment);
+    return sql_literal(plain);
+}
+
+/* A cursor is the time and the id of a page's last job. */
+static char *read_cursor(const Filter *filter, const char *text, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(text, "_", 2);
+    g_autofree char *moment = parts[0] && parts[1] ? read_moment(filter, parts[0], NULL) : NULL;
+    if (!moment || !g_uuid_string_is_valid(parts[1]))
+        return fail_null(error, ERROR_INPUT, "must be the \"next\" of an earlier page");
+    return g_strdup_printf("%s, '%s'", moment, parts[1]);
+}
+
+static const char *const state_names[] = { "queued", "running", "finished", NULL };
+
+static const Filter known_filters[] = {
+    { .name = "state", .condition = "state = ?", .read = read_choice, .choices = state_names },
+    { .name = "status", .condition = "status = ?", .read = read_choice, .choices = status_names },
+    { .name = "checkpoint", .condition = "checkpoints @> ARRAY[?]", .read = read_text },
+    { .name = "suite", .condition = "suites @> ARRAY[?]", .read = read_text },
+    { .name = "asset", .condition = "assets @> ARRAY[?]", .read = read_text },
+    { .name = "run_id", .condition = "run_id = ?", .read = read_text },
+    { .name = "key", .condition = "key = ?", .read = read_text },
+    { .name = "since", .condition = "submitted_at >= ?", .read = read_moment },
+    { .name = "until", .condition = "submitted_at < ?", .read = read_moment },
+    { .name = "cursor", .condition = "(submitted_at, id) < (?)", .read = read_cursor },
+};
+
+typedef struct {
+    GString *conditions;
+    guint64 limit;
+} Search;
+
+static bool add_filter(Search *search, const char *name, const char *text, GError **error)
+{
+    if (g_str_equal(name, "limit"))
+        return g_ascii_string_to_unsigned(text, 10, 1, PAGE_MAX_JOBS, &search->limit, NULL) ||
+               fail(error, ERROR_INPUT, "must be a whole number from 1 to %d", PAGE_MAX_JOBS);
+
+    const char *names[G_N_ELEMENTS(known_filters) + 2] = { "limit" };
+    for (size_t i = 0; i < G_N_ELEMENTS(known_filters); i++) {
+        const Filter *filter = &known_filters[i];
+        names[i + 1] = filter->name;
+        if (!g_str_equal(name, filter->name))
+            continue;
+        g_autofree char *value = filter->read(filter, text, error);
+        if (!value)
+            return false;
+        g_autofree char *condition = sql_replace(filter->condition, "?", value);
+        g_string_append_printf(search->conditions, " AND %s", condition);
+        return true;
+    }
+    return fail(error, ERROR_INPUT, "unknown filter; the nearest is \"%s\"", words_nearest(name, names));
+}
+
+static bool read_search(Search *search, const json_t *filters, GPtrArray *problems, GError **error)
+{
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach ((json_t *) filters, name, value) {
+        g_autoptr(GError) problem = NULL;
+        g_autofree char *text = doc_display(value);
+        if (!add_filter(search, name, text, &problem))
+            problems_refuse(problems, (Place){ .path = name }, "%s", problem->message);
+    }
+    g_autofree char *summary = problems_summarize(problems);
+    return problems_count_refusals(problems) == 0 || fail(error, ERROR_INPUT, "%s", summary);
+}
+
+json_t *history_page(Store *store, const json_t *filters, GPtrArray *problems, GError **error)
+{
+    g_autoptr(GString) conditions = g_string_new("true");
+    Search search = { .conditions = conditions, .limit = PAGE_DEFAULT_JOBS };
+    if (!read_search(&search, filters, problems, error))
+        return NULL;
+    int limit = (int) search.limit;
+    g_autofree char *sql = g_strdup_printf(SELECT_JOB "FROM (SELECT * FROM audit.assay_all_jobs WHERE %s "
+                                                      "ORDER BY submitted_at DESC, id DESC LIMIT %d)" JOIN_UPLOAD
+                                                      "ORDER BY j.submitted_at DESC, id DESC",
+                                           conditions->str, limit + 1);
+    g_autoptr(Rows) rows = store_query(store, STORE_FOR_REQUESTS, sql, NULL, 0, error);
+    if (!rows)
+        return NULL;
+
+    json_t *jobs = json_array();
+    for (int row = 0; row < MIN(rows_count(rows), limit); row++)
+        json_array_append_new(jobs, read_job(rows, row));
+    const json_t *last = rows_count(rows) > limit ? json_array_get(jobs, (size_t) limit - 1) : NULL;
+    g_autofree char *next =
+        last ? g_strconcat(doc_get_text(last, "submitted_at"), "_", doc_get_text(last, "id"), NULL) : NULL;
+    return json_pack("{s:o, s:o}", "jobs", jobs, "next", doc_new_text(next));
+}

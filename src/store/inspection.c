@@ -1,0 +1,263 @@
+#include "store/inspection.h"
+
+#include "store/digest.h"
+
+#include <string.h>
+
+typedef struct {
+    Db *db;
+    const Inspector *inspector;
+    Inspected *inspected;
+    gint64 seq; /* of the record before */
+    char *hash;
+} Walk;
+
+typedef struct {
+    gint64 seq;
+    const char *kind;
+    const char *subject;
+    const char *digest;
+} Record;
+
+G_GNUC_PRINTF(2, 3) static void flaw(const Walk *walk, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    walk->inspector->report_flaw(text, walk->inspector->context);
+}
+
+/* The sealed columns, spelled as evidence.c writes them. */
+// clang-format off
+static const char select_job[] =
+    "SELECT id, run_id, key, requested_by, parameters, gate, checkpoints, suites, assets, "
+    STORE_MOMENT("submitted_at") ", " STORE_MOMENT("started_at") ", attempts, daemon, " STORE_MOMENT("finished_at")
+    ", status, warnings, error, validations, results, report_bucket, report_key FROM audit.assay_jobs WHERE id = $1";
+static const char select_checks[] =
+    "SELECT job_id, validation, position, " STORE_MOMENT("finished_at") ", suite, suite_version, datasource, asset,"
+    " expectation_type, column_name, severity, blocking, status, element_count, unexpected_count, error, kwargs, result "
+    "FROM audit.assay_check_results WHERE job_id = $1 ORDER BY validation, position";
+static const char select_upload[] =
+    "SELECT job_id, bucket, u.key, version_id, sha256, " STORE_MOMENT("uploaded_at") " "
+    "FROM audit.assay_jobs LEFT JOIN audit.assay_uploads u ON job_id = id WHERE id = $1";
+static const char select_pruning[] =
+    "SELECT id, through_seq, through_hash, " STORE_MOMENT("older_than") " FROM audit.assay_prunings WHERE id = $1";
+static const char declare_records[] =
+    "DECLARE records CURSOR FOR SELECT seq, kind, subject, " STORE_MOMENT("recorded_at") ", digest, hash "
+    "FROM audit.assay_chain ORDER BY seq";
+// clang-format on
+static const char select_report[] =
+    "SELECT html, sha256 FROM audit.assay_jobs LEFT JOIN audit.assay_reports ON job_id = id WHERE id = $1";
+
+/* `more` may be NULL. */
+static bool rows_match(const Rows *rows, const Rows *more, const Record *record)
+{
+    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+    for (; rows; rows = g_steal_pointer(&more))
+        for (int row = 0; row < rows_count(rows); row++)
+            for (int column = 0; column < rows_width(rows); column++)
+                digest_add(digest, rows_text(rows, row, column));
+    return g_str_equal(g_checksum_get_string(digest), record->digest);
+}
+
+static bool inspect_verdict(Walk *walk, const Record *record, GError **error)
+{
+    g_autoptr(Rows) job = DB_QUERY(walk->db, error, select_job, { .text = record->subject });
+    g_autoptr(Rows) checks = job ? DB_QUERY(walk->db, error, select_checks, { .text = record->subject }) : NULL;
+    if (!checks)
+        return false;
+    walk->inspected->jobs++;
+    if (rows_count(job) == 0)
+        flaw(walk, "job %s has been removed", record->subject);
+    else if (!rows_match(job, checks, record))
+        flaw(walk, "job %s: its verdict or its checks' results have been altered", record->subject);
+    return true;
+}
+
+/* Here and for uploads, a job that is absent was either pruned or reported at its verdict. */
+static bool inspect_report(Walk *walk, const Record *record, GError **error)
+{
+    g_autoptr(Rows) rows = db_query_binary(walk->db, select_report, DB_PARAMS({ .text = record->subject }), error);
+    if (!rows || rows_count(rows) == 0)
+        return rows != NULL;
+    const guchar *html = (const guchar *) rows_text(rows, 0, 0);
+    g_autofree char *hash = html ? g_compute_checksum_for_data(G_CHECKSUM_SHA256, html, rows_length(rows, 0, 0)) : NULL;
+    if (g_strcmp0(hash, record->digest) != 0 || g_strcmp0(hash, rows_text(rows, 0, 1)) != 0)
+        flaw(walk, "job %s: its stored report has been %s", record->subject, html ? "altered" : "removed");
+    return true;
+}
+
+static bool inspect_upload(Walk *walk, const Record *record, GError **error)
+{
+    g_autoptr(Rows) rows = DB_QUERY(walk->db, error, select_upload, { .text = record->subject });
+    if (!rows || rows_count(rows) == 0)
+        return rows != NULL;
+    if (!rows_match(rows, NULL, record)) {
+        flaw(walk, "job %s: the row of its upload has been altered or removed", record->subject);
+        return true;
+    }
+    Upload upload = { .job = record->subject,
+                      .bucket = rows_text(rows, 0, 1),
+                      .full_key = rows_text(rows, 0, 2),
+                      .version = rows_text(rows, 0, 3),
+                      .sha256 = rows_text(rows, 0, 4) };
+    return walk->inspector->inspect_upload(&upload, walk->inspector->context, error);
+}
+
+static bool inspect_pruning(Walk *walk, const Record *record, GError **error)
+{
+    g_autoptr(Rows) rows = DB_QUERY(walk->db, error, select_pruning, { .text = record->subject });
+    if (rows && !rows_match(rows, NULL, record))
+        flaw(walk, "pruning %s has been altered or removed", record->subject);
+    return rows != NULL;
+}
+
+static const struct {
+    const char *kind;
+    bool (*inspect)(Walk *walk, const Record *record, GError **error);
+} record_kinds[] = {
+    { "verdict", inspect_verdict },
+    { "report", inspect_report },
+    { "upload", inspect_upload },
+    { "pruning", inspect_pruning },
+};
+
+static void move_to(Walk *walk, gint64 seq, const char *hash)
+{
+    const ChainHead *witness = walk->inspector->witness;
+    if (witness && witness->seq == seq && g_strcmp0(witness->hash, hash) != 0)
+        flaw(walk, "record %" G_GINT64_FORMAT " is not the one that the bucket holds: the chain has been rewritten",
+             seq);
+    walk->seq = seq;
+    g_free(walk->hash);
+    walk->hash = g_strdup(hash);
+}
+
+static bool inspect_record(Walk *walk, const Rows *rows, int row, GError **error)
+{
+    Record record = { .seq = rows_integer(rows, row, 0),
+                      .kind = rows_text(rows, row, 1),
+                      .subject = rows_text(rows, row, 2),
+                      .digest = rows_text(rows, row, 4) };
+    g_autofree char *covered = g_strjoin(" ", walk->hash, rows_text(rows, row, 0), record.kind, record.subject,
+                                         rows_text(rows, row, 3), record.digest, NULL);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, covered, -1);
+    bool follows = record.seq == walk->seq + 1;
+    bool sound = g_strcmp0(hash, rows_text(rows, row, 5)) == 0;
+    if (!follows)
+        flaw(walk,
+             "record %" G_GINT64_FORMAT " follows record %" G_GINT64_FORMAT ": records have been removed or moved",
+             record.seq, walk->seq);
+    else if (!sound)
+        flaw(walk, "record %" G_GINT64_FORMAT " does not fit its hash: it has been altered or moved", record.seq);
+    move_to(walk, record.seq, rows_text(rows, row, 5) ? rows_text(rows, row, 5) : "");
+    walk->inspected->records++;
+
+    for (size_t i = 0; sound && i < G_N_ELEMENTS(record_kinds); i++)
+        if (g_strcmp0(record.kind, record_kinds[i].kind) == 0 && record.digest)
+            return record_kinds[i].inspect(walk, &record, error);
+    if (sound)
+        flaw(walk, "record %" G_GINT64_FORMAT " is of no known kind", record.seq);
+    return true;
+}
+
+static bool inspect_records(Walk *walk, GError **error)
+{
+    g_autoptr(Rows) start =
+        db_query(walk->db, "SELECT through_seq, through_hash FROM audit.assay_prunings ORDER BY 1 DESC LIMIT 1", error);
+    if (!start || !db_script(walk->db, declare_records, error))
+        return false;
+    if (rows_count(start))
+        move_to(walk, rows_integer(start, 0, 0), rows_text(start, 0, 1));
+    walk->inspected->pruned_records = walk->seq;
+
+    for (;;) {
+        g_autoptr(Rows) rows = db_query(walk->db, "FETCH 1000 FROM records", error);
+        if (!rows || rows_count(rows) == 0)
+            return rows != NULL;
+        for (int row = 0; row < rows_count(rows); row++)
+            if (!inspect_record(walk, rows, row, error))
+                return false;
+    }
+}
+
+static bool inspect_end(Walk *walk, GError **error)
+{
+    g_autoptr(ChainHead) head = chain_head_at(walk->db, error);
+    if (!head)
+        return false;
+    const ChainHead *witness = walk->inspector->witness;
+    if (head->seq != walk->seq || g_strcmp0(head->hash, walk->hash) != 0)
+        flaw(walk, "the chain ends at record %" G_GINT64_FORMAT ", which is not its head, record %" G_GINT64_FORMAT,
+             walk->seq, head->seq);
+    if (witness && witness->seq > walk->seq)
+        flaw(walk,
+             "the chain ends at record %" G_GINT64_FORMAT ", but the bucket holds record %" G_GINT64_FORMAT
+             ": its tail has been cut off",
+             walk->seq, witness->seq);
+    return true;
+}
+
+#define UNSEALED(table, column, record_kind)                                                                           \
+    "SELECT 'audit." table " has a row for ' || " column " || ' that no record seals' FROM audit." table               \
+    " WHERE NOT EXISTS (SELECT FROM audit.assay_chain c WHERE c.kind = '" record_kind "' AND c.subject = " column ")"
+
+/* Each row that these give is a flaw. */
+static const char *const stray_queries[] = {
+    UNSEALED("assay_jobs", "id", "verdict"),
+    UNSEALED("assay_check_results", "job_id", "verdict") " GROUP BY job_id",
+    UNSEALED("assay_reports", "job_id", "verdict"),
+    UNSEALED("assay_uploads", "job_id", "upload"),
+    UNSEALED("assay_prunings", "id", "pruning"),
+    "SELECT DISTINCT format('version %s of the %s %s has been removed', d ->> 'version', d ->> 'kind', d -> 'name') "
+    "FROM audit.assay_jobs, json_array_elements(gate -> 'definitions') d WHERE NOT EXISTS (SELECT FROM "
+    "audit.assay_versions WHERE (kind, name, version) = (d ->> 'kind', d ->> 'name', d ->> 'version'))",
+};
+
+static bool inspect_strays(Walk *walk, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(stray_queries); i++) {
+        g_autoptr(Rows) rows = db_query(walk->db, stray_queries[i], error);
+        if (!rows)
+            return false;
+        for (int row = 0; row < rows_count(rows); row++)
+            flaw(walk, "%s", rows_text(rows, row, 0));
+    }
+    return true;
+}
+
+/* A version is the start of its document's hash. */
+static bool inspect_versions(Walk *walk, GError **error)
+{
+    if (!db_script(
+            walk->db,
+            "DECLARE versions CURSOR FOR SELECT kind, to_json(name), version, document FROM audit.assay_versions",
+            error))
+        return false;
+    for (;;) {
+        g_autoptr(Rows) rows = db_query(walk->db, "FETCH 10 FROM versions", error);
+        if (!rows || rows_count(rows) == 0)
+            return rows != NULL;
+        for (int row = 0; row < rows_count(rows); row++) {
+            g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, rows_text(rows, row, 3), -1);
+            if (!hash || !g_str_has_prefix(hash, rows_text(rows, row, 2)))
+                flaw(walk, "version %s of the %s %s has been altered", rows_text(rows, row, 2), rows_text(rows, row, 0),
+                     rows_text(rows, row, 1));
+        }
+    }
+}
+
+bool inspection_run(Db *db, const Inspector *inspector, Inspected *inspected, GError **error)
+{
+    *inspected = (Inspected){ 0 };
+    Walk walk = { .db = db, .inspector = inspector, .inspected = inspected, .hash = g_strdup("") };
+    bool done = db_script(db,
+                          "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL search_path = pg_catalog;"
+                          "SET LOCAL row_security = off; SET LOCAL jit = off",
+                          error) &&
+                inspect_records(&walk, error) && inspect_end(&walk, error) && inspect_versions(&walk, error) &&
+                inspect_strays(&walk, error) && db_script(db, "ROLLBACK", error);
+    g_free(walk.hash);
+    return done;
+}

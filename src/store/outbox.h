@@ -1,0 +1,23 @@
+/* What finished jobs still owe to the outside. Each entry is delivered at least once. */
+#pragma once
+
+#include "store/store.h"
+
+typedef struct {
+    char *job;
+    char *kind;
+    char *target; /* for a report, its key */
+    int attempts; /* this one included */
+} Delivery;
+
+void delivery_free(Delivery *delivery);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Delivery, delivery_free)
+
+/* The entry of this kind that has been due longest, which is then not due for that many seconds. NULL if none is. */
+bool outbox_take(Store *store, const char *kind, double lease_seconds, Delivery **delivery, GError **error);
+
+/* `cause` is ERROR_UNAVAILABLE or ERROR_STOPPED unless the receiver refused. */
+bool outbox_postpone(Store *store, const Delivery *delivery, double seconds, const GError *cause, GError **error);
+
+/* Delivers a row that found audit.pipeline_run_log locked. */
+bool outbox_log_run(Store *store, const Delivery *delivery, GError **error);

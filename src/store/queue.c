@@ -1,0 +1,92 @@
+#include "store/queue.h"
+
+#include "base/each.h"
+#include "base/words.h"
+
+// clang-format off
+#define SELECT_CLAIM                                                                                                   \
+    "SELECT id, run_id, key, requested_by, parameters, gate, checkpoints, suites, assets, "                            \
+    STORE_MOMENT("submitted_at") ", " STORE_MOMENT("started_at") ", attempts, daemon, lane, "                          \
+    "lapses, cancelled"
+// clang-format on
+
+static const char *const admission_names[] = {
+    [ADMISSION_ACCEPTED] = "accepted",
+    [ADMISSION_REPEATED] = "repeated",
+    [ADMISSION_CONFLICT] = "conflict",
+    [ADMISSION_STALE] = "stale",
+    [ADMISSION_UNKNOWN_VERSION] = "unknown_version",
+    [ADMISSION_FULL] = "full",
+    NULL,
+};
+
+const char *claim_text(const Claim *claim, ClaimField field)
+{
+    return rows_text(claim, 0, (int) field);
+}
+
+int claim_lapses(const Claim *claim)
+{
+    return (int) rows_integer(claim, 0, CLAIM_LAPSES);
+}
+
+bool claim_is_cancelled(const Claim *claim)
+{
+    return rows_flag(claim, 0, CLAIM_CANCELLED);
+}
+
+Claim *queue_accept(Store *store, const Application *application, Admission *admission, GError **error)
+{
+    const Holder *holder = application->holder;
+    g_autofree char *job = doc_dump(application->job, DOC_COMPACT);
+    Claim *claim = STORE_REQUEST(
+        store, error,
+        SELECT_CLAIM ", outcome FROM (SELECT (job).*, outcome FROM audit.assay_accept($1, $2, $3, $4, $5, $6)) job",
+        { .text = job }, { .text = store_number((double) application->revision).text },
+        { .text = holder ? holder->name : NULL }, { .text = store_number(holder ? holder->lease_seconds : 0).text },
+        { .text = store_number(application->max_waiting).text }, { .text = application->announce ? "t" : "f" });
+    if (claim)
+        *admission = (Admission) words_index(claim_text(claim, CLAIM_FIELDS), admission_names);
+    return claim;
+}
+
+static bool take_claim(Rows *rows, Claim **claim)
+{
+    bool answered = rows != NULL;
+    *claim = answered && rows_count(rows) ? g_steal_pointer(&rows) : NULL;
+    rows_free(rows);
+    return answered;
+}
+
+bool queue_claim(Store *store, const Holder *holder, const Wish *wish, Claim **claim, GError **error)
+{
+    g_autofree char *held = queue_list_ids(wish->held);
+    return take_claim(STORE_WORK(store, error, SELECT_CLAIM " FROM audit.assay_claim($1, $2, $3, $4, $5)",
+                                 { .text = wish->lane }, { .text = holder->name },
+                                 { .text = store_number(holder->lease_seconds).text }, { .text = held },
+                                 { .text = store_number(wish->max_lapses).text }),
+                      claim);
+}
+
+bool queue_cancel(Store *store, const Holder *holder, const char *id, Claim **claim, GError **error)
+{
+    return take_claim(STORE_REQUEST(store, error, SELECT_CLAIM " FROM audit.assay_cancel($1, $2, $3)", { .text = id },
+                                    { .text = holder->name }, { .text = store_number(holder->lease_seconds).text }),
+                      claim);
+}
+
+Rows *queue_hand_back(Store *store, const Holder *holder, GError **error)
+{
+    return STORE_REQUEST(store, error,
+                         "UPDATE audit.assay_queue SET daemon = NULL, lease_until = NULL, started_at = NULL "
+                         "WHERE daemon = $1 RETURNING id, pg_notify('assay', '')",
+                         { .text = holder->name });
+}
+
+char *queue_list_ids(const GPtrArray *ids)
+{
+    GString *list = g_string_new("{");
+    EACH (char, id, ids)
+        g_string_append_printf(list, "%s%s", list->len > 1 ? "," : "", id);
+    return g_string_free(g_string_append_c(list, '}'), FALSE);
+}

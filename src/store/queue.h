@@ -1,0 +1,75 @@
+/* Jobs that are accepted and unfinished. A daemon runs one only under a lease, which its heartbeats renew. */
+#pragma once
+
+#include "base/doc.h"
+#include "store/store.h"
+
+typedef struct {
+    const char *name; /* no other daemon, past or present, has it */
+    double lease_seconds;
+} Holder;
+
+/* One attempt at a job: its row in the queue, as text. The fields up to CLAIM_DAEMON start its row of evidence. */
+typedef enum {
+    CLAIM_ID,
+    CLAIM_RUN_ID,
+    CLAIM_KEY,
+    CLAIM_REQUESTED_BY,
+    CLAIM_PARAMETERS,
+    CLAIM_GATE,
+    CLAIM_CHECKPOINTS,
+    CLAIM_SUITES,
+    CLAIM_ASSETS,
+    CLAIM_SUBMITTED_AT,
+    CLAIM_STARTED_AT,
+    CLAIM_ATTEMPTS,
+    CLAIM_DAEMON,
+    CLAIM_LANE,
+    CLAIM_LAPSES, /* attempts whose daemon was not heard from again */
+    CLAIM_CANCELLED,
+    CLAIM_FIELDS
+} ClaimField;
+
+typedef Rows Claim;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Claim, rows_free)
+const char *claim_text(const Claim *claim, ClaimField field);
+int claim_lapses(const Claim *claim);
+bool claim_is_cancelled(const Claim *claim);
+
+typedef enum {
+    ADMISSION_ACCEPTED,
+    ADMISSION_REPEATED,        /* the key's job is of the same request */
+    ADMISSION_CONFLICT,        /* it is of another */
+    ADMISSION_STALE,           /* a definition has changed since that revision */
+    ADMISSION_UNKNOWN_VERSION, /* one of the gate's definitions must be stored first */
+    ADMISSION_FULL,
+} Admission;
+
+typedef struct {
+    /* Columns of the queue: id, run_id, key, requested_by, parameters, gate, checkpoints, suites, assets, lane and
+     * request_hash. */
+    const json_t *job;
+    gint64 revision;      /* of the definitions that the gate was made from */
+    const Holder *holder; /* who runs it at once; NULL to leave it waiting */
+    int max_waiting;      /* in its lane */
+    bool announce;        /* tell the other daemons */
+} Application;
+
+/* Gives the row of the new job, or of the key's job. */
+Claim *queue_accept(Store *store, const Application *application, Admission *admission, GError **error);
+
+typedef struct {
+    const char *lane;
+    const GPtrArray *held; /* the ids of the jobs that the daemon still runs */
+    int max_lapses;
+} Wish;
+
+/* These two set `claim` to NULL if they have no job for the holder. Cancelling gives it the job if nobody has it. */
+bool queue_claim(Store *store, const Holder *holder, const Wish *wish, Claim **claim, GError **error);
+bool queue_cancel(Store *store, const Holder *holder, const char *id, Claim **claim, GError **error);
+
+/* Gives up every lease. Returns the ids of those jobs. */
+Rows *queue_hand_back(Store *store, const Holder *holder, GError **error);
+
+/* A list of ids as an SQL array. */
+char *queue_list_ids(const GPtrArray *ids);

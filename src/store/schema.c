@@ -1,0 +1,118 @@
+#include "store/schema.h"
+
+#include "base/embed.h"
+#include "base/log.h"
+#include "store/store.h"
+
+#include <string.h>
+
+EMBED(migration_definitions, "src/store/migrations/001_definitions.sql");
+EMBED(migration_evidence, "src/store/migrations/002_evidence.sql");
+EMBED(migration_outbox, "src/store/migrations/003_outbox.sql");
+EMBED(migration_queue, "src/store/migrations/004_queue.sql");
+
+/* A migration's version is its position, from 1. One that has been released never changes. */
+static const char *const migrations[] = { migration_definitions, migration_evidence, migration_outbox,
+                                          migration_queue };
+enum { NEWEST_VERSION = G_N_ELEMENTS(migrations) };
+
+/* The lock's key is "assay" in ASCII. The timeout frees it from a daemon that freezes. */
+static const char begin_alone[] = "BEGIN ISOLATION LEVEL READ COMMITTED;"
+                                  "SET LOCAL idle_in_transaction_session_timeout = '10s';"
+                                  "SELECT pg_advisory_xact_lock(418548572537);";
+
+/* IF NOT EXISTS needs the right to create even where there is nothing to do. */
+static const char create_migrations_table[] =
+    "DO $$ BEGIN"
+    " IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'audit') THEN CREATE SCHEMA audit; END IF;"
+    " IF NOT EXISTS (SELECT FROM pg_tables WHERE schemaname = 'audit' AND tablename = 'assay_migrations') THEN"
+    "  CREATE TABLE audit.assay_migrations"
+    "   (version integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now());"
+    " END IF; END $$";
+
+static const char create_run_log[] =
+    "DO $$ BEGIN IF to_regclass('audit.pipeline_run_log') IS NULL THEN"
+    " CREATE TABLE audit.pipeline_run_log (run_id text NOT NULL, module_name text NOT NULL, status text NOT NULL,"
+    "  metadata jsonb, ran_at timestamptz NOT NULL DEFAULT now());"
+    " END IF; END $$; COMMIT";
+
+static const char try_run_log[] =
+    "BEGIN; SELECT refusal FROM unnest('{PASS, FAIL}'::text[]) status, audit.assay_log_run(json_populate_record("
+    " NULL::audit.assay_jobs, json_build_object('id', gen_random_uuid(), 'status', status,"
+    " 'validations', '[]'::json, 'finished_at', now()))) WHERE refusal IS NOT NULL";
+
+static bool can_hold_the_store(Db *db, GError **error)
+{
+    static const char advice[] = "set ASSAY_STORE_URL to a database that can hold the audit schema";
+    g_autoptr(Rows) rows = db_query(
+        db, "SELECT current_setting('server_encoding'), current_setting('transaction_read_only')::boolean", error);
+    if (!rows)
+        return false;
+    /* SQL_ASCII keeps bytes as they come. */
+    const char *encoding = rows_text(rows, 0, 0);
+    if (strcmp(encoding, "UTF8") != 0 && strcmp(encoding, "SQL_ASCII") != 0)
+        return fail(error, ERROR_INPUT, "its encoding is %s, and evidence needs UTF8; %s", encoding, advice);
+    return !rows_flag(rows, 0, 1) || fail(error, ERROR_INPUT, "it is a standby, or read-only; %s", advice);
+}
+
+static gint64 read_version(Db *db, GError **error)
+{
+    g_autoptr(Rows) rows = db_query(db, "SELECT coalesce(max(version), 0) FROM audit.assay_migrations", error);
+    return rows ? rows_integer(rows, 0, 0) : -1;
+}
+
+bool schema_accepts(gint64 version, GError **error)
+{
+    bool newer = version > NEWEST_VERSION;
+    return version == NEWEST_VERSION ||
+           fail(error, ERROR_INPUT,
+                "the audit schema is at version %" G_GINT64_FORMAT ", %s than this program's %d; %s", version,
+                newer ? "newer" : "older", NEWEST_VERSION,
+                newer ? "upgrade assay" : "assay serve brings it up to date");
+}
+
+bool schema_is_current(Db *db, GError **error)
+{
+    gint64 version = read_version(db, error);
+    return version >= 0 && schema_accepts(version, error);
+}
+
+static bool migrate(Db *db, GError **error)
+{
+    if (!db_script(db, begin_alone, error) || !db_script(db, create_migrations_table, error))
+        return false;
+    gint64 found = read_version(db, error);
+    if (found < 0 || !schema_accepts(MAX(found, NEWEST_VERSION), error))
+        return false;
+    for (gint64 done = found; done < NEWEST_VERSION; done++)
+        if (!db_script(db, migrations[done], error) ||
+            !store_done(DB_QUERY(db, error, "INSERT INTO audit.assay_migrations VALUES ($1)",
+                                 { .text = store_number((double) done + 1).text })))
+            return false;
+    if (!db_script(db, "COMMIT", error))
+        return false;
+    if (found < NEWEST_VERSION)
+        log_info("store.migrated", "version", store_number(NEWEST_VERSION).text);
+    return true;
+}
+
+bool schema_prepare(Db *db, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (can_hold_the_store(db, &cause) && migrate(db, &cause))
+        return true;
+    if (db_error_is(cause, "42501"))
+        return fail(error, ERROR_INPUT, "%s; grant its login the right to create the audit schema, or set %s",
+                    cause->message, "ASSAY_STORE_URL to a login that has it");
+    bool lasting = db_error_is(cause, "42") || g_error_matches(cause, ASSAY_ERROR, ERROR_INPUT);
+    return fail(error, lasting ? ERROR_INPUT : ERROR_UNAVAILABLE, "%s", cause->message);
+}
+
+bool schema_prepare_run_log(Db *db, GError **error)
+{
+    g_autoptr(Rows) refusals = NULL;
+    if (db_script(db, begin_alone, error) && db_script(db, create_run_log, error))
+        refusals = db_script_rows(db, try_run_log, error);
+    db_script(db, "ROLLBACK", NULL);
+    return refusals && (rows_count(refusals) == 0 || fail(error, ERROR_INPUT, "%s", rows_text(refusals, 0, 0)));
+}

@@ -1,0 +1,17 @@
+/* Making a database ready to be the store. */
+#pragma once
+
+#include "base/error.h"
+#include "pg/db.h"
+
+/* Applies the migrations that it lacks; any number of daemons may do so at once. ERROR_UNAVAILABLE where trying later
+ * may help, and ERROR_INPUT for a database that cannot serve until someone mends it. After a failure, close `db`. */
+bool schema_prepare(Db *db, GError **error);
+
+/* Whether this program can use a schema at that version, as it is. */
+bool schema_accepts(gint64 version, GError **error);
+/* The same for the schema that is there. */
+bool schema_is_current(Db *db, GError **error);
+
+/* Creates audit.pipeline_run_log if it is absent, and tries rows in it that are never committed. */
+bool schema_prepare_run_log(Db *db, GError **error);

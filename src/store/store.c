@@ -1,0 +1,135 @@
+#include "store/store.h"
+
+#include <pthread.h>
+#include <sys/random.h>
+
+enum { CONNECTIONS_PER_PURPOSE = 4, SERIALIZATION_TRIES = 20 };
+
+const char *const store_purpose_names[] = { [STORE_FOR_REQUESTS] = "requests", [STORE_FOR_WORK] = "work", NULL };
+static const double patience_seconds[] = { [STORE_FOR_REQUESTS] = 10, [STORE_FOR_WORK] = 120 };
+
+struct Store {
+    Pool *pools[STORE_PURPOSES];
+    pthread_mutex_t lock; /* guards what follows */
+    GPtrArray *stops;     /* of the statements under way */
+    StoreState state;
+    char *why;
+};
+
+Store *store_new(const char *url)
+{
+    Store *store = g_new0(Store, 1);
+    for (int purpose = 0; purpose < STORE_PURPOSES; purpose++)
+        store->pools[purpose] = pool_new(url, CONNECTIONS_PER_PURPOSE);
+    pthread_mutex_init(&store->lock, NULL);
+    store->stops = g_ptr_array_new();
+    store->why = g_strdup("the store has not been reached yet");
+    return store;
+}
+
+void store_free(Store *store)
+{
+    for (int purpose = 0; purpose < STORE_PURPOSES; purpose++)
+        pool_free(store->pools[purpose]);
+    pthread_mutex_destroy(&store->lock);
+    g_ptr_array_unref(store->stops);
+    g_free(store->why);
+    g_free(store);
+}
+
+void store_set_state(Store *store, StoreState state, const char *why)
+{
+    pthread_mutex_lock(&store->lock);
+    store->state = state == STORE_DOWN ? MIN(store->state, state) : state;
+    g_free(store->why);
+    store->why = g_strdup(why);
+    pthread_mutex_unlock(&store->lock);
+}
+
+static bool is_at_least(Store *store, StoreState state, GError **error)
+{
+    pthread_mutex_lock(&store->lock);
+    bool reached = store->state >= state || fail(error, ERROR_UNAVAILABLE, "%s", store->why);
+    pthread_mutex_unlock(&store->lock);
+    return reached;
+}
+
+bool store_is_up(Store *store, GError **error)
+{
+    return is_at_least(store, STORE_UP, error);
+}
+
+static Rows *query_once(Pool *pool, Stop *stop, const char *sql, const DbParam *params, int count, GError **error)
+{
+    Db *db = pool_take(pool, stop, error);
+    if (!db)
+        return NULL;
+    Rows *rows = db_query_params(db, sql, params, count, error);
+    pool_give(pool, db);
+    return rows;
+}
+
+Rows *store_query(Store *store, StorePurpose purpose, const char *sql, const DbParam *params, int count, GError **error)
+{
+    if (!is_at_least(store, STORE_DOWN, error))
+        return NULL;
+    g_autoptr(Stop) stop = stop_new(patience_seconds[purpose]);
+    pthread_mutex_lock(&store->lock);
+    g_ptr_array_add(store->stops, stop);
+    pthread_mutex_unlock(&store->lock);
+
+    /* Where the server's default isolation is stricter than READ COMMITTED, writers that meet must try again. */
+    g_autoptr(GError) cause = NULL;
+    Rows *rows = NULL;
+    for (int tries = 0; tries == 0 || (db_error_is(cause, "40") && tries < SERIALIZATION_TRIES); tries++) {
+        g_clear_error(&cause);
+        rows = query_once(store->pools[purpose], stop, sql, params, count, &cause);
+    }
+
+    pthread_mutex_lock(&store->lock);
+    g_ptr_array_remove_fast(store->stops, stop);
+    pthread_mutex_unlock(&store->lock);
+
+    if (rows)
+        return rows;
+    bool never = db_error_is(cause, "22") || db_error_is(cause, "54");
+    return fail_null(error, never ? ERROR_LIMIT : ERROR_UNAVAILABLE, "the store: %s", cause->message);
+}
+
+bool store_done(Rows *rows)
+{
+    bool done = rows != NULL;
+    rows_free(rows);
+    return done;
+}
+
+void store_interrupt(Store *store)
+{
+    pthread_mutex_lock(&store->lock);
+    for (guint i = 0; i < store->stops->len; i++)
+        stop_request(store->stops->pdata[i], "the daemon is stopping");
+    pthread_mutex_unlock(&store->lock);
+}
+
+PoolUse store_pool_use(Store *store, StorePurpose purpose)
+{
+    return pool_use(store->pools[purpose]);
+}
+
+StoreNumber store_number(double number)
+{
+    StoreNumber result;
+    g_ascii_dtostr(result.text, sizeof result.text, number);
+    return result;
+}
+
+/* Version 7 of RFC 9562. */
+char *store_new_id(void)
+{
+    guint16 noise[5];
+    if (getrandom(noise, sizeof noise, 0) != sizeof noise)
+        g_error("the system gives no random bytes");
+    guint64 milliseconds = (guint64) g_get_real_time() / 1000;
+    return g_strdup_printf("%08x-%04x-7%03x-%04x-%04x%04x%04x", (guint32) (milliseconds >> 16), (guint16) milliseconds,
+                           noise[0] & 0xfffU, (noise[1] & 0x3fffU) | 0x8000U, noise[2], noise[3], noise[4]);
+}

@@ -1,0 +1,51 @@
+/* The database that holds the audit schema, as the other files of this folder use it. Safe from any thread.
+ *
+ * Whatever goes wrong with the store is ERROR_UNAVAILABLE, but for values that it will never take: ERROR_LIMIT. */
+#pragma once
+
+#include "base/error.h"
+#include "pg/pool.h"
+
+typedef struct Store Store;
+
+/* Each has its own connections, so that polls never wait behind verdicts that are being written. */
+typedef enum { STORE_FOR_REQUESTS, STORE_FOR_WORK, STORE_PURPOSES } StorePurpose;
+extern const char *const store_purpose_names[];
+
+/* Connects only when it is used. */
+Store *store_new(const char *url);
+void store_free(Store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)
+
+/* A new store is unprepared, and refuses every statement. One that is down is still tried, as it may be back. */
+typedef enum { STORE_UNPREPARED, STORE_DOWN, STORE_UP } StoreState;
+void store_set_state(Store *store, StoreState state, const char *why);
+/* As last set: asks no database. */
+bool store_is_up(Store *store, GError **error);
+
+/* One statement, in a transaction of its own and with a deadline. */
+Rows *store_query(Store *store, StorePurpose purpose, const char *sql, const DbParam *params, int count,
+                  GError **error);
+#define STORE_REQUEST(store, error, sql, ...)                                                                          \
+    store_query((store), STORE_FOR_REQUESTS, (sql), DB_PARAMS(__VA_ARGS__), (error))
+#define STORE_WORK(store, error, sql, ...) store_query((store), STORE_FOR_WORK, (sql), DB_PARAMS(__VA_ARGS__), (error))
+
+/* Frees a query's rows, and says whether it gave any result. */
+bool store_done(Rows *rows);
+
+/* Ends the statements that are under way. */
+void store_interrupt(Store *store);
+
+PoolUse store_pool_use(Store *store, StorePurpose purpose);
+
+/* A timestamptz as moment_format() spells it, whatever the session's zone and style. */
+#define STORE_MOMENT(column) "to_char(" column " AT TIME ZONE 'UTC', 'YYYY-MM-DD\"T\"HH24:MI:SS.US\"Z\"')"
+
+/* A number's text, for a parameter: { .text = store_number(seconds).text } lasts to the end of the statement. */
+typedef struct {
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+} StoreNumber;
+StoreNumber store_number(double number);
+
+/* A UUID that starts with the time, so that new rows go to the end of an index. */
+char *store_new_id(void);
