@@ -10,9 +10,11 @@
 #include <string.h>
 
 static const Command *const commands[] = {
+    &serve_command,
     &run_command,
     &lint_command,
     &kinds_command,
+    &verify_command,
     NULL,
 };
 

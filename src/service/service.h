@@ -60,8 +60,6 @@ json_t *service_cancel(Service *service, const char *id, const char *caller, GEr
 GBytes *service_results(Service *service, const char *id, GError **error);
 GBytes *service_report(Service *service, const char *id, GError **error);
 
-enum { HISTORY_DEFAULT_LIMIT = 50, HISTORY_MAX_LIMIT = 1000 };
-
 /* `filters` is an object of texts, as a query string gives them: state, status, checkpoint, suite, asset, run_id, key,
  * since and until (dates or ISO 8601 times, against submitted_at), limit, and cursor (an earlier page's "next").
  * Gives { "jobs": [ newest first ], "next": cursor or null }. An unknown or unreadable filter is ERROR_INPUT, with

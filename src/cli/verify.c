@@ -1,0 +1,46 @@
+#include "base/words.h"
+#include "cli/command.h"
+#include "service/verification.h"
+
+#include <stdio.h>
+
+static void print_flaw(const char *flaw)
+{
+    printf("FLAW  %s\n", flaw);
+}
+
+static void print_count(const char *label, gint64 count)
+{
+    g_autofree char *number = words_count(count);
+    printf("%-38s %s\n", label, number);
+}
+
+static int verify(const Invocation *invocation, GError **error)
+{
+    g_autoptr(Settings) settings = settings_load(invocation->config, error);
+    Verification found;
+    if (!settings || !verification_run(settings, print_flaw, &found, error))
+        return EXIT_FAIL;
+
+    print_count("Records read:", found.records);
+    print_count("Jobs read:", found.jobs);
+    if (found.pruned_records)
+        print_count("Earlier records removed by retention:", found.pruned_records);
+    if (settings->bucket.enabled) {
+        print_count("Reports compared with the bucket:", found.uploads_compared);
+        print_count("Last record that the bucket holds:", found.witnessed);
+    } else {
+        puts("No bucket is set, so a chain that was cut short or rewritten whole would not show.");
+    }
+    if (found.uploads_elsewhere)
+        print_count("Uploads to other buckets, not compared:", found.uploads_elsewhere);
+    puts(found.flaws ? "The evidence has been ALTERED." : "The evidence is intact.");
+    return found.flaws ? EXIT_FAIL : EXIT_PASS;
+}
+
+const Command verify_command = {
+    .name = "verify",
+    .summary = "Prove that the stored evidence is unaltered",
+    .details = "Exits with 0 if it is intact, and with 1 if it is not or cannot be read.",
+    .run = verify,
+};

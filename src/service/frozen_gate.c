@@ -1,0 +1,161 @@
+#include "service/frozen_gate.h"
+
+#include "base/decimal.h"
+#include "base/each.h"
+#include "base/words.h"
+#include "service/definition_types.h"
+
+#include <string.h>
+
+GArray *frozen_gate_definitions(const JobRequest *request, const Project *project)
+{
+    GArray *definitions = g_array_new(FALSE, FALSE, sizeof(Definition));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    EACH (Validation, validation, request->gate->validations) {
+        const void *const items[DEFINITION_KINDS] = {
+            [DEFINITION_SUITE] = validation->suite,
+            [DEFINITION_CHECKPOINT] =
+                validation->checkpoint ? project_checkpoint(project, validation->checkpoint, NULL) : NULL,
+        };
+        for (int kind = 0; kind < DEFINITION_KINDS; kind++) {
+            if (items[kind] && g_hash_table_add(seen, (void *) items[kind])) {
+                Definition definition = definition_types[kind].describe(items[kind]);
+                g_array_append_val(definitions, definition);
+            }
+        }
+    }
+    return definitions;
+}
+
+static void set_text(json_t *object, const char *key, const char *text)
+{
+    if (text)
+        json_object_set_new(object, key, doc_new_text(text));
+}
+
+/* A copy of an object or a list, with each member converted. */
+static json_t *convert_members(json_t *container, json_t *(*convert)(json_t *member))
+{
+    json_t *copy = json_is_array(container) ? json_array() : json_object();
+    const char *key = NULL;
+    size_t index = 0;
+    json_t *member = NULL;
+    json_object_foreach (container, key, member)
+        json_object_set_new(copy, key, convert(member));
+    json_array_foreach (container, index, member)
+        json_array_append_new(copy, convert(member));
+    return copy;
+}
+
+/* JSON would turn a date, NaN or an infinity into text, so each is wrapped in an object that names its type. So that
+ * no parameter can be taken for a wrapper, objects are wrapped too. */
+static json_t *write_parameter(json_t *value)
+{
+    g_autofree char *number = doc_number(value);
+    if (number && !decimal_is_finite(number))
+        return json_pack("{s:s}", "number", number);
+    if (doc_moment(value))
+        return json_pack("{s:s}", "date", doc_moment(value));
+    if (json_is_object(value))
+        return json_pack("{s:o}", "object", convert_members(value, write_parameter));
+    return json_is_array(value) ? convert_members(value, write_parameter) : json_incref(value);
+}
+
+static json_t *read_parameter(json_t *value)
+{
+    if (doc_get_text(value, "number"))
+        return doc_new_number(doc_get_text(value, "number"));
+    if (doc_get_text(value, "date"))
+        return doc_new_moment(doc_get_text(value, "date"));
+    if (json_is_object(value))
+        return convert_members(json_object_get(value, "object"), read_parameter);
+    return json_is_array(value) ? convert_members(value, read_parameter) : json_incref(value);
+}
+
+static json_t *write_validation(const Validation *validation)
+{
+    json_t *frozen = json_object();
+    set_text(frozen, "suite", validation->suite->name);
+    set_text(frozen, "version", validation->suite->version);
+    set_text(frozen, "datasource", validation->source->name);
+    set_text(frozen, "checkpoint", validation->checkpoint);
+    set_text(frozen, "table", validation->table);
+    set_text(frozen, "query", validation->query);
+    set_text(frozen, "where", validation->where);
+    set_text(frozen, "mode", mode_names[validation->mode]);
+    json_object_set_new(frozen, "parameters", convert_members(validation->parameters, write_parameter));
+    return frozen;
+}
+
+json_t *frozen_gate_write(const Gate *gate, const GArray *definitions)
+{
+    json_t *validations = json_array();
+    EACH (Validation, validation, gate->validations)
+        json_array_append_new(validations, write_validation(validation));
+    json_t *named = json_array();
+    for (guint i = 0; i < definitions->len; i++) {
+        const Definition *definition = &g_array_index(definitions, Definition, i);
+        json_array_append_new(named, json_pack("{s:s, s:o, s:s}", "kind", definition->kind, "name",
+                                               doc_new_text(definition->name), "version", definition->version));
+    }
+    return json_pack("{s:o, s:o}", "validations", validations, "definitions", named);
+}
+
+static bool is_wanted(const Suite *suite, const Definition *wanted)
+{
+    return suite && g_str_equal(suite->version, wanted->version) && g_str_equal(suite->name, wanted->name);
+}
+
+static Suite *find_suite(Definition wanted, const Gate *gate, const Project *project, Store *store, GError **error)
+{
+    Suite *current = project_suite(project, wanted.name, NULL);
+    if (is_wanted(current, &wanted))
+        return suite_ref(current);
+    EACH (Validation, earlier, gate->validations)
+        if (is_wanted(earlier->suite, &wanted))
+            return suite_ref(earlier->suite);
+    g_autofree char *document = definitions_document(store, &wanted, error);
+    wanted.document = document;
+    return document ? definition_read_stored(&definition_types[DEFINITION_SUITE], &wanted, error) : NULL;
+}
+
+static bool read_validation(Gate *gate, const json_t *frozen, const Project *project, Store *store, GError **error)
+{
+    Definition wanted = { .kind = definition_types[DEFINITION_SUITE].name,
+                          .name = doc_get_text(frozen, "suite"),
+                          .version = doc_get_text(frozen, "version") };
+    const char *source_name = doc_get_text(frozen, "datasource");
+    int mode = words_index(doc_get_text(frozen, "mode"), mode_names);
+    if (!wanted.name || !wanted.version || !source_name || mode < 0)
+        return fail(error, ERROR_INPUT, "this version of assay cannot read the stored job");
+
+    Source *source = project_source(project, source_name, error);
+    g_autoptr(Suite) suite = source ? find_suite(wanted, gate, project, store, error) : NULL;
+    if (!suite)
+        return false;
+    Validation *validation = gate_add(gate, suite, source);
+    validation->checkpoint = g_strdup(doc_get_text(frozen, "checkpoint"));
+    validation->table = g_strdup(doc_get_text(frozen, "table"));
+    validation->query = g_strdup(doc_get_text(frozen, "query"));
+    validation->where = g_strdup(doc_get_text(frozen, "where"));
+    validation->mode = (Mode) mode;
+    json_object_update_new(validation->parameters,
+                           convert_members(json_object_get(frozen, "parameters"), read_parameter));
+    return true;
+}
+
+Gate *frozen_gate_read(const char *frozen, const Project *project, Store *store, GError **error)
+{
+    g_autoptr(json_t) document = doc_parse(frozen, strlen(frozen), DOC_JSON, NULL, error);
+    if (!document)
+        return NULL;
+    g_autoptr(Gate) gate = gate_new();
+    EACH (Source, source, project_sources(project))
+        g_ptr_array_add(gate->sources, source_ref(source));
+    size_t index = 0;
+    json_t *validation = NULL;
+    json_array_foreach (json_object_get(document, "validations"), index, validation)
+        if (!read_validation(gate, validation, project, store, error))
+            return NULL;
+    return g_steal_pointer(&gate);
+}

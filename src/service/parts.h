@@ -1,0 +1,30 @@
+/* What the service is made of, for the files of this folder. What threads share is set before they start, or atomic. */
+#pragma once
+
+#include "engine/engine.h"
+#include "service/keeper.h"
+#include "service/registry.h"
+#include "service/sender.h"
+#include "service/service.h"
+#include "service/waiters.h"
+#include "service/workers.h"
+
+#include <stdatomic.h>
+
+struct Service {
+    JobSettings settings;
+    Holder holder;
+    Store *store;
+    Engine *engine;
+    Registry *registry;
+    Waiters *waiters;
+    Workers *workers;
+    Sender *sender;
+    Keeper *keeper;
+    struct Probes *probes;
+    _Atomic gint64 draining; /* 0, or the monotonic time at which running jobs are no longer waited for */
+    atomic_bool stopped;
+};
+
+/* Sets an ERROR_INPUT that sums up the problems. */
+bool fail_with_problems(GError **error, const GPtrArray *problems);
