@@ -97,7 +97,7 @@ def test_help_and_version(assay):
         ("run gate --timeout -1", "--timeout"),
         ("run gate --timeout nan", "--timeout"),
         ("run gate --explain --json", "--explain"),
-        ("run --suite absent --table t", "--suite: there is no suite"),
+        ("run --suite absent --table t", "--suite: unknown suite"),
         ("run --suite absent.json --table t", "No such file"),
         ("--config absent.ini run gate", "absent.ini"),
         ("lint", "name the files"),

@@ -1,0 +1,28 @@
+"""The bucket's settings, against a real MinIO."""
+
+from datetime import UTC, datetime, timedelta
+
+from harness.suites import check
+
+SUITE = {"name": "one", "expectations": [check("table_row_count_to_equal", value=1)]}
+JOB = {"validations": [{"suite": SUITE, "query": "SELECT 1"}]}
+
+
+def test_a_new_bucket_gets_a_locked_report_under_the_prefix(database, start_daemon, minio, bucket):
+    lock = {"ASSAY_S3_LOCK_MODE": "compliance", "ASSAY_S3_LOCK_DAYS": "2"}
+    daemon = start_daemon(database, {**minio.env(bucket), **lock, "ASSAY_S3_PREFIX": "quality/prod"})
+    job = daemon.run_job(JOB)
+    daemon.wait_for_upload(job)
+    [key] = [key for key in minio.keys(bucket) if job["id"] in key]
+    assert key.startswith("quality/prod/")
+    retention = minio.client.get_object_retention(bucket, key)
+    assert retention.mode == "COMPLIANCE"
+    assert timedelta(days=1) < retention.retain_until_date - datetime.now(UTC) <= timedelta(days=2)
+
+
+def test_an_endpoint_is_https_until_it_says_otherwise(database, start_daemon, minio, bucket):
+    daemon = start_daemon(database, {**minio.env(bucket), "MINIO_ENDPOINT": minio.url.removeprefix("http://")})
+    assert daemon.run_job(JOB)["status"] == "PASS"
+    daemon.wait_for_log("start the endpoint with http://")
+    assert minio.keys(bucket) == []
+    assert minio.password not in daemon.log
