@@ -1,3 +1,4 @@
+#include "base/moment.h"
 #include "base/words.h"
 #include "cli/command.h"
 #include "service/verification.h"
@@ -12,7 +13,7 @@ static void print_flaw(const char *flaw)
 static void print_count(const char *label, gint64 count)
 {
     g_autofree char *number = words_count(count);
-    printf("%-38s %s\n", label, number);
+    printf("%-39s %s\n", label, number);
 }
 
 static int verify(const Invocation *invocation, GError **error)
@@ -22,10 +23,12 @@ static int verify(const Invocation *invocation, GError **error)
     if (!settings || !verification_run(settings, print_flaw, &found, error))
         return EXIT_FAIL;
 
-    print_count("Records read:", found.records);
-    print_count("Jobs read:", found.jobs);
-    if (found.pruned_records)
-        print_count("Earlier records removed by retention:", found.pruned_records);
+    print_count("Records read:", found.store.records);
+    print_count("Jobs read:", found.store.jobs);
+    if (found.store.pruned_through) {
+        g_autofree char *moment = moment_format(found.store.pruned_through);
+        printf("Retention has removed the records up to %s.\n", moment);
+    }
     if (settings->bucket.enabled) {
         print_count("Reports compared with the bucket:", found.uploads_compared);
         print_count("Last record that the bucket holds:", found.witnessed);

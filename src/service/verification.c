@@ -1,7 +1,6 @@
 #include "service/verification.h"
 
 #include "service/witness.h"
-#include "store/inspection.h"
 #include "store/schema.h"
 
 #include <string.h>
@@ -80,12 +79,8 @@ bool verification_run(const Settings *settings, void (*report_flaw)(const char *
     Inspector inspector = {
         .witness = witness, .report_flaw = count_flaw, .inspect_upload = compare_upload, .context = &verifier
     };
-    Inspected inspected;
-    if (!inspection_run(db, &inspector, &inspected, error))
+    if (!inspection_run(db, &inspector, &verification->store, error))
         return false;
-    verification->records = inspected.records;
-    verification->jobs = inspected.jobs;
-    verification->pruned_records = inspected.pruned_records;
     verification->witnessed = witness ? witness->seq : 0;
 
     if (witness || !verification->uploads_compared)

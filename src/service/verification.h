@@ -2,12 +2,11 @@
 #pragma once
 
 #include "base/settings.h"
+#include "store/inspection.h"
 
 typedef struct {
     gint64 flaws;
-    gint64 records;
-    gint64 jobs;
-    gint64 pruned_records;
+    Inspected store;
     gint64 uploads_compared;
     gint64 uploads_elsewhere; /* in a bucket that the settings do not name */
     gint64 witnessed;         /* the last record that the bucket vouches for; 0 if none */

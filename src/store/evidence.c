@@ -140,15 +140,15 @@ bool evidence_add_upload(Store *store, const Upload *upload, GError **error)
                                  { .text = g_checksum_get_string(digest) }));
 }
 
-// clang-format off
-/* The last record of the batch. A pruning's own record is no reason for another. */
+/* The last record of the batch. The first is never it, since its text needs the hash before it; nor is a pruning's own
+ * record reason for another. */
 static const char select_boundary[] =
-    "WITH oldest AS (SELECT *, now() - make_interval(days => $1) AS cutoff FROM audit.assay_chain ORDER BY seq LIMIT $2),"
-    " marked AS (SELECT *, bool_or(recorded_at >= cutoff OR EXISTS (SELECT FROM audit.assay_outbox"
-    "  WHERE job_id = subject)) OVER (ORDER BY seq) AS kept FROM oldest) "
-    "SELECT seq, hash, " STORE_MOMENT("cutoff") " FROM marked WHERE NOT kept AND kind <> 'pruning' "
-    "ORDER BY seq DESC LIMIT 1";
-// clang-format on
+    "WITH oldest AS (SELECT c AS record, seq, kind, lag(hash) OVER w AS previous,"
+    "  bool_or(recorded_at >= now() - make_interval(days => $1)"
+    "   OR EXISTS (SELECT FROM audit.assay_outbox WHERE job_id = subject)) OVER w AS kept"
+    " FROM audit.assay_chain c WINDOW w AS (ORDER BY seq ROWS UNBOUNDED PRECEDING) ORDER BY seq LIMIT $2) "
+    "SELECT seq, audit.assay_record_text(previous, record) FROM oldest "
+    "WHERE NOT kept AND kind <> 'pruning' AND previous IS NOT NULL ORDER BY seq DESC LIMIT 1";
 
 bool evidence_prune(Store *store, int days, bool *pruned, GError **error)
 {
@@ -160,11 +160,11 @@ bool evidence_prune(Store *store, int days, bool *pruned, GError **error)
 
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
     g_autofree char *id = store_new_id();
-    g_autofree char *row = SEAL_ROW(digest, id, rows_text(last, 0, 0), rows_text(last, 0, 1), rows_text(last, 0, 2));
+    g_autofree char *row = SEAL_ROW(digest, id, rows_text(last, 0, 0), rows_text(last, 0, 1));
     g_autoptr(Rows) done = STORE_WORK(store, error, "SELECT audit.assay_prune($1, $2)", { .text = row },
                                       { .text = g_checksum_get_string(digest) });
     *pruned = done && rows_flag(done, 0, 0);
     if (*pruned)
-        log_info("evidence.pruned", "through_record", rows_text(last, 0, 0), "older_than", rows_text(last, 0, 2));
+        log_info("evidence.pruned", "through_record", rows_text(last, 0, 0));
     return done != NULL;
 }

@@ -1,5 +1,6 @@
 #include "store/inspection.h"
 
+#include "base/moment.h"
 #include "store/digest.h"
 
 #include <string.h>
@@ -41,12 +42,11 @@ static const char select_checks[] =
 static const char select_upload[] =
     "SELECT job_id, bucket, u.key, version_id, sha256, " STORE_MOMENT("uploaded_at") " "
     "FROM audit.assay_jobs LEFT JOIN audit.assay_uploads u ON job_id = id WHERE id = $1";
-static const char select_pruning[] =
-    "SELECT id, through_seq, through_hash, " STORE_MOMENT("older_than") " FROM audit.assay_prunings WHERE id = $1";
 static const char declare_records[] =
     "DECLARE records CURSOR FOR SELECT seq, kind, subject, " STORE_MOMENT("recorded_at") ", digest, hash "
     "FROM audit.assay_chain ORDER BY seq";
 // clang-format on
+static const char select_pruning[] = "SELECT id, through_seq, last_record FROM audit.assay_prunings WHERE id = $1";
 static const char select_report[] =
     "SELECT html, sha256 FROM audit.assay_jobs LEFT JOIN audit.assay_reports ON job_id = id WHERE id = $1";
 
@@ -162,15 +162,29 @@ static bool inspect_record(Walk *walk, const Rows *rows, int row, GError **error
     return true;
 }
 
+/* Retention is counted in days, so a pruning that took a younger record was not retention's. */
+static void start_after_pruning(Walk *walk, const Rows *pruning)
+{
+    enum { PART_TIME = 4, PARTS = 6, SHORTEST_DAY_HOURS = 22 };
+    const char *last = rows_text(pruning, 0, 1) ? rows_text(pruning, 0, 1) : "";
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, last, -1);
+    move_to(walk, rows_integer(pruning, 0, 0), hash);
+
+    g_auto(GStrv) parts = g_strsplit(last, " ", 0);
+    gint64 *through = &walk->inspected->pruned_through;
+    if (g_strv_length(parts) != PARTS || !moment_parse(parts[PART_TIME], through) ||
+        *through > g_get_real_time() - SHORTEST_DAY_HOURS * G_TIME_SPAN_HOUR)
+        flaw(walk, "the records up to %" G_GINT64_FORMAT " have been pruned, though they are not a day old", walk->seq);
+}
+
 static bool inspect_records(Walk *walk, GError **error)
 {
-    g_autoptr(Rows) start =
-        db_query(walk->db, "SELECT through_seq, through_hash FROM audit.assay_prunings ORDER BY 1 DESC LIMIT 1", error);
-    if (!start || !db_script(walk->db, declare_records, error))
+    g_autoptr(Rows) pruning =
+        db_query(walk->db, "SELECT through_seq, last_record FROM audit.assay_prunings ORDER BY 1 DESC LIMIT 1", error);
+    if (!pruning || !db_script(walk->db, declare_records, error))
         return false;
-    if (rows_count(start))
-        move_to(walk, rows_integer(start, 0, 0), rows_text(start, 0, 1));
-    walk->inspected->pruned_records = walk->seq;
+    if (rows_count(pruning))
+        start_after_pruning(walk, pruning);
 
     for (;;) {
         g_autoptr(Rows) rows = db_query(walk->db, "FETCH 1000 FROM records", error);

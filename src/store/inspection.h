@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     gint64 records;
     gint64 jobs;
-    gint64 pruned_records;
+    gint64 pruned_through; /* the moment of the last record that retention removed; 0 if none */
 } Inspected;
 
 /* Reads one snapshot. Flaws are not failures: it fails only if it cannot look. */

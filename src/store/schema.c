@@ -16,10 +16,11 @@ static const char *const migrations[] = { migration_definitions, migration_evide
                                           migration_queue };
 enum { NEWEST_VERSION = G_N_ELEMENTS(migrations) };
 
-/* The lock's key is "assay" in ASCII. The timeout frees it from a daemon that freezes. */
-static const char begin_alone[] = "BEGIN ISOLATION LEVEL READ COMMITTED;"
-                                  "SET LOCAL idle_in_transaction_session_timeout = '10s';"
-                                  "SELECT pg_advisory_xact_lock(418548572537);";
+/* The lock's key is "assay" in ASCII. A daemon that freezes loses it, and one that waits says so and tries again. */
+static const char begin_alone[] =
+    "BEGIN ISOLATION LEVEL READ COMMITTED;"
+    "SET LOCAL idle_in_transaction_session_timeout = '10s'; SET LOCAL lock_timeout = '5s';"
+    "SELECT pg_advisory_xact_lock(418548572537);";
 
 /* IF NOT EXISTS needs the right to create even where there is nothing to do. */
 static const char create_migrations_table[] =
@@ -31,10 +32,8 @@ static const char create_migrations_table[] =
     " END IF; END $$";
 
 static const char create_run_log[] =
-    "DO $$ BEGIN IF to_regclass('audit.pipeline_run_log') IS NULL THEN"
-    " CREATE TABLE audit.pipeline_run_log (run_id text NOT NULL, module_name text NOT NULL, status text NOT NULL,"
-    "  metadata jsonb, ran_at timestamptz NOT NULL DEFAULT now());"
-    " END IF; END $$; COMMIT";
+    "CREATE TABLE IF NOT EXISTS audit.pipeline_run_log (run_id text, module_name text, status text, metadata jsonb,"
+    " ran_at timestamptz DEFAULT now()); COMMIT";
 
 static const char try_run_log[] =
     "BEGIN; SELECT refusal FROM unnest('{PASS, FAIL}'::text[]) status, audit.assay_log_run(json_populate_record("
@@ -73,12 +72,34 @@ bool schema_accepts(gint64 version, GError **error)
 
 bool schema_is_current(Db *db, GError **error)
 {
-    gint64 version = read_version(db, error);
-    return version >= 0 && schema_accepts(version, error);
+    g_autoptr(GError) cause = NULL;
+    gint64 version = read_version(db, &cause);
+    if (db_error_is(cause, "42P01"))
+        return fail(error, ERROR_NOT_FOUND, "this database holds no evidence of assay's; see ASSAY_STORE_URL");
+    return cause ? fail(error, ERROR_UNAVAILABLE, "%s", cause->message) : schema_accepts(version, error);
+}
+
+/* 0 if there is none, or none that the login can see. */
+static gint64 peek_version(Db *db)
+{
+    g_autoptr(Rows) tables =
+        db_query(db, "SELECT FROM pg_tables WHERE schemaname = 'audit' AND tablename = 'assay_migrations'", NULL);
+    gint64 version = tables && rows_count(tables) ? read_version(db, NULL) : 0;
+    return MAX(version, 0);
+}
+
+bool schema_check(Db *db, GError **error)
+{
+    if (!can_hold_the_store(db, error))
+        return false;
+    gint64 version = peek_version(db);
+    return version <= NEWEST_VERSION || schema_accepts(version, error);
 }
 
 static bool migrate(Db *db, GError **error)
 {
+    if (peek_version(db) == NEWEST_VERSION)
+        return true;
     if (!db_script(db, begin_alone, error) || !db_script(db, create_migrations_table, error))
         return false;
     gint64 found = read_version(db, error);
@@ -108,11 +129,16 @@ bool schema_prepare(Db *db, GError **error)
     return fail(error, lasting ? ERROR_INPUT : ERROR_UNAVAILABLE, "%s", cause->message);
 }
 
+static bool have_run_log(Db *db, GError **error)
+{
+    g_autoptr(Rows) absent = db_query(db, "SELECT to_regclass('audit.pipeline_run_log') IS NULL", error);
+    return absent &&
+           (!rows_flag(absent, 0, 0) || (db_script(db, begin_alone, error) && db_script(db, create_run_log, error)));
+}
+
 bool schema_prepare_run_log(Db *db, GError **error)
 {
-    g_autoptr(Rows) refusals = NULL;
-    if (db_script(db, begin_alone, error) && db_script(db, create_run_log, error))
-        refusals = db_script_rows(db, try_run_log, error);
+    g_autoptr(Rows) refusals = have_run_log(db, error) ? db_script_rows(db, try_run_log, error) : NULL;
     db_script(db, "ROLLBACK", NULL);
     return refusals && (rows_count(refusals) == 0 || fail(error, ERROR_INPUT, "%s", rows_text(refusals, 0, 0)));
 }

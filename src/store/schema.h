@@ -4,6 +4,9 @@
 #include "base/error.h"
 #include "pg/db.h"
 
+/* Whether its encoding, its mode and its schema's version allow it to be the store. Changes nothing. */
+bool schema_check(Db *db, GError **error);
+
 /* Applies the migrations that it lacks; any number of daemons may do so at once. ERROR_UNAVAILABLE where trying later
  * may help, and ERROR_INPUT for a database that cannot serve until someone mends it. After a failure, close `db`. */
 bool schema_prepare(Db *db, GError **error);

@@ -7,6 +7,7 @@ enum { CONNECTIONS_PER_PURPOSE = 4, SERIALIZATION_TRIES = 20 };
 
 const char *const store_purpose_names[] = { [STORE_FOR_REQUESTS] = "requests", [STORE_FOR_WORK] = "work", NULL };
 static const double patience_seconds[] = { [STORE_FOR_REQUESTS] = 10, [STORE_FOR_WORK] = 120 };
+static const double patience_while_down_seconds = 1;
 
 struct Store {
     Pool *pools[STORE_PURPOSES];
@@ -73,7 +74,8 @@ Rows *store_query(Store *store, StorePurpose purpose, const char *sql, const DbP
 {
     if (!is_at_least(store, STORE_DOWN, error))
         return NULL;
-    g_autoptr(Stop) stop = stop_new(patience_seconds[purpose]);
+    bool hurried = purpose == STORE_FOR_REQUESTS && !store_is_up(store, NULL);
+    g_autoptr(Stop) stop = stop_new(hurried ? patience_while_down_seconds : patience_seconds[purpose]);
     pthread_mutex_lock(&store->lock);
     g_ptr_array_add(store->stops, stop);
     pthread_mutex_unlock(&store->lock);

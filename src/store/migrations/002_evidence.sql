@@ -73,10 +73,9 @@ CREATE TABLE audit.assay_uploads (
 COMMENT ON TABLE audit.assay_uploads IS 'Each report that has reached the bucket';
 
 CREATE TABLE audit.assay_prunings (
-    id           uuid PRIMARY KEY,
-    through_seq  bigint NOT NULL,
-    through_hash text NOT NULL,
-    older_than   timestamptz NOT NULL
+    id          uuid PRIMARY KEY,
+    through_seq bigint NOT NULL,
+    last_record text NOT NULL -- the text that its hash covers: it links to the next record, and proves its time
 );
 COMMENT ON TABLE audit.assay_prunings IS 'Where retention has cut the start of the chain';
 
@@ -119,21 +118,27 @@ CREATE FUNCTION audit.assay_commit_durably() RETURNS text LANGUAGE sql AS $$
     SELECT CASE WHEN current_setting('synchronous_commit') = 'off' THEN set_config('synchronous_commit', 'on', true) END
 $$;
 
+CREATE FUNCTION audit.assay_record_text(_previous_hash text, _record audit.assay_chain) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT concat_ws(' ', _previous_hash, _record.seq, _record.kind, _record.subject,
+                     to_char(_record.recorded_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'), _record.digest)
+$$;
+
 -- The head stays locked until the commit, so call this last.
 CREATE FUNCTION audit.assay_seal(_subject uuid, _kinds text[], _digests text[])
 RETURNS void LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     head audit.assay_chain_head;
-    moment timestamptz;
+    link audit.assay_chain;
 BEGIN
     PERFORM audit.assay_commit_durably();
     SELECT * INTO STRICT head FROM audit.assay_chain_head WHERE only_row FOR UPDATE;
-    moment := clock_timestamp();
     FOR i IN 1 .. cardinality(_kinds) LOOP
-        head.seq := head.seq + 1;
-        head.hash := encode(sha256(convert_to(concat_ws(' ', head.hash, head.seq, _kinds[i], _subject,
-            to_char(moment AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'), _digests[i]), 'UTF8')), 'hex');
-        INSERT INTO audit.assay_chain VALUES (head.seq, _kinds[i], _subject, moment, _digests[i], head.hash);
+        link := (head.seq + 1, _kinds[i], _subject, clock_timestamp(), _digests[i], NULL::text);
+        link.hash := encode(sha256(convert_to(audit.assay_record_text(head.hash, link), 'UTF8')), 'hex');
+        INSERT INTO audit.assay_chain SELECT link.*;
+        head.seq := link.seq;
+        head.hash := link.hash;
     END LOOP;
     UPDATE audit.assay_chain_head SET seq = head.seq, hash = head.hash WHERE only_row;
 END $$;
