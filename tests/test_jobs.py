@@ -163,7 +163,10 @@ def test_three_daemons_share_definitions_the_queue_and_long_polls(start_daemon, 
     assert second.run_job(checkpoint="gate")["status"] == "PASS"
     put_gate(third, FAILING)
     assert second.run_job(checkpoint="gate")["status"] == "FAIL"
-    assert [entry["current"] for entry in first.get("/v1/suites/orders_suite/versions").json["versions"]] == [True, False]
+    assert [entry["current"] for entry in first.get("/v1/suites/orders_suite/versions").json["versions"]] == [
+        True,
+        False,
+    ]
     assert first.delete("/v1/checkpoints/gate").status in (200, 204)
     assert second.post("/v1/jobs", {"checkpoint": "gate"}).status == 422
 
@@ -239,7 +242,7 @@ def test_metrics_are_the_same_after_a_restart(daemon):
     daemon.restart()
     assert lasting() == before
     daemon.delete("/v1/checkpoints/idle")
-    assert not [name for name in metrics(daemon) if "idle\"" in name and "checkpoint" in name]
+    assert not [name for name in metrics(daemon) if 'idle"' in name and "checkpoint" in name]
 
 
 def test_start_up_says_what_a_login_can_do_beyond_reading(start_daemon, database):
