@@ -26,7 +26,7 @@ CREATE TABLE raw.rwa_exposures (
     exposure_id text, exposure_class text, ead numeric(18, 2), risk_weight_pct numeric(8, 4), rwa numeric(18, 2)
 );
 INSERT INTO raw.rwa_exposures
-SELECT 'EXP-' || to_char(n, 'FM00000'), class, ead, weight, ead * weight
+SELECT 'EXP-' || to_char(n, 'FM00000'), class, ead, weight, trunc(ead * weight, 2)
 FROM (VALUES (1, 100, 'central_governments', 12e6, ARRAY[0, 0, 0.2]),
              (101, 250, 'institutions', 5e6, ARRAY[0.2, 0.3, 0.5]),
              (251, 850, 'corporates', 4e6, ARRAY[0.75, 1, 1.5]),
