@@ -136,7 +136,7 @@ def test_the_report_in_minio_points_to_the_typo(bank, start_daemon, minio):
 
     page = minio.read(BUCKET, report["key"]).decode()
     assert page == daemon.get(report["url"]).text
-    for evidence in ("FAIL", "raw.rwa_exposures", "risk_weight_pct", "1500", "one mistyped weight"):
+    for evidence in ("FAIL", "raw.rwa_exposures", "risk_weight_pct", "1500", "135000000000.00", "mistyped weight"):
         assert evidence in page
 
 
@@ -146,4 +146,4 @@ def test_the_command_line_tells_the_same_story(bank, assay):
     run_script(bank.owner, "typo")
     done = assay("run", "raw_gate", env=env)
     assert done.returncode == 1
-    assert "1500" in done.stdout
+    assert "it was 1,500" in done.stdout
