@@ -39,8 +39,8 @@ static bool no_file_defines(Service *service, const DefinitionTarget *target, GE
 
 static void *read_body(const DefinitionTarget *target, GBytes *body, GPtrArray *problems)
 {
-    if (strlen(target->name) > NAME_MAX_BYTES) {
-        problems_refuse(problems, (Place){ .path = "name" }, "may have at most %d bytes", NAME_MAX_BYTES);
+    if (!*target->name || strlen(target->name) > NAME_MAX_BYTES) {
+        problems_refuse(problems, (Place){ .path = "name" }, "must have 1 to %d bytes", NAME_MAX_BYTES);
         return NULL;
     }
     g_autoptr(GError) error = NULL;
