@@ -2,7 +2,7 @@
 # The linters. Each lint_NAME runs in the checkout's root, and fails if it finds anything.
 
 need_linters() {
-    need_packages clang-format clang-tidy shellcheck
+    need_packages clang-format clang-tidy shellcheck systemd
     need_python lint
 }
 
