@@ -5,6 +5,7 @@
 #include "http/server.h"
 #include "readers/job_request.h"
 #include "remote/bucket.h"
+#include "store/schema.h"
 
 #include <stdio.h>
 
@@ -90,19 +91,14 @@ static bool check_store(const Settings *settings)
 {
     if (!settings->store_url)
         return say(FINDING_MEND, "store: there is none; set ASSAY_DATABASE_URL or ASSAY_STORE_URL");
+    static const char may_enter[] = "SELECT coalesce(has_schema_privilege(to_regnamespace('audit'), 'USAGE'),"
+                                    " has_database_privilege(current_database(), 'CREATE'))";
     g_autoptr(GError) error = NULL;
     g_autoptr(Db) db = db_connect(settings->store_url, &error);
-    g_autoptr(Rows) rows = db ? db_query(db,
-                                         "SELECT current_setting('transaction_read_only')::bool,"
-                                         " coalesce(has_schema_privilege(to_regnamespace('audit'), 'USAGE'),"
-                                         " has_database_privilege(current_database(), 'CREATE'))",
-                                         &error)
-                              : NULL;
+    g_autoptr(Rows) rows = db && schema_check(db, &error) ? db_query(db, may_enter, &error) : NULL;
     if (!rows)
         return say(FINDING_MEND, "store: %s", error->message);
-    if (rows_flag(rows, 0, 0))
-        return say(FINDING_MEND, "store: it is read-only; set ASSAY_STORE_URL to a database that takes writes");
-    if (!rows_flag(rows, 0, 1))
+    if (!rows_flag(rows, 0, 0))
         return say(FINDING_MEND, "store: its login can neither use nor create the schema audit; grant that, or set "
                                  "ASSAY_STORE_URL to another login");
     return say(FINDING_OK, "store: connected");
