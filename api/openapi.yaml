@@ -376,7 +376,10 @@ components:
       headers: &retry_after
         Retry-After: { description: Seconds., required: true, schema: { type: integer } }
       content: *problem
-    Unavailable: { description: "The daemon is stopping, or the store is down.", headers: *retry_after, content: *problem }
+    Unavailable:
+      description: The daemon is stopping, or the store is down.
+      headers: *retry_after
+      content: *problem
 
   schemas:
     Problem:
@@ -399,38 +402,40 @@ components:
         line: { type: integer }
 
     JobRequest:
-      description: Names one checkpoint, several, or its own validations.
+      description: >-
+        Names checkpoints, or gives validations, or has the fields of one validation itself.
+        Beside one checkpoint, `table`, `query`, `datasource` and `where` supply its rows.
       type: object
       additionalProperties: false
       properties:
         checkpoint: { type: [string, "null"] }
         checkpoints: { type: [array, "null"], items: { type: string } }
-        table: { type: [string, "null"], description: The asset of the one checkpoint. }
         validations: { type: [array, "null"], items: { $ref: "#/components/schemas/Validation" } }
         run_id: { type: [string, "null"], description: Only a label. }
         key: { type: [string, "null"], description: The same key gives the same job while that is unfinished. }
         parameters: { type: [object, "null"] }
+        <<: &validation_fields
+          suite:
+            description: A name, or a whole suite.
+            anyOf: [type: [string, "null"], $ref: "#/components/schemas/Suite"]
+          table: { type: [string, "null"], description: Named as in SQL. }
+          query: { type: [string, "null"], description: Instead of a table. }
+          where: { type: [string, "null"] }
+          datasource: { type: [string, "null"], default: default }
+          mode: { enum: [block, warn, null], default: block }
     JobForm:
       description: A parameter is the field `param.NAME`. Repeat `checkpoints` for a list.
       type: object
       properties:
         checkpoint: { type: string }
         checkpoints: { type: array, items: { type: string } }
+        suite: { type: string }
         table: { type: string }
         run_id: { type: string }
         key: { type: string }
     Validation:
       type: object
-      required: [suite]
-      properties:
-        suite:
-          description: A name, or a whole suite.
-          anyOf: [type: string, $ref: "#/components/schemas/Suite"]
-        table: { type: [string, "null"], description: Named as in SQL. }
-        query: { type: [string, "null"], description: Instead of a table. }
-        where: { type: [string, "null"] }
-        datasource: { type: [string, "null"], default: default }
-        mode: { enum: [block, warn, null], default: block }
+      properties: *validation_fields
     Suite:
       description: An expectation suite of Great Expectations, 0.13 to 1.x.
       type: object
