@@ -129,6 +129,11 @@ bool db_is_reusable(Db *db)
     return !db->abandoned && !db->swollen && PQtransactionStatus(db->connection) == PQTRANS_IDLE && poll(&socket, 1, 0) == 0;
 }
 
+void db_retire(Db *db)
+{
+    db->abandoned = true;
+}
+
 int db_server_major(const Db *db)
 {
     return PQserverVersion(db->connection) / 10000;
