@@ -47,7 +47,7 @@ static const Setting jobs[] = {
     { "timeout_seconds", { "ASSAY_JOB_TIMEOUT_SECONDS" }, &setting_seconds, AT(jobs.timeout_seconds), "3600",
       .max = 30 * DAY },
     { "max_queue", { "ASSAY_MAX_QUEUE" }, &setting_count, AT(jobs.max_queue), "10000", .min = 1, .max = 10000000 },
-    { "lease_seconds", { "ASSAY_LEASE_SECONDS" }, &setting_seconds, AT(jobs.lease_seconds), "30",
+    { "lease_seconds", { "ASSAY_LEASE_SECONDS" }, &setting_seconds, AT(jobs.lease_seconds), "15",
       .min = 0.5, .max = 3600 },
     { "max_attempts", { "ASSAY_MAX_ATTEMPTS" }, &setting_count, AT(jobs.max_attempts), "3", .min = 1, .max = 100 },
     { "drain_seconds", { "ASSAY_DRAIN_SECONDS" }, &setting_seconds, AT(jobs.drain_seconds), "30", .max = DAY },
