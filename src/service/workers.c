@@ -88,6 +88,14 @@ static bool can_claim(const Workers *workers, const Lane *lane)
     return lane->notes > lane->served && has_room(workers, lane);
 }
 
+static Lane *find_claimable(const Workers *workers)
+{
+    EACH (Lane, lane, workers->lanes)
+        if (can_claim(workers, lane))
+            return lane;
+    return NULL;
+}
+
 static void count_places(Workers *workers, Lane *lane, int change)
 {
     lane->taken += change;
@@ -168,19 +176,11 @@ static void claim_and_run(Workers *workers, Lane *lane)
         count_places(workers, lane, -1);
         return;
     }
-    if (can_claim(workers, lane))
+    if (find_claimable(workers))
         summon(workers);
     run(workers, admit(workers, claim, NULL));
     if (is_suspect)
         lane->has_suspect = false;
-}
-
-static Lane *find_claimable(const Workers *workers)
-{
-    EACH (Lane, lane, workers->lanes)
-        if (can_claim(workers, lane))
-            return lane;
-    return NULL;
 }
 
 static void *work(void *context)

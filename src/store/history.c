@@ -8,17 +8,13 @@
 #include <string.h>
 
 // clang-format off
-/* Reads from `j`, some rows of audit.assay_all_jobs. The columns that start with "report_" go into "report". */
+/* From rows of audit.assay_all_jobs. The columns that start with "report_" go into "report". */
 #define SELECT_JOB                                                                                                     \
-    "SELECT id, state, state = 'finished' AS done, status, status = 'PASS' AS success, warnings, error, run_id, j.key," \
+    "SELECT id, state, state = 'finished' AS done, status, status = 'PASS' AS success, warnings, error, run_id, key,"  \
     " array_to_json(checkpoints) AS checkpoints, requested_by, attempts, "                                             \
     STORE_MOMENT("submitted_at") " AS submitted_at, " STORE_MOMENT("started_at") " AS started_at, "                    \
-    STORE_MOMENT("finished_at") " AS finished_at, validations, '/v1/jobs/' || id || '/report' AS report_url,"          \
-    " CASE WHEN state <> 'finished' THEN NULL WHEN report_key IS NULL THEN 'off' WHEN u.key IS NOT NULL THEN 'done'"   \
-    "  WHEN (SELECT bool_or(refused) FROM audit.assay_outbox WHERE job_id = j.id AND kind = 'report') THEN 'failed'"   \
-    "  ELSE 'pending' END AS report_upload,"                                                                           \
-    " coalesce(u.bucket, report_bucket) AS report_bucket, coalesce(u.key, report_key) AS report_key "
-#define JOIN_UPLOAD " j LEFT JOIN audit.assay_uploads u ON u.job_id = j.id "
+    STORE_MOMENT("finished_at") " AS finished_at, validations, '/v1/jobs/' || id::text || '/report' AS report_url,"    \
+    " report_upload, report_bucket, report_key "
 // clang-format on
 
 enum { TYPE_BOOLEAN = 16, TYPE_INTEGER = 23, TYPE_JSON = 114 };
@@ -71,7 +67,7 @@ static Rows *find(Store *store, const char *sql, const char *id, GError **error)
 
 json_t *history_job(Store *store, const char *id, GError **error)
 {
-    g_autoptr(Rows) rows = find(store, SELECT_JOB "FROM audit.assay_all_jobs" JOIN_UPLOAD "WHERE id = $1", id, error);
+    g_autoptr(Rows) rows = find(store, SELECT_JOB "FROM audit.assay_job($1)", id, error);
     return rows ? read_job(rows, 0) : NULL;
 }
 
@@ -202,10 +198,9 @@ json_t *history_page(Store *store, const json_t *filters, GPtrArray *problems, G
     if (!read_search(&search, filters, problems, error))
         return NULL;
     int limit = (int) search.limit;
-    g_autofree char *sql = g_strdup_printf(SELECT_JOB "FROM (SELECT * FROM audit.assay_all_jobs WHERE %s "
-                                                      "ORDER BY submitted_at DESC, id DESC LIMIT %d)" JOIN_UPLOAD
-                                                      "ORDER BY j.submitted_at DESC, id DESC",
-                                           conditions->str, limit + 1);
+    g_autofree char *sql = g_strdup_printf(
+        SELECT_JOB "FROM audit.assay_all_jobs j WHERE %s ORDER BY j.submitted_at DESC, id DESC LIMIT %d",
+        conditions->str, limit + 1);
     g_autoptr(Rows) rows = store_query(store, STORE_FOR_REQUESTS, sql, NULL, 0, error);
     if (!rows)
         return NULL;

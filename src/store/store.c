@@ -1,9 +1,13 @@
 #include "store/store.h"
 
 #include <pthread.h>
+#include <string.h>
 #include <sys/random.h>
 
 enum { CONNECTIONS_PER_PURPOSE = 4, SERIALIZATION_TRIES = 20 };
+
+/* A connection keeps buffers as large as its largest message, so after more than this it is closed. */
+enum { LARGE_EXCHANGE_BYTES = 1 << 20 };
 
 const char *const store_purpose_names[] = { [STORE_FOR_REQUESTS] = "requests", [STORE_FOR_WORK] = "work", NULL };
 static const double patience_seconds[] = { [STORE_FOR_REQUESTS] = 10, [STORE_FOR_WORK] = 120 };
@@ -60,12 +64,22 @@ bool store_is_up(Store *store, GError **error)
     return is_at_least(store, STORE_UP, error);
 }
 
+static size_t bytes_moved(const DbParam *params, int count, const Rows *rows)
+{
+    size_t bytes = rows && rows_count(rows) && rows_width(rows) ? rows_length(rows, 0, 0) : 0;
+    for (int i = 0; i < count; i++)
+        bytes += params[i].bytes ? g_bytes_get_size(params[i].bytes) : strlen(params[i].text ? params[i].text : "");
+    return bytes;
+}
+
 static Rows *query_once(Pool *pool, Stop *stop, const char *sql, const DbParam *params, int count, GError **error)
 {
     Db *db = pool_take(pool, stop, error);
     if (!db)
         return NULL;
     Rows *rows = db_query_params(db, sql, params, count, error);
+    if (bytes_moved(params, count, rows) > LARGE_EXCHANGE_BYTES)
+        db_retire(db);
     pool_give(pool, db);
     return rows;
 }

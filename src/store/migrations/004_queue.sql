@@ -28,15 +28,31 @@ COMMENT ON TABLE audit.assay_queue IS 'Jobs that are queued or running';
 CREATE INDEX assay_queue_by_lane ON audit.assay_queue (lane, submitted_at);
 
 CREATE VIEW audit.assay_all_jobs AS
-SELECT id, 'finished' AS state, status, warnings, error, run_id, key, requested_by, checkpoints, suites, assets, attempts,
-       submitted_at, started_at, finished_at, validations, report_bucket, report_key
-FROM audit.assay_jobs
-UNION ALL
-SELECT id, CASE WHEN lease_until > now() THEN 'running' ELSE 'queued' END, NULL::text, 0, NULL::text, run_id, key,
-       requested_by, checkpoints, suites, assets, attempts, submitted_at, started_at, NULL::timestamptz, '[]'::json,
-       NULL::text, NULL::text
-FROM audit.assay_queue;
+SELECT id, state, status, warnings, error, run_id, j.key, requested_by, checkpoints, suites, assets, attempts,
+       submitted_at, started_at, finished_at, validations,
+       CASE WHEN state <> 'finished' THEN NULL
+            WHEN report_key IS NULL THEN 'off'
+            WHEN u.job_id IS NOT NULL THEN 'done'
+            WHEN (SELECT bool_or(refused) FROM audit.assay_outbox WHERE job_id = id AND kind = 'report') THEN 'failed'
+            ELSE 'pending' END AS report_upload,
+       coalesce(u.bucket, report_bucket) AS report_bucket, coalesce(u.key, report_key) AS report_key
+FROM (SELECT id, 'finished'::text AS state, status, warnings, error, run_id, key, requested_by, checkpoints, suites,
+             assets, attempts, submitted_at, started_at, finished_at, validations, report_bucket, report_key
+      FROM audit.assay_jobs
+      UNION ALL
+      SELECT id, CASE WHEN lease_until > now() THEN 'running' ELSE 'queued' END, NULL::text, 0, NULL::text, run_id, key,
+             requested_by, checkpoints, suites, assets, attempts, submitted_at, started_at, NULL::timestamptz,
+             '[]'::json, NULL::text, NULL::text
+      FROM audit.assay_queue) j
+LEFT JOIN audit.assay_uploads u ON u.job_id = id;
 COMMENT ON VIEW audit.assay_all_jobs IS 'Every job, finished or not';
+
+-- Planning the view costs a poll more than reading it.
+CREATE FUNCTION audit.assay_job(_id uuid) RETURNS SETOF audit.assay_all_jobs
+LANGUAGE plpgsql STABLE SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN QUERY SELECT * FROM audit.assay_all_jobs WHERE id = _id;
+END $$;
 
 CREATE TABLE audit.assay_job_totals (
     status  text,
@@ -63,7 +79,7 @@ COMMENT ON TABLE audit.assay_checkpoint_verdicts IS 'Each checkpoint''s last ver
 -- With a daemon, the job is that daemon's to run at once. `job` is the new job, or the one that has the key.
 CREATE FUNCTION audit.assay_accept(_job json, _revision bigint, _daemon text, _lease double precision,
                                    _max_queue integer, _announce boolean, OUT outcome text, OUT job audit.assay_queue)
-LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
+LANGUAGE plpgsql SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     fresh audit.assay_queue := json_populate_record(NULL::audit.assay_queue, _job);
 BEGIN
@@ -103,7 +119,8 @@ END $$;
 
 -- The daemon and the count of attempts are the fence: they must be the same when the job finishes.
 CREATE FUNCTION audit.assay_lease(_id uuid, _daemon text, _lease double precision)
-RETURNS SETOF audit.assay_queue LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
+RETURNS SETOF audit.assay_queue
+LANGUAGE plpgsql SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
     RETURN QUERY
     UPDATE audit.assay_queue
@@ -116,7 +133,8 @@ END $$;
 -- The lane's oldest job that nobody holds, but for those that the daemon still runs and those that would then have
 -- lapsed more than _max_lapses times. A claim lost in a crash costs only the attempt.
 CREATE FUNCTION audit.assay_claim(_lane text, _daemon text, _lease double precision, _held uuid[], _max_lapses integer)
-RETURNS SETOF audit.assay_queue LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
+RETURNS SETOF audit.assay_queue
+LANGUAGE plpgsql SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     chosen uuid;
 BEGIN
@@ -143,7 +161,8 @@ END $$;
 
 -- Renews the daemon's leases, and tells it all that it must act on.
 CREATE FUNCTION audit.assay_heartbeat(_daemon text, _lease double precision, _held uuid[], _awaited uuid[])
-RETURNS TABLE (news text, subject text) LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
+RETURNS TABLE (news text, subject text)
+LANGUAGE plpgsql SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
     UPDATE audit.assay_queue SET lease_until = clock_timestamp() + make_interval(secs => _lease)
     WHERE id = ANY (ARRAY(SELECT id FROM audit.assay_queue
@@ -167,7 +186,7 @@ END $$;
 CREATE FUNCTION audit.assay_finish(_job audit.assay_jobs, _checks audit.assay_check_results[], _digest text,
                                    _html bytea, _html_sha256 text, _upload_to text, _verdicts json,
                                    OUT recorded boolean, OUT run_log_refusal text)
-LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
+LANGUAGE plpgsql SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     locked boolean;
     took numeric := extract(epoch FROM _job.finished_at - _job.started_at);
