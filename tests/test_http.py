@@ -5,7 +5,7 @@ import json
 import socket
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from urllib.parse import quote, urlencode
 
 import pytest
@@ -337,7 +337,8 @@ def test_silent_connections_keep_nobody_out(start_small):
         for i in range(200):
             silent.append(stack.enter_context(connect(daemon)))
             silent[-1].sendall(b"GET /healthz HTTP/1.1\r\n" if i % 2 else b"")
-            silent[i].makefile("rb").read()  # the oldest is closed
+            with suppress(ConnectionResetError):
+                assert silent[i].recv(1) == b"", "the oldest is closed"
         assert_health_answers(daemon)
         assert daemon.run_job(checkpoint="good")["status"] == "PASS"
 

@@ -127,6 +127,12 @@ def test_a_refusal_does_not_wait_for_the_body(daemon, authorization, status, fra
         assert client.recv(100).startswith(f"HTTP/1.1 {status} ".encode())
 
 
+def test_a_strangers_body_is_not_read_on_a_health_route(daemon):
+    with socket.create_connection(("127.0.0.1", daemon.port), timeout=10) as client:
+        client.sendall(b"GET /healthz HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: chunked\r\n\r\n")
+        assert client.recv(100).startswith(b"HTTP/1.1 400 ")
+
+
 def test_another_sites_form_cannot_use_a_browsers_password(daemon):
     headers = {**basic(SECRETS["admin"]), "Origin": "https://example.com"}
     assert "Origin" in problem(daemon.post("/v1/jobs", "checkpoint=good", token="", headers=headers), 403)

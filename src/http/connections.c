@@ -66,20 +66,22 @@ Connection *connections_add(Connections *connections, int socket)
     pthread_mutex_lock(&connections->lock);
     move(connections, connection, &connections->idle);
     while (is_crowded(connections)) {
-        /* Only its reading side, so that a request which has just arrived is still answered. */
         Connection *oldest = g_queue_peek_head(&connections->idle);
-        shutdown(oldest->socket, SHUT_RD);
+        shutdown(oldest->socket, SHUT_RDWR);
         move(connections, oldest, NULL);
     }
     pthread_mutex_unlock(&connections->lock);
     return connection;
 }
 
-void connections_set_busy(Connections *connections, Connection *connection, bool busy)
+bool connections_set_busy(Connections *connections, Connection *connection, bool busy)
 {
     pthread_mutex_lock(&connections->lock);
-    move(connections, connection, busy ? &connections->busy : &connections->idle);
+    bool open = connection->queue != NULL;
+    if (open)
+        move(connections, connection, busy ? &connections->busy : &connections->idle);
     pthread_mutex_unlock(&connections->lock);
+    return open;
 }
 
 void connections_remove(Connections *connections, Connection *connection)

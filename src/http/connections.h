@@ -1,5 +1,5 @@
-/* The open connections. Past the limit, each new one closes the one that has gone longest without an admitted request,
- * so clients that hold connections and say nothing cannot keep anyone out. Safe from any thread. */
+/* The open connections. One is busy while it serves a caller with a token. Past the limit, each new one closes the one
+ * that has been idle longest, so strangers who hold connections cannot keep anyone out. Safe from any thread. */
 #pragma once
 
 #include <glib.h>
@@ -16,7 +16,8 @@ int connections_ceiling(const Connections *connections);
 
 /* It starts idle. The socket must stay open until it is removed. */
 Connection *connections_add(Connections *connections, int socket);
-void connections_set_busy(Connections *connections, Connection *connection, bool busy);
+/* False if it has been closed to make room. */
+bool connections_set_busy(Connections *connections, Connection *connection, bool busy);
 void connections_remove(Connections *connections, Connection *connection);
 
 /* Waits, for this long at most, until none is busy. */

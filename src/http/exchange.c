@@ -25,10 +25,10 @@ static int socket_of(struct MHD_Connection *client)
     return MHD_get_connection_info(client, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
-static void set_busy(const ExchangeContext *context, struct MHD_Connection *client, bool busy)
+static bool set_busy(const ExchangeContext *context, struct MHD_Connection *client, bool busy)
 {
     Connection *connection = MHD_get_connection_info(client, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-    connections_set_busy(context->connections, connection, busy);
+    return connections_set_busy(context->connections, connection, busy);
 }
 
 static const char *header(struct MHD_Connection *client, const char *name)
@@ -82,7 +82,8 @@ static Exchange *begin(const ExchangeContext *context, struct MHD_Connection *cl
                          .query = query,
                          .authorization = header(client, MHD_HTTP_HEADER_AUTHORIZATION),
                          .origin = header(client, MHD_HTTP_HEADER_ORIGIN),
-                         .content_length = length ? g_ascii_strtoull(length, NULL, 10) : 0 };
+                         .content_length = length ? g_ascii_strtoull(length, NULL, 10) : 0,
+                         .chunked = header(client, MHD_HTTP_HEADER_TRANSFER_ENCODING) != NULL };
     g_autofree char *peer =
         listener_format_address(MHD_get_connection_info(client, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr);
 
@@ -90,9 +91,7 @@ static Exchange *begin(const ExchangeContext *context, struct MHD_Connection *cl
     exchange->request = request_new(context->api, peer);
     exchange->body = g_string_new(NULL);
     exchange->refusal = router_admit(exchange->request, &head);
-    if (!exchange->refusal)
-        set_busy(context, client, true);
-    if (head.content_length || header(client, MHD_HTTP_HEADER_TRANSFER_ENCODING)) {
+    if (head.content_length || head.chunked) {
         acknowledge_now(socket_of(client));
         exchange->body_unread = exchange->refusal != NULL;
     }
@@ -117,6 +116,8 @@ enum MHD_Result exchange_on_request(void *context, struct MHD_Connection *client
     Exchange *exchange = *slot;
     if (!exchange) {
         exchange = *slot = begin(context, client, method, path);
+        if (!set_busy(context, client, exchange->request->token && !exchange->refusal))
+            return MHD_NO;
         /* A reply at this first call closes the connection, so it is made here only to avoid reading a body. */
         return exchange->body_unread ? send_reply(client, exchange->refusal) : MHD_YES;
     }

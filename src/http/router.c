@@ -130,7 +130,8 @@ Reply *router_admit(Request *request, const RequestHead *head)
     }
     if (!route->needs_no_seat && !request_take_seat(request, SEAT_REQUEST, &error))
         return refuse(request, HTTP_TOO_MANY_REQUESTS, error->message);
-    return router_admit_body(request, head->content_length);
+    /* A chunked body may prove empty, but a stranger's is not read to find out. */
+    return router_admit_body(request, head->chunked && !request->token ? 1 : head->content_length);
 }
 
 Reply *router_answer(Request *request)

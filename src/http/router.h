@@ -11,6 +11,7 @@ typedef struct {
     const char *authorization;
     const char *origin;
     guint64 content_length;
+    bool chunked;
 } RequestHead;
 
 /* The refusal, or NULL if the request may go on. */
