@@ -1,0 +1,55 @@
+"""Every work by name, in the order that lets them share tables."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from tools.bench import features, kinds, limits, load, tables
+from tools.bench.lines import Line
+from tools.bench.race import Race
+from tools.bench.suites import CHEAP, ON_TEXT, REFERENCE, WIDE
+from tools.bench.tables import Table, exposures
+
+FEWEST_ROWS = 200
+EVERY_PEER = ("soda", "dbt", "gx")
+QUICK_PEERS = ("soda", "dbt")
+SODA = ("soda",)
+
+
+@dataclass(frozen=True)
+class Work:
+    measure: Callable[..., Iterator[Line]]  # gets the rig, then the tables
+    tables: Sequence[Table]
+
+
+def works(scale: float) -> dict[str, Work]:
+    thousand, small, medium, million, large = (
+        max(FEWEST_ROWS, 2 * round(10**power * scale / 2)) for power in range(3, 8)
+    )
+    variant = Race(REFERENCE, 2, QUICK_PEERS, repeats=3)
+    large_variant = Race(REFERENCE, 2, SODA, repeats=2)
+    return {
+        "reference-10k": Work(Race(REFERENCE, 3, EVERY_PEER, repeats=21), [exposures(small)]),
+        "small-jobs": Work(load.small_jobs, [exposures(thousand), exposures(small)]),
+        "suites": Work(features.many_suites, [exposures(thousand)]),
+        "history": Work(features.long_history, [exposures(thousand)]),
+        "reference-1m": Work(Race(REFERENCE, 5, EVERY_PEER, repeats=5), [exposures(million)]),
+        "cheap-1m": Work(Race(CHEAP, 1, EVERY_PEER, repeats=5, beside_bare_scan=True), [exposures(million)]),
+        "all-duplicated": Work(variant, [tables.all_duplicated(million)]),
+        "all-failing": Work(variant, [tables.all_failing(million)]),
+        "never-analyzed": Work(variant, [tables.never_analyzed(million)]),
+        "view": Work(variant, [tables.view(million)]),
+        "partitions": Work(variant, [tables.partitioned(million)]),
+        "all-text": Work(Race(ON_TEXT, 2, QUICK_PEERS, repeats=3), [tables.all_text(million)]),
+        # Compiling 1,500 aggregates would take the server longer than running them.
+        "wide": Work(Race(WIDE, 2, SODA, repeats=2, peers_use_jit=False), [tables.wide(medium)]),
+        "polls": Work(load.polls, [exposures(million)]),
+        "kinds": Work(kinds.every_kind, [tables.for_every_kind(small), tables.for_every_kind(million)]),
+        "stock": Work(partial(limits.on_stock_settings, Race(REFERENCE, 5, QUICK_PEERS, 3)), [exposures(million)]),
+        "reference-10m": Work(Race(REFERENCE, 5, SODA, repeats=3), [exposures(large)]),
+        "cheap-10m": Work(Race(CHEAP, 1, SODA, repeats=3, beside_bare_scan=True), [exposures(large)]),
+        "scaling": Work(limits.scaling, [exposures(million), exposures(large)]),
+        "gigabit": Work(partial(limits.over_gigabit, large_variant), [exposures(large)]),
+        "one-duplicate": Work(large_variant, [tables.one_duplicate(large)]),
+        "memory": Work(limits.memory, [tables.fivefold(large)]),
+    }
