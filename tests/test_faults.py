@@ -100,6 +100,16 @@ def test_a_verdict_held_up_by_a_cut_network_is_fenced_out(start_daemon, database
         cut_off.stop()
 
 
+def test_only_the_latest_attempt_may_give_the_verdict(daemon, database):
+    with Hold(database):
+        job = submit(daemon, slow())
+        database.sql("UPDATE audit.assay_queue SET attempts = attempts + 1")
+    daemon.wait_for_log(f"event=job.abandoned job={job['id']}")
+    assert evidence_of(database, job) == (0,) * len(ONCE)
+    expire_leases(database)
+    assert (finish(daemon, job)["attempts"], evidence_of(database, job)) == (3, ONCE)
+
+
 def test_a_job_that_keeps_losing_its_daemon_ends_as_error_and_spares_its_neighbour(start_daemon, database):
     daemon = start_daemon(database, {"ASSAY_MAX_ATTEMPTS": "2"})
     with Hold(database):

@@ -151,7 +151,7 @@ def test_a_queued_job_gives_the_results_of_one_that_starts_at_once(start_daemon,
     with Hold(database):
         submit(daemon, slow())
         queued = submit(daemon, request)
-    assert (queued["state"], finish(daemon, queued)["status"]) == ("queued", "PASS")
+    assert (queued["state"], finish(daemon, queued)["status"]) == ("queued", "PASS"), direct["error"]
     [first], [second] = (daemon.results(job)["validations"] for job in (direct, queued))
     assert first["results"] == second["results"]
     assert "9.99999999999999999999" in daemon.get(f"/v1/jobs/{queued['id']}/results").text

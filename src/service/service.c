@@ -18,11 +18,19 @@ static char *name_daemon(void)
     return g_strdup_printf("%s/%d/%08x", host, (int) getpid(), g_random_int());
 }
 
+/* GLib sets errors up at their first use. ThreadSanitizer takes that for a race unless it comes before the threads. */
+static void set_up_errors(void)
+{
+    g_error_free(g_error_new_literal(ASSAY_ERROR, 0, ""));
+    db_error_quark();
+}
+
 Service *service_start(const Settings *settings, GError **error)
 {
     if (!settings->store_url)
         return fail_null(error, ERROR_INPUT, "there is no database for the audit schema: set %s",
                          "ASSAY_DATABASE_URL or ASSAY_STORE_URL");
+    set_up_errors();
     g_autoptr(Service) service = g_new0(Service, 1);
     service->settings = settings->jobs;
     service->holder = (Holder){ .name = name_daemon(), .lease_seconds = settings->jobs.lease_seconds };

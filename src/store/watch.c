@@ -86,7 +86,7 @@ bool watch_connect(Watch *watch, GError **error)
 
     allow_seconds(watch, HEARTBEAT_PATIENCE_SECONDS);
     g_autoptr(GError) refusal = NULL;
-    if (!schema_prepare_run_log(watch->db, &refusal))
+    if (!schema_prepare_run_log(watch->db, &refusal) && db_is_reusable(watch->db))
         log_warning("run_log.unusable", "table", "audit.pipeline_run_log", "error", refusal->message);
     return listen_if_direct(watch, error) || hang_up(watch, error);
 }
