@@ -192,7 +192,7 @@ void sender_stop(Sender *sender)
 {
     sender->closing = true;
     bell_ring(&sender->wake);
-    for (double patience = closing_seconds; !bell_wait(&sender->ended, bell_time_after(patience)); patience = 0.1) {
+    while (!bell_wait(&sender->ended, bell_time_after(closing_seconds))) {
         stop_request(sender->stop, "the daemon is stopping");
         store_interrupt(sender->store);
     }

@@ -205,10 +205,10 @@ static void *work(void *context)
     return NULL;
 }
 
-Placing workers_reserve(Workers *workers, const char *name)
+Placing workers_reserve(Workers *workers, const char *lane_name)
 {
     pthread_mutex_lock(&workers->lock);
-    Lane *lane = find_lane(workers, name);
+    Lane *lane = find_lane(workers, lane_name);
     Placing placing = lane->notes > lane->served ? PLACE_NONE_AND_OTHERS_WAIT : PLACE_NONE;
     if (placing == PLACE_NONE && has_room(workers, lane)) {
         count_places(workers, lane, +1);
@@ -218,10 +218,10 @@ Placing workers_reserve(Workers *workers, const char *name)
     return placing;
 }
 
-void workers_release(Workers *workers, const char *name)
+void workers_release(Workers *workers, const char *lane_name)
 {
     pthread_mutex_lock(&workers->lock);
-    Lane *lane = find_lane(workers, name);
+    Lane *lane = find_lane(workers, lane_name);
     count_places(workers, lane, -1);
     if (can_claim(workers, lane))
         summon(workers);
@@ -254,10 +254,10 @@ void workers_start_unplaced(Workers *workers, Claim *claim)
     pthread_mutex_unlock(&workers->lock);
 }
 
-void workers_note_waiting(Workers *workers, const char *name)
+void workers_note_waiting(Workers *workers, const char *lane_name)
 {
     pthread_mutex_lock(&workers->lock);
-    Lane *lane = find_lane(workers, name);
+    Lane *lane = find_lane(workers, lane_name);
     lane->notes++;
     if (can_claim(workers, lane))
         summon(workers);

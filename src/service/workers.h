@@ -17,15 +17,15 @@ typedef enum {
     PLACE_NONE_AND_OTHERS_WAIT,
 } Placing;
 
-Placing workers_reserve(Workers *workers, const char *lane);
-void workers_release(Workers *workers, const char *lane);
+Placing workers_reserve(Workers *workers, const char *lane_name);
+void workers_release(Workers *workers, const char *lane_name);
 
 /* These take the claim and the gate. The second needs no place, and is for a job that only has to end. */
 void workers_start(Workers *workers, Claim *claim, Gate *gate);
 void workers_start_unplaced(Workers *workers, Claim *claim);
 
 /* The store has a job in this lane that nobody holds. */
-void workers_note_waiting(Workers *workers, const char *lane);
+void workers_note_waiting(Workers *workers, const char *lane_name);
 
 /* Each does nothing unless the job runs here. */
 void workers_cancel(Workers *workers, const char *job);

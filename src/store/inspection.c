@@ -37,8 +37,8 @@ static const char select_job[] =
     ", status, warnings, error, validations, results, report_bucket, report_key FROM audit.assay_jobs WHERE id = $1";
 static const char select_checks[] =
     "SELECT job_id, validation, position, " STORE_MOMENT("finished_at") ", suite, suite_version, datasource, asset,"
-    " expectation_type, column_name, severity, blocking, status, element_count, unexpected_count, error, kwargs, result "
-    "FROM audit.assay_check_results WHERE job_id = $1 ORDER BY validation, position";
+    " expectation_type, column_name, severity, blocking, status, element_count, unexpected_count, error,"
+    " kwargs, result FROM audit.assay_check_results WHERE job_id = $1 ORDER BY validation, position";
 static const char select_upload[] =
     "SELECT job_id, bucket, u.key, version_id, sha256, " STORE_MOMENT("uploaded_at") " "
     "FROM audit.assay_jobs LEFT JOIN audit.assay_uploads u ON job_id = id WHERE id = $1";

@@ -158,7 +158,8 @@ BEGIN
     DELETE FROM audit.assay_reports WHERE job_id = ANY (jobs);
     DELETE FROM audit.assay_uploads WHERE job_id = ANY (jobs);
     DELETE FROM audit.assay_jobs WHERE id = ANY (jobs);
-    DELETE FROM audit.assay_prunings WHERE id IN (SELECT subject FROM audit.assay_chain WHERE seq <= _pruning.through_seq);
+    DELETE FROM audit.assay_prunings
+    WHERE id IN (SELECT subject FROM audit.assay_chain WHERE seq <= _pruning.through_seq);
     DELETE FROM audit.assay_chain WHERE seq <= _pruning.through_seq;
     INSERT INTO audit.assay_prunings SELECT _pruning.*;
     PERFORM audit.assay_seal(_pruning.id, '{pruning}', ARRAY[_digest]);

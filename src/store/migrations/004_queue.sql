@@ -211,7 +211,8 @@ BEGIN
     END IF;
 
     -- Every job writes the rows below. Under the chain's lock, they cannot deadlock.
-    PERFORM pg_notify('assay', _job.id::text), audit.assay_seal(_job.id, '{verdict, report}', ARRAY[_digest, _html_sha256]);
+    PERFORM pg_notify('assay', _job.id::text),
+            audit.assay_seal(_job.id, '{verdict, report}', ARRAY[_digest, _html_sha256]);
     UPDATE audit.assay_job_totals SET jobs = jobs + 1, seconds = seconds + took
     WHERE status = _job.status
       AND up_to = (SELECT min(up_to) FROM audit.assay_job_totals WHERE status = _job.status AND up_to >= took);
