@@ -60,6 +60,9 @@ class Contender(ABC):
     def run(self) -> float:
         """Gives the seconds."""
 
+    def rehearse(self) -> None:
+        self.run()
+
     @abstractmethod
     def answers(self) -> list[Answer] | None:
         """Those of the last run."""

@@ -80,6 +80,9 @@ class Peer(Contender):
         self.suite = suite
         self.name = self.ask(self.setup(suite, table), SETUP_SECONDS)
 
+    def rehearse(self) -> None:
+        self.ask(None, SETUP_SECONDS)
+
     def run(self) -> float:
         seconds, self.results = self.ask(None, self.rig.options.limit)
         return float(seconds)

@@ -51,7 +51,7 @@ def warm_up(rig: Rig, contenders: Sequence[Contender], suite: Suite, table: Tabl
     rig.build(few)
     for contender in contenders:
         contender.prepare(suite, few)
-        contender.run()
+        contender.rehearse()
         contender.prepare(suite, table)
     rig.warm(table)
 

@@ -72,7 +72,8 @@ def all_duplicated(rows: int) -> Table:
 def all_failing(rows: int) -> Table:
     spoilt = {
         "lei": "lei || '?'",
-        "exposure_class": "upper(exposure_class)",
+        # One check reads only the corporates, and GX gives no count for no rows.
+        "exposure_class": "replace(upper(exposure_class), 'CORPORATES', 'corporates')",
         "currency": "lower(currency)",
         "issuance_date": "replace(issuance_date, '-', '/')",
         "maturity_date": "NULL::date",
