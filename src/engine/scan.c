@@ -25,7 +25,10 @@ typedef struct {
 
 guint scan_chunks(const Asset *asset, bool paged)
 {
-    return paged ? asset->chunk_starts->len + 1 : 1;
+    /* As `paged ? len + 1 : 1`, GCC 14.2 reads len either way, through a pointer that may be NULL. */
+    if (!paged)
+        return 1;
+    return asset->chunk_starts->len + 1;
 }
 
 guint scan_workers(const Asset *asset, bool paged)
