@@ -40,7 +40,7 @@ static Piece *write_junction(const Term *term, const Writing *writing, Piece **o
     for (guint i = 0; i < term->operands->len; i++) {
         if (!piece_read_as(operands[i], FAMILY_BOOLEAN, error))
             return NULL;
-        g_string_append(g_string_append(sql, i ? writing->sql : ""), operands[i]->sql);
+        g_string_append_printf(sql, "%s%s", i ? writing->sql : "", operands[i]->sql);
     }
     return new_test(term, g_strconcat(sql->str, ")", NULL));
 }
@@ -107,7 +107,7 @@ static bool list_members(GPtrArray *tests, const Piece *subject, const json_t *m
             continue;
         if (!pieces_meet(reading, member, rules, error))
             return false;
-        g_string_append(g_string_append(list, list->len ? ", " : ""), member->sql);
+        g_string_append_printf(list, "%s%s", list->len ? ", " : "", member->sql);
     }
     if (list->len)
         g_ptr_array_add(tests, g_strdup_printf("%s IN (%s)", reading->sql, list->str));

@@ -52,7 +52,7 @@ const char *trial_join_list(Trial *trial, const GPtrArray *texts, const char *se
 {
     GString *joined = g_string_new(NULL);
     for (guint i = 0; i < texts->len; i++)
-        g_string_append(g_string_append(joined, i ? separator : ""), texts->pdata[i]);
+        g_string_append_printf(joined, "%s%s", i ? separator : "", (const char *) texts->pdata[i]);
     return trial_keep(trial, g_string_free(joined, FALSE));
 }
 
