@@ -83,6 +83,24 @@ ROW_CASES = [
     ("point", "'(1,2)', '(2,1)'", "*be_unique", {}, []),
     ("bytea", "'a', 'a'", "*be_unique", {}, ["\\x61", "\\x61"]),
     ("inet", "'10.0.0.1', '10.0.0.2'", "*be_in_set", {"value_set": ["10.0.0.1"]}, ["10.0.0.2/32"]),
+    ("inet", "'0.0.0.0', '10.0.0.0/8'", "*not_match_regex", {"regex": "0$"}, ["0.0.0.0"]),
+    ("citext", "'ABC', 'd'", "*not_match_regex", {"regex": "(?s)abc"}, ["ABC"]),
+    ("citext", "'ABC', 'd'", "*not_match_like_pattern", {"like_pattern": "abc"}, ["ABC"]),
+    ("char(3)", "'ab', 'abc', NULL", "*not_match_regex", {"regex": " $"}, ["ab "]),
+    ('"char"', "'a'", "*be_in_set", {"value_set": ["abc"]}, ["a"]),
+    ("date", "'infinity', '2024-01-01'", "*not_be_in_set", {"value_set": ["infinity"]}, ["infinity"]),
+    ("money", "0, 1", "*not_be_in_set", {"value_set": ["$0.00"]}, ["$0.00"]),
+    ("boolean", "true, false", "*not_be_in_set", {"value_set": ["Y"]}, [True]),
+    ("json[]", "'{1}', '{2}'", "*not_be_in_set", {"value_set": [[1]]}, ["{1}"]),
+    ("text", "'9', '10', '2'", "*be_increasing", {}, ["2"]),
+    ("text", "'9', '10', 'a'", "*be_increasing", {}, ["10"]),
+    (
+        "text",
+        "'2024-01-01 10:00+20:00', '2024-01-01 10:00:00 UTC', '2024-01-01 10:00 +0100'",
+        "*be_between",
+        between("2024-01-01 09:30", parse_strings_as_datetimes=True),
+        ["2024-01-01 10:00+20:00", "2024-01-01 10:00 +0100"],
+    ),
     ("couple", "'(1,)', '(,)'", "*be_null", {}, ["(1,)", "(,)"]),
     ("float8", "1, 'NaN', 0, 2", "*be_increasing", {}, ["NaN", 0]),
     ("int", "7, 7, 7", "column_value_z_scores_to_be_less_than", {"threshold": 1}, []),
@@ -353,3 +371,24 @@ def test_results_say_the_rule_and_the_finding(db):
 
 def test_the_reference_page_is_the_catalogs(assay):
     assert (ROOT / "docs/kinds.md").read_text() == assay("kinds").stdout, "run: assay kinds > docs/kinds.md"
+
+
+def test_cell_values_stay_out_of_the_recorded_sql(db):
+    fill(db, "mail text, born text", "('a', '14 March 1961')")
+    db.sql("INSERT INTO t SELECT 'user' || i || '@secret.example' FROM generate_series(1, 40) i")
+    checks = [
+        check("*be_in_set", "mail", value_set=["a"]),
+        check("*be_between", "born", **between("1900-01-01", parse_strings_as_datetimes=True)),
+    ]
+    run = run_checks(db, checks, samples="")
+    assert run.statuses == ["FAIL", "PASS"]
+    assert sum("cell values" in sql for sql in run.sql) == 2
+    assert "secret" not in run.text
+    assert "1961" not in run.text
+
+
+def test_a_real_is_compared_with_a_decimal_at_its_own_precision(db):
+    fill(db, "a real, b numeric", "(0.1, 0.1)")
+    pair = {"column_A": "a", "column_B": "b"}
+    kinds = ["column_pair_values_to_be_equal", "column_pair_values_a_to_be_greater_than_b"]
+    assert run_checks(db, [check(kind, **pair) for kind in kinds]).statuses == ["PASS", "FAIL"]

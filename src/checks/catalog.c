@@ -12,6 +12,8 @@
 #define OUTPUT_FORMAT { "output_strftime_format", &as_text, NO_EFFECT, NULL }
 #define MATCH_ON { "match_on", &as_match_on, OPTIONAL, "\"any\"" }
 #define ESCAPE { "escape", &as_one_character, OPTIONAL, NULL }
+#define ORDER_REMARK \
+    "Rows follow `order_by`, else the primary key, else storage order. Text that is all numbers is ordered as numbers."
 #define BOUNDS(type) \
     { "min_value", &(type), BOUND, NULL }, { "max_value", &(type), BOUND, NULL }, \
     { "strict_min", &as_flag, OPTIONAL, NULL }, { "strict_max", &as_flag, OPTIONAL, NULL }
@@ -65,7 +67,7 @@ const Kind kinds[] = {
       .judge = judge_ordered,
       .variant = INCREASING,
       .rule = "{column} must be {strictly?strictly |}increasing",
-      .remark = "Rows follow `order_by`, else the primary key, else storage order." },
+      .remark = ORDER_REMARK },
     { .name = "expect_column_values_to_be_decreasing",
       .arguments = { COLUMN,
                      MOSTLY,
@@ -75,7 +77,7 @@ const Kind kinds[] = {
       .judge = judge_ordered,
       .variant = DECREASING,
       .rule = "{column} must be {strictly?strictly |}decreasing",
-      .remark = "Rows follow `order_by`, else the primary key, else storage order." },
+      .remark = ORDER_REMARK },
     { .name = "expect_column_value_z_scores_to_be_less_than",
       .arguments = { COLUMN,
                      MOSTLY,

@@ -6,6 +6,8 @@
 #include "checks/tally.h"
 #include "pg/sql.h"
 
+#include <string.h>
+
 static Operand operand_at(Trial *trial, const Scope *scope, guint index)
 {
     return operand_of(trial, scope->columns->pdata[index]);
@@ -16,6 +18,8 @@ static Operand beside(Trial *trial, Operand operand, Operand other)
 {
     if (operand.family == FAMILY_TEXT && family_is_number(other.family))
         return operand_as_number(trial, operand);
+    if (operand.family == FAMILY_DECIMAL && other.family == FAMILY_REAL)
+        operand.sql = trial_text(trial, "%s::real", operand.sql);
     if (family_is_moment(other.family) || trial_flag(trial, "parse_strings_as_datetimes"))
         return operand_as_moment(trial, operand);
     if (other.family == FAMILY_TEXT && operand.family != FAMILY_TEXT && !family_is_number(operand.family) &&
@@ -66,30 +70,43 @@ void judge_pair_equal(Trial *trial)
     tally_rows(trial, &scope, compare(trial, operand_at(trial, &scope, 0), "=", operand_at(trial, &scope, 1)));
 }
 
+/* A member's one reading, or false if the column cannot hold it. */
+static bool read_member(Trial *trial, Operand operand, json_t *member, const char **sql, const char **constant)
+{
+    g_autoptr(json_t) set = json_pack("[O]", member);
+    Members members = members_of(trial, operand, set);
+    if (!members.reading_count || !members.readings[0].constants->len)
+        return false;
+    *sql = members.readings[0].operand.sql;
+    *constant = members.readings[0].constants->pdata[0];
+    return true;
+}
+
 void judge_pair_in_set(Trial *trial)
 {
     Scope scope = scope_of_columns(trial);
     const json_t *pairs = trial_argument(trial, "value_pairs_set");
 
-    /* The second values are gathered under each first, which keeps a long list quick. */
-    g_autoptr(json_t) seconds = json_object();
+    /* Pairs that read the columns alike go in one list, which the server hashes. */
+    g_autoptr(GTree) lists = g_tree_new((GCompareFunc) strcmp);
     size_t index = 0;
     json_t *pair = NULL;
     json_array_foreach (pairs, index, pair) {
-        const char *first = equals_sql(trial, operand_at(trial, &scope, 0), json_array_get(pair, 0));
-        if (!json_object_get(seconds, first))
-            json_object_set_new(seconds, first, json_array());
-        json_array_append(json_object_get(seconds, first), json_array_get(pair, 1));
+        const char *sql[2] = { 0 };
+        const char *constants[2] = { 0 };
+        if (!read_member(trial, operand_at(trial, &scope, 0), json_array_get(pair, 0), &sql[0], &constants[0]) ||
+            !read_member(trial, operand_at(trial, &scope, 1), json_array_get(pair, 1), &sql[1], &constants[1]))
+            continue;
+        const char *row = trial_text(trial, "(%s, %s)", sql[0], sql[1]);
+        if (!g_tree_lookup(lists, row))
+            g_tree_insert(lists, (char *) row, trial_list(trial));
+        g_ptr_array_add(g_tree_lookup(lists, row), (char *) trial_text(trial, "(%s, %s)", constants[0], constants[1]));
     }
-    GPtrArray *choices = trial_list(trial);
-    g_ptr_array_add(choices, pairs ? "false" : "true");
-    const char *first = NULL;
-    json_t *set = NULL;
-    json_object_foreach (seconds, first, set) {
-        Members members = members_of(trial, operand_at(trial, &scope, 1), set);
-        g_ptr_array_add(choices, (char *) trial_text(trial, "%s AND %s", first, members_sql(trial, &members)));
-    }
-    tally_rows(trial, &scope, trial_join_list(trial, choices, " OR "));
+    const char *holds = pairs ? "false" : "true";
+    for (GTreeNode *list = g_tree_node_first(lists); list; list = g_tree_node_next(list))
+        holds = trial_text(trial, "%s OR (%s IN (VALUES %s)) IS TRUE", holds, (const char *) g_tree_node_key(list),
+                           trial_join_list(trial, g_tree_node_value(list), ", "));
+    tally_rows(trial, &scope, holds);
 }
 
 /* Here NULL equals NULL. */

@@ -35,10 +35,37 @@ static GPtrArray *patterns_written(Trial *trial, const char *one, const char *se
     return patterns;
 }
 
+static bool is_of_type(const Column *column, const char *name)
+{
+    return strcmp(column->base_name, name) == 0;
+}
+
+/* As for PostgreSQL's own operators, char(n) keeps its padding. */
+static const char *matched_text(Trial *trial, const Column *column)
+{
+    if (is_of_type(column, "bpchar"))
+        return trial_text(trial, "textin(bpcharout(%s))", column->sql);
+    return operand_text(trial, column);
+}
+
+/* And citext ignores case. */
+static bool ignores_case(Trial *trial)
+{
+    return is_of_type(trial_column(trial, trial_argument(trial, "column")), "citext");
+}
+
+static GPtrArray *regexes_written(Trial *trial)
+{
+    GPtrArray *patterns = patterns_written(trial, "regex", "regex_list");
+    for (guint i = 0; i < patterns->len && ignores_case(trial); i++)
+        patterns->pdata[i] = (char *) trial_text(trial, "(?i)%s", (const char *) patterns->pdata[i]);
+    return patterns;
+}
+
 static void tally_matches(Trial *trial, const GPtrArray *patterns, const char *operator, const char * suffix)
 {
     Scope scope = scope_of_column(trial);
-    const char *text = operand_text(trial, scope.columns->pdata[0]);
+    const char *text = matched_text(trial, scope.columns->pdata[0]);
     GPtrArray *matches = trial_list(trial);
     EACH (const char, pattern, patterns)
         g_ptr_array_add(matches, (char *) trial_text(trial, "%s %s %s%s", text, operator,
@@ -51,12 +78,13 @@ static void tally_matches(Trial *trial, const GPtrArray *patterns, const char *o
 void judge_like(Trial *trial)
 {
     const char *escape = doc_text(trial_argument(trial, "escape"));
-    tally_matches(trial, patterns_written(trial, "like_pattern", "like_pattern_list"), "LIKE",
+    tally_matches(trial, patterns_written(trial, "like_pattern", "like_pattern_list"),
+                  ignores_case(trial) ? "ILIKE" : "LIKE",
                   escape ? trial_text(trial, " ESCAPE %s", trial_keep(trial, sql_literal(escape))) : "");
 }
 
 /* `make` is called only for a test that no other check has asked for. */
-static void tally_tested(Trial *trial, ValueTest (*make)(Trial *))
+static void tally_tested(Trial *trial, const char *(*text_of)(Trial *, const Column *), ValueTest (*make)(Trial *))
 {
     Scope scope = scope_of_column(trial);
     g_autoptr(json_t) asked = json_copy(trial->check->arguments);
@@ -64,8 +92,7 @@ static void tally_tested(Trial *trial, ValueTest (*make)(Trial *))
     const char *name =
         trial_text(trial, "%s %s", trial->check->kind->name, trial_keep(trial, doc_dump(asked, DOC_CANONICAL)));
     Metric *bad = trial_ask(
-        trial,
-        (Question){ .type = METRIC_TEST, .value = operand_text(trial, scope.columns->pdata[0]), .test_name = name });
+        trial, (Question){ .type = METRIC_TEST, .value = text_of(trial, scope.columns->pdata[0]), .test_name = name });
     if (!trial->verdict.error && !bad->test.judge)
         bad->test = make(trial);
     tally_decide_by(trial, &scope, bad);
@@ -102,19 +129,22 @@ static ValueTest make_search(Trial *trial)
     search->patterns = g_ptr_array_new_with_free_func((GDestroyNotify) pattern_free);
     search->decisive = needs_all(trial) ? PATTERN_ABSENT : PATTERN_FOUND;
     search->if_settled = needs_all(trial) || is_negated(trial) ? VALUE_BAD : VALUE_GOOD;
-    const GPtrArray *patterns = patterns_written(trial, "regex", "regex_list");
-    EACH (const char, written, patterns)
-        g_ptr_array_add(search->patterns, pattern_compile(written, NULL));
+    const GPtrArray *patterns = regexes_written(trial);
+    EACH (const char, written, patterns) {
+        Pattern *pattern = trial->verdict.error ? NULL : pattern_compile(written, &trial->verdict.error);
+        if (pattern)
+            g_ptr_array_add(search->patterns, pattern);
+    }
     return (ValueTest){ search_value, search, search_free };
 }
 
 void judge_regex(Trial *trial)
 {
     if (!trial->subject->values_stay_on_server) {
-        tally_tested(trial, make_search);
+        tally_tested(trial, matched_text, make_search);
         return;
     }
-    GPtrArray *patterns = patterns_written(trial, "regex", "regex_list");
+    GPtrArray *patterns = regexes_written(trial);
     for (guint i = 0; i < patterns->len && !trial->verdict.error; i++)
         patterns->pdata[i] =
             (char *) trial_keep(trial, pattern_for_postgresql(patterns->pdata[i], &trial->verdict.error));
@@ -135,7 +165,7 @@ static ValueTest make_date_format(Trial *trial)
 
 void judge_date_format(Trial *trial)
 {
-    tally_tested(trial, make_date_format);
+    tally_tested(trial, operand_text, make_date_format);
 }
 
 static ValueVerdict test_date_text(const void *today, const char *text, size_t length)
@@ -150,7 +180,7 @@ static ValueTest make_date_text(Trial *trial)
 
 void judge_date_text(Trial *trial)
 {
-    tally_tested(trial, make_date_text);
+    tally_tested(trial, operand_text, make_date_text);
 }
 
 static ValueVerdict test_json(const void *schema, const char *text, size_t length)
@@ -171,5 +201,5 @@ static ValueTest make_json(Trial *trial)
 
 void judge_json(Trial *trial)
 {
-    tally_tested(trial, make_json);
+    tally_tested(trial, operand_text, make_json);
 }

@@ -64,7 +64,7 @@ static const Rows *ask_for_categories(Trial *trial, const Column *column, const 
         gint64 seen = times_among(unexpected->samples, sample);
         gint64 at_most = seen + unexpected->count - unexpected->samples->len;
         if (at_most >= CATEGORY_ROWS && cell_needs_counting(trial, column, sample, seen))
-            g_ptr_array_add(unsure, (char *) trial_keep(trial, sql_literal(sample)));
+            g_ptr_array_add(unsure, (char *) trial_keep(trial, sql_cells(sample)));
     }
     if (!unsure->len)
         return NULL;
@@ -122,10 +122,22 @@ static const char *ordering(Trial *trial)
     return names->len ? trial_text(trial, "ORDER BY %s", trial_join_list(trial, names, ", ")) : "";
 }
 
+/* In a raw table "9" does not come after "10", so text that is all numbers is ordered as numbers. */
+static Operand operand_to_order(Trial *trial, const Scope *scope)
+{
+    Operand operand = operand_for(trial, operand_of(trial, column_of(scope)), NULL);
+    if (operand.family != FAMILY_TEXT)
+        return operand;
+    Operand number = operand_as_number(trial, operand);
+    gint64 numbers = trial_count_values(trial, number.sql);
+    trial->on_hold = !trial_ready(trial);
+    return numbers == scope->considered ? number : operand;
+}
+
 void judge_ordered(Trial *trial)
 {
     Scope scope = scope_of_column(trial);
-    Operand operand = operand_for(trial, operand_of(trial, column_of(&scope)), NULL);
+    Operand operand = operand_to_order(trial, &scope);
     const char *order = ordering(trial);
     const char *sample = sample_sql(trial, scope.columns, scope.form);
     /* NaN and unreadable text have no place in the order: they are unexpected, and then stepped over. */

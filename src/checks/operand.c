@@ -15,7 +15,8 @@ enum { MAX_FREE_FORM_DATES = 200000 };
 /* Dates that PostgreSQL and dateutil read alike, and that surely exist: so not the 29th of February. */
 #define ISO_DAY "[1-9][0-9]{3}-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)"
 #define US_DAY "((0?[1-9]|1[0-2])/(0?[1-9]|1[0-9]|2[0-8])|(0?[13-9]|1[0-2])/(29|30)|(0?[13578]|1[02])/31)/[1-9][0-9]{3}"
-#define TIME_OF_DAY "([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,6})?)?(Z|[+-](0[0-9]|1[0-4])(:?[0-5][0-9])?)?"
+#define TIME_OF_DAY                                                                                                    \
+    "([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,6})?)?(Z| UTC| ?[+-](0[0-9]|1[0-4])(:?[0-5][0-9])?)?"
 #define PLAIN_DATE_PATTERN "^(" ISO_DAY "([T ]" TIME_OF_DAY ")?|" US_DAY "( " TIME_OF_DAY ")?)$"
 
 static Operand cast(Trial *trial, Operand operand, Family family, const char *type)
@@ -31,10 +32,13 @@ Operand operand_of(Trial *trial, const Column *column)
         return cast(trial, operand, FAMILY_DECIMAL, "numeric");
     if (column->family == FAMILY_JSON)
         return cast(trial, operand, FAMILY_JSON, "jsonb");
-    if (!column->comparable || strcmp(column->base_name, "name") == 0)
+    if (column->family == FAMILY_ARRAY && !column->comparable)
+        return (Operand){ trial_text(trial, "to_jsonb(%s)", column->sql), FAMILY_JSON, "jsonb", false, column };
+    /* A constant would be cut to fit name and "char". */
+    if (!column->comparable || strcmp(column->base_name, "name") == 0 || strcmp(column->base_name, "char") == 0)
         return cast(trial, operand, FAMILY_TEXT, "text");
     /* A domain over an enum has no operators of its own. */
-    if (column->family == FAMILY_ENUM && strcmp(column->declared_name, column->base_name) != 0)
+    if (column->family == FAMILY_ENUM)
         return cast(trial, operand, FAMILY_ENUM, column->base_type);
     return operand;
 }
@@ -48,6 +52,9 @@ const char *operand_text(Trial *trial, const Column *column)
 {
     if (column->family == FAMILY_TEXT && !column->bytewise)
         return trial_text(trial, "(%s::text COLLATE \"default\")", column->sql);
+    /* A cast would add /32 to every address. */
+    if (strcmp(column->base_name, "inet") == 0)
+        return trial_text(trial, "abbrev(%s)", column->sql);
     return strcmp(column->base_name, "text") == 0 ? column->sql : trial_text(trial, "%s::text", column->sql);
 }
 
@@ -82,6 +89,14 @@ Operand operand_as_number(Trial *trial, Operand operand)
     return operand;
 }
 
+/* dateutil takes offsets of up to a day, which no place has and the server refuses. */
+static bool has_real_offset(const char *iso)
+{
+    enum { MOST_HOURS = 15 };
+    const char *offset = strpbrk(strchr(iso, 'T'), "+-");
+    return !offset || strtol(offset + 1, NULL, 10) <= MOST_HOURS;
+}
+
 /* The server reads plain dates itself. The others are read here and sent back as a dictionary, so that every predicate
  * on dates can stay in SQL. */
 Operand operand_as_moment(Trial *trial, Operand operand)
@@ -101,13 +116,13 @@ Operand operand_as_moment(Trial *trial, Operand operand)
     for (int row = 0; others && row < rows_count(others); row++) {
         const char *written = rows_text(others, row, 0);
         g_autofree char *iso = date_text_to_iso(written, strlen(written), trial->subject->now);
-        if (iso)
+        if (iso && has_real_offset(iso))
             json_object_set_new(dictionary, written, doc_new_text(iso));
     }
     g_autofree char *entries = doc_dump(dictionary, DOC_COMPACT);
     return from_text(operand, FAMILY_TIMESTAMPTZ, "timestamptz",
                      trial_text(trial, "(CASE WHEN %s THEN %s ELSE %s::jsonb ->> %s END)::timestamptz", is_plain, text,
-                                trial_keep(trial, sql_literal(entries)), text));
+                                trial_keep(trial, sql_cells(entries)), text));
 }
 
 static Operand boolean_from_text(Trial *trial, Operand operand)
@@ -175,6 +190,8 @@ const char *operand_number(Trial *trial, Operand operand, const char *number)
 static const char *number_constant(Trial *trial, Operand operand, const json_t *constant)
 {
     g_autofree char *number = doc_text(constant) ? decimal_read(doc_text(constant)) : doc_number(constant);
+    if (!number && doc_text(constant) && operand.column->family == FAMILY_MONEY)
+        return typed(trial, doc_text(constant), "money::numeric");
     if (json_is_boolean(constant))
         return operand_number(trial, operand, json_is_true(constant) ? "1" : "0");
     return number ? operand_number(trial, operand, number) : NULL;
@@ -183,6 +200,8 @@ static const char *number_constant(Trial *trial, Operand operand, const json_t *
 static const char *moment_constant(Trial *trial, Operand operand, const json_t *constant)
 {
     const char *text = doc_moment(constant) ? doc_moment(constant) : doc_text(constant);
+    if (words_index(text, (const char *const[]){ "infinity", "-infinity", NULL }) >= 0)
+        return typed(trial, text, "timestamp");
     g_autofree char *iso = text ? date_text_to_iso(text, strlen(text), trial->subject->now) : NULL;
     bool zoned = operand.family == FAMILY_TIMESTAMPTZ || (iso && strpbrk(strchr(iso, 'T'), "+-"));
     return typed(trial, iso, zoned ? "timestamptz" : "timestamp");
@@ -190,7 +209,8 @@ static const char *moment_constant(Trial *trial, Operand operand, const json_t *
 
 static const char *boolean_constant(const json_t *constant)
 {
-    static const char *const spellings[] = { "false", "true", "f", "t", "no", "yes", "0", "1", "0.0", "1.0", NULL };
+    static const char *const spellings[] = { "false", "true", "f", "t", "no",  "yes", "n", "y",
+                                             "off",   "on",   "0", "1", "0.0", "1.0", NULL };
     g_autofree char *written = doc_display(constant);
     int index = words_index(written, spellings);
     return index < 0 ? NULL : spellings[index % 2];

@@ -13,6 +13,7 @@ typedef struct {
     const char *from;  /* a table, or a query in parentheses with its alias */
     const char *where; /* may be NULL */
     bool is_table;
+    bool is_utf8;
     bool values_stay_on_server;
     gint64 now;
     Ledger *ledger;

@@ -4,9 +4,10 @@
 #include "pg/sql.h"
 
 #include <stdatomic.h>
-#include <string.h>
 
-static const char *const functions[] = { [METRIC_COUNT] = "count", [METRIC_SUM] = "sum", [METRIC_MIN] = "min", [METRIC_MAX] = "max" };
+static const char *const functions[] = {
+    [METRIC_COUNT] = "count", [METRIC_SUM] = "sum", [METRIC_MIN] = "min", [METRIC_MAX] = "max"
+};
 
 struct Aggregate {
     Metric *metric;
@@ -38,36 +39,35 @@ void aggregate_free(Aggregate *aggregate)
     g_free(aggregate);
 }
 
-void aggregate_append(Aggregate *aggregate, bool paged, guint chunk, GString *sql)
+void aggregate_append(const Aggregate *aggregate, GString *sql)
 {
     const Question *question = &aggregate->metric->question;
-    bool sampling = paged && aggregate->picks && picks_want(aggregate->picks, chunk);
-    const char *value = question->value ? question->value : "*";
-    g_autoptr(GString) call = g_string_new(NULL);
-    g_string_printf(call, "%s(%s)", sampling ? "array_agg" : functions[question->type], sampling ? question->sample : value);
+    g_string_append_printf(sql, ",\n  %s(%s)", functions[question->type], question->value ? question->value : "*");
     if (question->filter)
-        g_string_append_printf(call, " FILTER (WHERE %s)", question->filter);
-
-    /* The server computes two equal calls once, so samples cost nothing where no row is counted. */
-    if (sampling)
-        g_string_append_printf(sql, ", cardinality(%s)::text, to_json((%s)[1:%d])", call->str, call->str, SAMPLE_COUNT);
-    else
-        g_string_append_printf(sql, ", %s::text, NULL", call->str);
+        g_string_append_printf(sql, " FILTER (WHERE %s)", question->filter);
+    g_string_append(sql, "::text");
 }
 
-void aggregate_take(Aggregate *aggregate, guint chunk, const char *value, const char *samples)
+bool aggregate_take(Aggregate *aggregate, const Chunk *chunk, const char *value, GError **error)
 {
-    if (aggregate->parts->len)
-        aggregate->parts->pdata[chunk] = g_strdup(value);
-    else if (value)
-        aggregate->count += g_ascii_strtoll(value, NULL, 10);
-
-    g_autoptr(json_t) texts = samples ? doc_parse(samples, strlen(samples), DOC_JSON, NULL, NULL) : NULL;
-    for (size_t i = 0; i < json_array_size(texts); i++) {
-        const char *text = doc_text(json_array_get(texts, i));
-        if (text)
-            picks_add(aggregate->picks, chunk, text, strlen(text));
+    if (aggregate->parts->len) {
+        aggregate->parts->pdata[chunk->number] = g_strdup(value);
+        return true;
     }
+    gint64 count = g_ascii_strtoll(value, NULL, 10);
+    aggregate->count += count;
+    if (count == 0 || !aggregate->picks || !picks_want(aggregate->picks, chunk->number))
+        return true;
+
+    const Question *question = &aggregate->metric->question;
+    g_autofree char *from = sql_from(chunk->from, chunk->where, question->filter);
+    g_autofree char *sql =
+        g_strdup_printf("SELECT %s %s LIMIT %d", question->sample, from, (int) MIN(count, SAMPLE_COUNT));
+    g_autoptr(Rows) samples = db_query(chunk->db, sql, error);
+    for (int row = 0; samples && row < rows_count(samples); row++)
+        if (rows_text(samples, row, 0))
+            picks_add(aggregate->picks, chunk->number, rows_text(samples, row, 0), rows_length(samples, row, 0));
+    return samples != NULL;
 }
 
 /* Only the server knows how every type adds and sorts. */
@@ -91,20 +91,8 @@ static bool merge_parts(Aggregate *aggregate, Snapshot *snapshot, GError **error
     return merged != NULL;
 }
 
-bool aggregate_end(Aggregate *aggregate, Snapshot *snapshot, const char *from, const char *where, GError **error)
+bool aggregate_end(Aggregate *aggregate, Snapshot *snapshot, GError **error)
 {
-    Metric *metric = aggregate->metric;
-    if (aggregate->parts->len)
-        return merge_parts(aggregate, snapshot, error);
-    metric->count = aggregate->count;
-    if (!aggregate->picks || metric->count == 0 || metric->samples->len)
-        return true;
-
-    g_autofree char *rows = sql_from(from, where, metric->question.filter);
-    g_autofree char *sql = g_strdup_printf("SELECT %s %s LIMIT %d", metric->question.sample, rows, (int) MIN(metric->count, SAMPLE_COUNT));
-    g_autoptr(Rows) samples = snapshot_query(snapshot, sql, error);
-    for (int row = 0; samples && row < rows_count(samples); row++)
-        if (rows_text(samples, row, 0))
-            g_ptr_array_add(metric->samples, g_strdup(rows_text(samples, row, 0)));
-    return samples != NULL;
+    aggregate->metric->count = aggregate->count;
+    return !aggregate->parts->len || merge_parts(aggregate, snapshot, error);
 }

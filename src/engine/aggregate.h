@@ -11,11 +11,20 @@ bool metric_is_aggregate(const Metric *metric);
 Aggregate *aggregate_new(Metric *metric, guint chunks);
 void aggregate_free(Aggregate *aggregate);
 
-/* Adds ", value, samples" to a select list. Samples are gathered only over a chunk of pages, whose size bounds them. */
-enum { AGGREGATE_COLUMNS = 2 };
-void aggregate_append(Aggregate *aggregate, bool paged, guint chunk, GString *sql);
-/* Takes those two columns, from any thread. */
-void aggregate_take(Aggregate *aggregate, guint chunk, const char *value, const char *samples);
+/* Adds one column to a select list. */
+void aggregate_append(const Aggregate *aggregate, GString *sql);
 
-/* With every chunk taken: merges them, and fetches any samples still owed. */
-bool aggregate_end(Aggregate *aggregate, Snapshot *snapshot, const char *from, const char *where, GError **error);
+/* The rows of one chunk, and the connection that read them. */
+typedef struct {
+    Db *db;
+    guint number;
+    const char *from;
+    const char *where;
+} Chunk;
+
+/* Takes that column's value, from any thread. If the chunk has samples that are still wanted, reads it again for them:
+ * an aggregate that gathered them would hold every failing row. */
+bool aggregate_take(Aggregate *aggregate, const Chunk *chunk, const char *value, GError **error);
+
+/* With every chunk taken. */
+bool aggregate_end(Aggregate *aggregate, Snapshot *snapshot, GError **error);

@@ -9,7 +9,8 @@
 
 /* A chunk's values must fit in memory on both sides, and outweigh the cost of planning it, which grows with each
  * partition. Its size depends on the table alone, so that floats are added in the same order by every plan. */
-enum { LEAST_CHUNK_PAGES = 256, MOST_CHUNK_PAGES = 1024, WANTED_CHUNKS = 16, CHUNK_PAGES_PER_PARTITION = 64 };
+enum { LEAST_CHUNK_PAGES = 256, MOST_CHUNK_PAGES = 1024, WANTED_CHUNKS = 16, CHUNK_PAGES_PER_PARTITION = 16 };
+enum { MOST_PARTITIONS = 512 };
 
 #define PAGES "pg_relation_size(c.oid) / current_setting('block_size')::int"
 #define DESCRIBE_TABLE                                                                                                 \
@@ -56,6 +57,8 @@ static gint64 pages_below(const Rows *relations, gint64 page)
 /* A range of pages is read from every partition at once, so ranges widen as the small partitions run out. */
 static GArray *cut_into_chunks(const Rows *relations, int server_major)
 {
+    if (rows_count(relations) > MOST_PARTITIONS + 1)
+        return NULL;
     gint64 total = pages_below(relations, G_MAXINT64);
     gint64 wanted = CLAMP(total / WANTED_CHUNKS, LEAST_CHUNK_PAGES, MOST_CHUNK_PAGES);
     wanted = MAX(wanted, (gint64) rows_count(relations) * CHUNK_PAGES_PER_PARTITION);
@@ -99,7 +102,8 @@ static bool bind_table(Asset *asset, GError **error)
     read_key(asset->shape, rows_text(table, 0, TABLE_KEY));
 
     g_autofree char *family_sql = g_strdup_printf(DESCRIBE_FAMILY, name);
-    g_autoptr(Rows) family = rows_flag(table, 0, TABLE_HAS_CHILDREN) ? snapshot_query(asset->snapshot, family_sql, error) : NULL;
+    g_autoptr(Rows) family =
+        rows_flag(table, 0, TABLE_HAS_CHILDREN) ? snapshot_query(asset->snapshot, family_sql, error) : NULL;
     if (*error)
         return false;
     const Rows *relations = family ? family : table;
@@ -141,10 +145,12 @@ Asset *asset_bind(Snapshot *snapshot, const Validation *validation, gint64 now)
     asset->snapshot = snapshot;
     asset->rows = -1;
     asset->scans = json_array();
-    asset->from = validation->table ? sql_table(validation->table, &asset->error) : g_strdup_printf("(%s) AS batch", validation->query);
+    asset->from = validation->table ? sql_table(validation->table, &asset->error)
+                                    : g_strdup_printf("(%s) AS batch", validation->query);
     asset->subject = (Subject){ .from = asset->from,
                                 .where = validation->where,
                                 .is_table = validation->table != NULL,
+                                .is_utf8 = snapshot->db && db_holds_utf8(snapshot->db),
                                 .values_stay_on_server = snapshot->source->keep_values_on_server,
                                 .now = now,
                                 .ledger = ledger_new() };
@@ -171,7 +177,8 @@ bool asset_confirm_rows(Asset *asset, gint64 rows, GError **error)
         asset->rows = rows;
     return asset->rows == rows ||
            fail(error, ERROR_INPUT,
-                "the rows changed from one reading to the next, from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT, asset->rows, rows);
+                "the rows changed from one reading to the next, from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT,
+                asset->rows, rows);
 }
 
 void asset_note_scan(Asset *asset, const char *sql, gint64 started, int connections)
@@ -179,7 +186,9 @@ void asset_note_scan(Asset *asset, const char *sql, gint64 started, int connecti
     enum { KEPT_SCANS = 200, KEPT_BYTES = 20000 };
     if (json_array_size(asset->scans) >= KEPT_SCANS)
         return;
-    g_autofree char *kept = g_strdup_printf("%.*s%s", KEPT_BYTES, sql, strlen(sql) > KEPT_BYTES ? " …" : "");
-    json_array_append_new(asset->scans, json_pack("{sososi}", "sql", doc_new_text(kept), "seconds",
-                                                  doc_new_double(moment_seconds_since(started)), "connections", connections));
+    g_autofree char *shown = sql_without_cells(sql);
+    g_autofree char *kept = g_strdup_printf("%.*s%s", KEPT_BYTES, shown, strlen(shown) > KEPT_BYTES ? " …" : "");
+    json_array_append_new(asset->scans,
+                          json_pack("{sososi}", "sql", doc_new_text(kept), "seconds",
+                                    doc_new_double(moment_seconds_since(started)), "connections", connections));
 }

@@ -43,10 +43,10 @@ void feed_append_pack(const Feed *feed, GString *sql)
 {
     g_autofree char *filter = feed->filter ? g_strdup_printf(" FILTER (WHERE %s)", feed->filter) : g_strdup("");
     if (feed->words)
-        g_string_append_printf(sql, ", string_agg(%s, '')%s, NULL", feed->sql, filter);
+        g_string_append_printf(sql, ",\n  string_agg(%s, '')%s, NULL", feed->sql, filter);
     else
         g_string_append_printf(sql,
-                               ", string_agg(CASE WHEN octet_length(%s) > %d THEN chr(%d) ELSE %s END, chr(%d))%s, "
+                               ",\n  string_agg(CASE WHEN octet_length(%s) > %d THEN chr(%d) ELSE %s END, chr(%d))%s, "
                                "count(%s)%s::text",
                                feed->sql, LONGEST_PACKED, SEPARATOR, feed->sql, SEPARATOR, filter, feed->sql, filter);
 }
@@ -105,8 +105,8 @@ char *feeds_copy_sql(const GPtrArray *feeds, const char *from)
     return g_string_free(sql, FALSE);
 }
 
-/* Each message is one row: a 16-bit count of fields, and for each a 32-bit length (-1 for NULL) and its bytes. The first
- * has the header before it, and the last has the count -1. */
+/* Each message is one row: a 16-bit count of fields, and for each a 32-bit length (-1 for NULL) and its bytes. The
+ * first has the header before it, and the last has the count -1. */
 static bool read_message(CopyReader *reader, const char *at, const char *end)
 {
     static const char header[19] = "PGCOPY\n\377\r\n";

@@ -11,7 +11,7 @@
 
 #include <stdatomic.h>
 
-/* A metric takes two of the 1,664 columns that a statement can return. */
+/* A metric takes up to two of the 1,664 columns that a statement can return. */
 enum { METRICS_A_SCAN = 800, ROWS_WORTH_A_THREAD = 100000 };
 
 /* The rest of the budget is for chunks on their way in, and for the folds' tables. */
@@ -53,7 +53,8 @@ static GPtrArray *open_metrics(const Asset *asset, Route route)
 static Snapshot *other_snapshot(const Measuring *measuring, const Metric *metric, GError **error)
 {
     Snapshot *other = g_hash_table_lookup(measuring->snapshots, metric->question.other_source);
-    return other ? other : fail_null(error, ERROR_NOT_FOUND, "there is no data source \"%s\"", metric->question.other_source);
+    return other ? other
+                 : fail_null(error, ERROR_NOT_FOUND, "there is no data source \"%s\"", metric->question.other_source);
 }
 
 static bool vet(const Measuring *measuring, const Metric *metric, GError **error)
@@ -65,7 +66,8 @@ static bool vet(const Measuring *measuring, const Metric *metric, GError **error
         return !*error;
     Snapshot *other = other_snapshot(measuring, metric, error);
     g_autofree char *other_sql = g_strdup_printf("SELECT * FROM (%s) AS assay_row", metric->question.other_query);
-    return other && (asset_vet(asset, other, other_sql, error) || fail_within(error, "data source %s", other->source->name));
+    return other &&
+           (asset_vet(asset, other, other_sql, error) || fail_within(error, "data source %s", other->source->name));
 }
 
 void measure_vet(const Measuring *measuring)
@@ -166,7 +168,8 @@ static void end_folds(Scan *scan, GPtrArray *left_to_server)
 {
     g_autofree FoldEnd *ends = g_new(FoldEnd, scan->folds->len + 1);
     Ending ending = { .folds = scan->folds, .ends = ends };
-    crew_run(scan->asset->rows < ROWS_WORTH_A_THREAD ? 1 : CLAMP(scan->folds->len, 1, g_get_num_processors()), end_some_folds, &ending);
+    crew_run(scan->asset->rows < ROWS_WORTH_A_THREAD ? 1 : CLAMP(scan->folds->len, 1, g_get_num_processors()),
+             end_some_folds, &ending);
     g_ptr_array_set_size(scan->aggregates, 0);
     for (guint i = scan->folds->len; i-- > 0;) {
         if (ends[i] == FOLD_ON_SERVER)
@@ -205,7 +208,8 @@ static void measure_scanned(const Measuring *measuring, bool paged, Metric **met
 {
     Asset *asset = measuring->asset;
     g_autoptr(GError) error = NULL;
-    if (try_scan(measuring, paged, metrics, count, &error) || turn_careful(asset->subject.ledger, metrics, count, error))
+    if (try_scan(measuring, paged, metrics, count, &error) ||
+        turn_careful(asset->subject.ledger, metrics, count, error))
         return;
 
     /* Unless the rows cannot even be counted. */
@@ -246,10 +250,12 @@ void measure_explain(const Measuring *measuring, GString *text)
         Metric **metrics = (Metric **) open->pdata;
         guint step = route == ROUTE_SOLO ? 1 : METRICS_A_SCAN;
         for (guint i = 0; i < open->len; i += step) {
-            g_auto(Scan) scan = scan_for(measuring, route == ROUTE_PAGED, metrics + i, route == ROUTE_SOLO ? 0 : MIN(step, open->len - i));
+            g_auto(Scan) scan = scan_for(measuring, route == ROUTE_PAGED, metrics + i,
+                                         route == ROUTE_SOLO ? 0 : MIN(step, open->len - i));
             g_autofree char *sql = route == ROUTE_SOLO ? solo_sql(measuring->asset, metrics[i]) : scan_explain(&scan);
             if (route != ROUTE_SOLO)
-                g_string_append_printf(text, "-- one scan: %u metrics measured in SQL, %u from values sent here\n", scan.aggregates->len, scan.folds->len);
+                g_string_append_printf(text, "-- one scan: %u metrics measured in SQL, %u from values sent here\n",
+                                       scan.aggregates->len, scan.folds->len);
             g_string_append_printf(text, "%s;\n", sql);
         }
     }

@@ -37,47 +37,50 @@ guint scan_workers(const Asset *asset, bool paged)
     return MIN(scan_chunks(asset, paged), (guint) MAX(allowed, 1));
 }
 
-static char *chunk_from(const Scan *scan, guint chunk)
+/* NULL for all rows. */
+static char *chunk_where(const Scan *scan, guint chunk)
 {
     const Asset *asset = scan->asset;
     guint chunks = scan_chunks(asset, scan->paged);
-    g_autoptr(GString) where = g_string_new(NULL);
+    GString *where = g_string_new(NULL);
     if (chunk > 0)
-        g_string_append_printf(where, "ctid >= '(%" G_GINT64_FORMAT ",0)'", g_array_index(asset->chunk_starts, gint64, chunk - 1));
+        g_string_append_printf(where, "ctid >= '(%" G_GINT64_FORMAT ",0)'",
+                               g_array_index(asset->chunk_starts, gint64, chunk - 1));
     if (chunk + 1 < chunks)
         g_string_append_printf(where, "%sctid < '(%" G_GINT64_FORMAT ",0)'", where->len ? " AND " : "",
                                g_array_index(asset->chunk_starts, gint64, chunk));
     if (asset->subject.where)
         g_string_append_printf(where, "%s(%s)", where->len ? " AND " : "", asset->subject.where);
-    return sql_from(asset->from, where->len ? where->str : NULL, NULL);
+    return g_string_free(where, where->len == 0);
 }
 
-static char *fused_sql(const Scan *scan, const GPtrArray *feeds, guint chunk, const char *from)
+static char *fused_sql(const Scan *scan, const GPtrArray *feeds, const char *from)
 {
     GString *sql = g_string_new("SELECT count(*)::text");
     EACH (Aggregate, aggregate, scan->aggregates)
-        aggregate_append(aggregate, scan->paged, chunk, sql);
+        aggregate_append(aggregate, sql);
     for (guint i = 0; scan->paged && i < feeds->len; i++)
         feed_append_pack(feeds->pdata[i], sql);
-    g_string_append_printf(sql, " %s", from);
+    g_string_append_printf(sql, "\n%s", from);
     return g_string_free(sql, FALSE);
 }
 
 static bool read_chunk(Reading *reading, Db *db, Lane lane, gint64 *rows, GError **error)
 {
     const Scan *scan = reading->scan;
-    g_autofree char *from = chunk_from(scan, lane.chunk);
-    g_autofree char *sql = fused_sql(scan, reading->feeds, lane.chunk, from);
+    g_autofree char *where = chunk_where(scan, lane.chunk);
+    g_autofree char *from = sql_from(scan->asset->from, where, NULL);
+    g_autofree char *sql = fused_sql(scan, reading->feeds, from);
     g_autoptr(Rows) answer = db_query_binary(db, sql, NULL, 0, error);
     if (!answer)
         return false;
     *rows = rows_integer(answer, 0, 0);
 
     int column = 1;
-    EACH (Aggregate, aggregate, scan->aggregates) {
-        aggregate_take(aggregate, lane.chunk, rows_text(answer, 0, column), rows_text(answer, 0, column + 1));
-        column += AGGREGATE_COLUMNS;
-    }
+    const Chunk chunk = { db, lane.chunk, scan->asset->from, where };
+    EACH (Aggregate, aggregate, scan->aggregates)
+        if (!aggregate_take(aggregate, &chunk, rows_text(answer, 0, column++), error))
+            return false;
     g_autoptr(GPtrArray) unpacked = g_ptr_array_new();
     EACH (Feed, feed, reading->feeds) {
         if (!scan->paged || !feed_unpack(feed, lane, rows_text(answer, 0, column), rows_length(answer, 0, column),
@@ -170,7 +173,7 @@ bool scan_run(const Scan *scan, GError **error)
     if (!asset_confirm_rows(asset, reading.rows, error))
         return false;
     EACH (Aggregate, aggregate, scan->aggregates)
-        if (!aggregate_end(aggregate, asset->snapshot, asset->from, asset->subject.where, error))
+        if (!aggregate_end(aggregate, asset->snapshot, error))
             return false;
     return true;
 }
@@ -179,7 +182,7 @@ char *scan_explain(const Scan *scan)
 {
     g_autoptr(GPtrArray) feeds = feeds_for(scan->folds);
     g_autofree char *from = sql_from(scan->asset->from, scan->asset->subject.where, NULL);
-    g_autofree char *fused = fused_sql(scan, feeds, 0, from);
+    g_autofree char *fused = fused_sql(scan, feeds, from);
     guint chunks = scan_chunks(scan->asset, scan->paged);
     if (chunks > 1)
         return g_strdup_printf("-- in %u ranges of pages, on up to %u connections\n%s", chunks, scan->workers, fused);

@@ -13,9 +13,15 @@ static char *message_of(const GError *error, Samples samples)
 {
     if (samples == SAMPLES_SHOWN || !db_error_may_quote_values(error))
         return g_strdup(error->message);
-    int safe = db_error_is(error, "22") || db_error_is(error, "42") ? (int) strcspn(error->message, "\":'0123456789") : 0;
-    g_autofree char *rest = samples == SAMPLES_MASKED ? words_mask(error->message + safe) : g_strdup(error->message[safe] ? "…" : "");
-    return g_strdup_printf("%s%.*s%s", safe ? "" : "the server raised an error, whose text may hold values: ", safe, error->message, rest);
+    if (db_error_is(error, "22021") || db_error_is(error, "22P05"))
+        return g_strdup(
+            "a cell or the suite holds a character that cannot pass between the database's encoding and UTF-8");
+    int safe =
+        db_error_is(error, "22") || db_error_is(error, "42") ? (int) strcspn(error->message, "\":'0123456789") : 0;
+    g_autofree char *rest =
+        samples == SAMPLES_MASKED ? words_mask(error->message + safe) : g_strdup(error->message[safe] ? "…" : "");
+    return g_strdup_printf("%s%.*s%s", safe ? "" : "the server raised an error, whose text may hold values: ", safe,
+                           error->message, rest);
 }
 
 static Status status_of(const Verdict *verdict)
@@ -30,9 +36,9 @@ static json_t *entry_meta(const Entry *entry, bool blocking)
     const Check *check = entry->check;
     g_autofree char *rule = check_rule(check);
     json_t *meta = json_pack("{sssssbsssososo}", "status", status_names[status_of(&entry->verdict)], "severity",
-                             severity_names[check->severity], "blocking", blocking, "samples", samples_name(entry->samples),
-                             "notes", doc_new_text(check->notes), "rule", doc_new_text(rule), "finding",
-                             doc_new_text(entry->verdict.finding));
+                             severity_names[check->severity], "blocking", blocking, "samples",
+                             samples_name(entry->samples), "notes", doc_new_text(check->notes), "rule",
+                             doc_new_text(rule), "finding", doc_new_text(entry->verdict.finding));
     if (check_asserts_nothing(check))
         json_object_set_new(meta, "asserts_nothing", json_true());
     if (entry->verdict.no_rows)
@@ -46,10 +52,10 @@ static json_t *entry_result(const Entry *entry, bool blocking)
     const Check *check = entry->check;
     g_autofree char *message = verdict->error ? message_of(verdict->error, entry->samples) : NULL;
     return json_pack("{s{sssO?sO?}sbsos{sbsosn}so}", "expectation_config", "expectation_type", kind_name(check->kind),
-                     "kwargs", check->kwargs, "meta", check->meta, "success", status_of(verdict) == STATUS_PASS, "result",
-                     verdict->result ? json_incref(verdict->result) : json_object(), "exception_info", "raised_exception",
-                     verdict->error != NULL, "exception_message", doc_new_text(message), "exception_traceback", "meta",
-                     entry_meta(entry, blocking));
+                     "kwargs", check->kwargs, "meta", check->meta, "success", status_of(verdict) == STATUS_PASS,
+                     "result", verdict->result ? json_incref(verdict->result) : json_object(), "exception_info",
+                     "raised_exception", verdict->error != NULL, "exception_message", doc_new_text(message),
+                     "exception_traceback", "meta", entry_meta(entry, blocking));
 }
 
 static json_t *sheet_meta(const Sheet *sheet, gint64 now)
@@ -78,8 +84,9 @@ static json_t *sheet_meta(const Sheet *sheet, gint64 now)
 
     json_t *caveats = json_array();
     if (asset && asset->is_foreign)
-        json_array_append_new(caveats, doc_new_text("Foreign tables were read. They cannot be locked, and their server applies its own "
-                                                    "snapshot and row security, so a reload or a policy there can hide rows unnoticed."));
+        json_array_append_new(
+            caveats, doc_new_text("Foreign tables were read. They cannot be locked, and their server applies its own "
+                                  "snapshot and row security, so a reload or a policy there can hide rows unnoticed."));
     json_object_set_new(meta, "caveats", caveats);
     json_object_set_new(meta, "seconds", doc_new_double(asset ? round(asset->seconds * 1e4) / 1e4 : 0));
     json_object_set_new(meta, "scans", asset ? json_incref(asset->scans) : json_array());
@@ -110,7 +117,8 @@ json_t *sheet_results(const Sheet *sheet, gint64 now, const GError *failure)
     json_object_set_new(meta, "warnings", json_integer(warnings));
     json_object_set_new(meta, "error", doc_new_text(message));
     return json_pack("{sbs{sIsIsIso}sOsoso}", "success", passed == evaluated && status == STATUS_PASS, "statistics",
-                     "evaluated_expectations", evaluated, "successful_expectations", passed, "unsuccessful_expectations",
-                     evaluated - passed, "success_percent", evaluated ? doc_new_double((double) passed / (double) evaluated * 100) : json_null(),
+                     "evaluated_expectations", evaluated, "successful_expectations", passed,
+                     "unsuccessful_expectations", evaluated - passed, "success_percent",
+                     evaluated ? doc_new_double((double) passed / (double) evaluated * 100) : json_null(),
                      "evaluation_parameters", sheet->used_parameters, "meta", meta, "results", results);
 }

@@ -34,7 +34,8 @@ bool db_error_is(const GError *error, const char *state)
 
 bool db_error_may_quote_values(const GError *error)
 {
-    static const char *const harmless[] = { "08", "0A", "21", "25", "28", "3D", "40", "42501", "42P21", "42P22", "53", "54", "55", "57" };
+    static const char *const harmless[] = { "08",    "0A",    "21",    "25", "28", "3D", "40",
+                                            "42501", "42P21", "42P22", "53", "54", "55", "57" };
     for (size_t i = 0; i < G_N_ELEMENTS(harmless); i++)
         if (db_error_is(error, harmless[i]))
             return false;
@@ -126,7 +127,8 @@ bool db_is_reusable(Db *db)
 {
     /* A server has nothing to say on an idle connection but goodbye. */
     struct pollfd socket = { .fd = PQsocket(db->connection), .events = POLLIN };
-    return !db->abandoned && !db->swollen && PQtransactionStatus(db->connection) == PQTRANS_IDLE && poll(&socket, 1, 0) == 0;
+    return !db->abandoned && !db->swollen && PQtransactionStatus(db->connection) == PQTRANS_IDLE &&
+           poll(&socket, 1, 0) == 0;
 }
 
 void db_retire(Db *db)
@@ -142,6 +144,11 @@ int db_server_major(const Db *db)
 int db_announced_pid(const Db *db)
 {
     return PQbackendPID(db->connection);
+}
+
+bool db_holds_utf8(const Db *db)
+{
+    return g_strcmp0(PQparameterStatus(db->connection, "server_encoding"), "UTF8") == 0;
 }
 
 static void *send_cancel(void *cancel)

@@ -31,6 +31,7 @@ bool db_is_reusable(Db *db);
 /* Makes it no longer reusable. */
 void db_retire(Db *db);
 int db_server_major(const Db *db);
+bool db_holds_utf8(const Db *db);
 /* The process id that the other end gave on connecting. A pooler makes one up. */
 int db_announced_pid(const Db *db);
 

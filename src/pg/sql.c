@@ -105,6 +105,26 @@ SqlToken sql_token(const char *text)
     return token_to(text, SQL_SYMBOL, text + 1);
 }
 
+#define CELLS_MARK "/* cell values */"
+
+char *sql_cells(const char *text)
+{
+    g_autofree char *literal = sql_literal(text);
+    return g_strconcat(CELLS_MARK, literal, NULL);
+}
+
+char *sql_without_cells(const char *sql)
+{
+    GString *shown = g_string_new(NULL);
+    for (bool marked = false; *sql;) {
+        size_t length = sql_token(sql).length;
+        g_string_append_len(shown, marked ? "NULL" : sql, marked ? -1 : (gssize) length);
+        marked = strncmp(sql, CELLS_MARK, strlen(CELLS_MARK)) == 0;
+        sql += length;
+    }
+    return g_string_free(shown, FALSE);
+}
+
 char *sql_table(const char *written, GError **error)
 {
     enum { MAX_PARTS = 3 };
@@ -194,13 +214,14 @@ static bool names_a_clock(SqlToken string)
 
 bool sql_is_predictable(const char *expression)
 {
-    static const char *const reach_beyond[] = { "select",    "table",          "current_date", "current_time",
+    static const char *const reach_beyond[] = { "select",    "table",          "current_date",      "current_time",
                                                 "localtime", "localtimestamp", "current_timestamp", NULL };
     static const char *const may_open_parentheses[] = {
-        "and",   "or",    "not",   "in",    "any",   "all",     "between", "when",    "then",      "else",
-        "from",  "like",  "row",   "cast",  "abs",   "round",   "floor",   "ceil",    "coalesce",  "nullif",
-        "least", "lower", "upper", "trim",  "btrim", "length",  "left",    "right",   "substring", "substr",
-        "greatest", "extract", "numeric", "decimal", "varchar", "date_trunc", "char_length", "num_nonnulls", NULL
+        "and",     "or",      "not",      "in",         "any",         "all",          "between",  "when",
+        "then",    "else",    "from",     "like",       "row",         "cast",         "abs",      "round",
+        "floor",   "ceil",    "coalesce", "nullif",     "least",       "lower",        "upper",    "trim",
+        "btrim",   "length",  "left",     "right",      "substring",   "substr",       "greatest", "extract",
+        "numeric", "decimal", "varchar",  "date_trunc", "char_length", "num_nonnulls", NULL
     };
     bool is_callable = false;
     for (const char *at = expression; *at;) {
@@ -210,7 +231,8 @@ bool sql_is_predictable(const char *expression)
             continue;
         g_autofree char *word = token.type == SQL_WORD ? g_strndup(token.start, token.length) : NULL;
         bool is_string = token.type == SQL_STRING || token.type == SQL_ESCAPE_STRING || token.type == SQL_DOLLAR_STRING;
-        if ((is_callable && *token.start == '(') || words_index(word, reach_beyond) >= 0 || (is_string && names_a_clock(token)))
+        if ((is_callable && *token.start == '(') || words_index(word, reach_beyond) >= 0 ||
+            (is_string && names_a_clock(token)))
             return false;
         is_callable = token.type == SQL_QUOTED_NAME || (word && words_index(word, may_open_parentheses) < 0);
     }

@@ -12,6 +12,10 @@ char *sql_name(const char *name);
 /* Reads the same whatever standard_conforming_strings says. */
 char *sql_literal(const char *text);
 
+/* A literal made of cell values. It is marked, so that sql_without_cells() can leave it out of SQL that is shown. */
+char *sql_cells(const char *text);
+char *sql_without_cells(const char *sql);
+
 /* A table named as in SQL (orders, raw."Orders"), with each part folded and quoted. */
 char *sql_table(const char *written, GError **error);
 
@@ -43,7 +47,8 @@ char *sql_fragment(const char *written, GError **error);
 /* Replaces the marker, such as "{batch}", wherever it stands outside quotes and comments. */
 char *sql_replace(const char *sql, const char *marker, const char *replacement);
 
-/* True if a user's expression surely depends on its row alone: no subquery, no clock, no function that we do not know. */
+/* True if a user's expression surely depends on its row alone: no subquery, no clock, no function that we do not know.
+ */
 bool sql_is_predictable(const char *expression);
 
 /* "FROM from WHERE ...". Either test may be NULL. The filter's parts are tried in the order written, so that one can
