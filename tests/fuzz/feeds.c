@@ -1,0 +1,157 @@
+/* COPY messages and packs go through a feed to a fold, whose answer must be the one that sorting gives. */
+#include "feeds.h"
+
+#include "base/decimal.h"
+#include "base/each.h"
+#include "engine/feed.h"
+
+#include <string.h>
+
+enum { WORKERS = 2, ALLOWANCE_STEP = 256 };
+
+/* Keeps each value that the real fold beside it is given. */
+typedef struct {
+    Fold fold;
+    GPtrArray *values; /* GBytes */
+} Witness;
+
+static void witness_add(Fold *fold, Lane lane G_GNUC_UNUSED, const char *value, size_t length)
+{
+    g_ptr_array_add(((Witness *) fold)->values, g_bytes_new(value, length));
+}
+
+/* Each message has its length in a byte before it. */
+static bool send_copy(const GPtrArray *feeds, const char *sent, size_t length)
+{
+    CopyReader reader = { .feeds = feeds };
+    for (size_t at = 0; at < length;) {
+        size_t size = MIN((guint8) sent[at], length - at - 1);
+        g_autofree char *message = g_memdup2(sent + at + 1, size);
+        reader.lane.worker = at % WORKERS;
+        feeds_read_copy(size ? message : "", size, &reader);
+        at += size + 1;
+    }
+    return reader.ended && !reader.broken;
+}
+
+static bool send_pack(const GPtrArray *feeds, const char *sent, size_t length)
+{
+    gint64 count = 1;
+    for (size_t i = 0; i < length; i++)
+        count += sent[i] == '\1';
+    const Feed *feed = feeds->pdata[0];
+    g_assert_true(feed->words || !feed_unpack(feed, (Lane){ 0 }, sent, length, count + 1, NULL));
+    g_assert_true(feed_unpack(feed, (Lane){ 0 }, sent, length, count, NULL));
+    return true;
+}
+
+/* The fold trusts the server to spell a numeric as it always does. */
+static bool send_decimals(const GPtrArray *feeds, const char *sent, size_t length)
+{
+    static GRegex *numerics;
+    if (!numerics)
+        numerics = g_regex_new("^((-?\\d+(\\.\\d+)?|NaN|-?Infinity)(\\x01(?!\\z)|\\z))++\\z", G_REGEX_RAW, 0, NULL);
+    return g_regex_match_full(numerics, sent, (gssize) length, 0, 0, NULL, NULL) && send_pack(feeds, sent, length);
+}
+
+static int compare_bytes(const void *a, const void *b)
+{
+    return g_bytes_compare(*(GBytes *const *) a, *(GBytes *const *) b);
+}
+
+static void verify_repeats(const Metric *metric, GPtrArray *values)
+{
+    g_ptr_array_sort(values, compare_bytes);
+    gint64 repeated = 0;
+    for (guint i = 0; i < values->len; i++)
+        repeated += (i > 0 && g_bytes_equal(values->pdata[i], values->pdata[i - 1])) ||
+                    (i + 1 < values->len && g_bytes_equal(values->pdata[i], values->pdata[i + 1]));
+    g_assert_cmpint(metric->count, ==, repeated);
+}
+
+static char *number_of(GBytes *value, const char *type)
+{
+    size_t length = 0;
+    const char *bytes = g_bytes_get_data(value, &length);
+    if (strcmp(type, "numeric") == 0)
+        return g_strndup(bytes, length);
+    union {
+        gint64 integer;
+        double real;
+    } word;
+    memcpy(&word, bytes, sizeof word);
+    word.integer = GINT64_FROM_BE(word.integer);
+    return strcmp(type, "int8") == 0 ? g_strdup_printf("%" G_GINT64_FORMAT, word.integer)
+                                     : decimal_from_double(word.real);
+}
+
+static void verify_ranks(const Metric *metric, GPtrArray *values)
+{
+    g_assert_cmpint(metric->count, ==, values->len);
+    for (guint i = 0; values->len && i < metric->ranks->len; i++) {
+        const Rank *rank = &g_array_index(metric->ranks, Rank, i);
+        gint64 below = 0;
+        gint64 equal = 0;
+        EACH (GBytes, value, values) {
+            g_autofree char *written = number_of(value, metric->question.value_type);
+            g_autofree char *number = decimal_read(written);
+            int order = decimal_compare(number, rank->number);
+            below += order < 0;
+            equal += order == 0;
+        }
+        g_assert_cmpint(below, <=, rank_position(rank, metric->count));
+        g_assert_cmpint(below + equal, >, rank_position(rank, metric->count));
+    }
+}
+
+static const struct Form {
+    char letter;
+    const char *ranked_type; /* NULL to look for repeats */
+    bool (*send)(const GPtrArray *feeds, const char *sent, size_t length);
+} forms[] = {
+    { 'C', NULL, send_copy },     { 'I', "int8", send_copy },        { 'P', NULL, send_pack },
+    { 'W', "float8", send_pack }, { 'D', "numeric", send_decimals },
+};
+
+static Fold *fold_for(const char *ranked_type, Ledger *ledger, size_t allowance)
+{
+    Question question = { .type = ranked_type ? METRIC_RANKS : METRIC_REPEATS,
+                          .value = "v",
+                          .value_type = ranked_type };
+    Metric *metric = ledger_ask(ledger, &question);
+    if (!ranked_type)
+        return fold_repeats_new(metric, WORKERS, allowance);
+    const Rank ranks[] = { { 0.5, RANK_ABOVE, NULL }, { 0, RANK_DISCRETE, NULL }, { 0.9, RANK_BELOW, NULL } };
+    g_array_append_vals(metric->ranks, ranks, G_N_ELEMENTS(ranks));
+    return fold_ranks_new(metric, WORKERS, allowance);
+}
+
+static void try_form(const struct Form *form, size_t allowance, const char *sent, size_t length)
+{
+    Ledger *ledger = ledger_new();
+    Fold *fold = fold_for(form->ranked_type, ledger, allowance);
+    g_autoptr(GPtrArray) values = g_ptr_array_new_with_free_func((GDestroyNotify) g_bytes_unref);
+    Witness witness = { *fold, values };
+    witness.fold.add = witness_add;
+    g_autoptr(GPtrArray) folds = g_ptr_array_new();
+    g_ptr_array_add(folds, fold);
+    g_ptr_array_add(folds, &witness);
+    g_autoptr(GPtrArray) feeds = feeds_for(folds);
+
+    FoldEnd end = FOLD_AGAIN;
+    while (end == FOLD_AGAIN) {
+        g_ptr_array_set_size(values, 0);
+        end = form->send(feeds, sent, length) ? fold->end(fold) : FOLD_ON_SERVER;
+    }
+    if (end == FOLD_DONE)
+        (form->ranked_type ? verify_ranks : verify_repeats)(fold->metric, values);
+    fold->free(fold);
+    ledger_free(ledger);
+}
+
+void fuzz_feeds(const uint8_t *data, size_t size)
+{
+    for (size_t i = 0; size >= 2 && i < G_N_ELEMENTS(forms); i++)
+        if (data[0] == forms[i].letter)
+            try_form(&forms[i], (size_t) data[1] * ALLOWANCE_STEP, (const char *) data + 2, size - 2);
+}
