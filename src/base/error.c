@@ -6,8 +6,11 @@ bool fail(GError **error, ErrorCode code, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_propagate_error(error, g_error_new_valist(ASSAY_ERROR, (int) code, format, arguments));
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    /* A format such as %.80s may cut a character in two. */
+    g_autofree char *valid = g_utf8_make_valid(message, -1);
+    g_set_error_literal(error, ASSAY_ERROR, (int) code, valid);
     return false;
 }
 
