@@ -180,13 +180,15 @@ static json_t *read_value(Reader *reader, const yaml_event_t *event, int depth, 
     size_t size_before = reader->size;
     int deepest_before = reader->deepest;
     reader->deepest = depth;
-    size_t length = event->type == YAML_SCALAR_EVENT ? event->data.scalar.length : 0;
-    if (!grow(reader, 1 + length / BYTES_PER_VALUE, depth, line_of(event), error))
+    bool is_scalar = event->type == YAML_SCALAR_EVENT;
+    size_t length = is_scalar ? event->data.scalar.length : 0;
+    /* An empty list or mapping is a level too, as it is in JSON. */
+    if (!grow(reader, 1 + length / BYTES_PER_VALUE, depth + !is_scalar, line_of(event), error))
         return NULL;
 
     json_t *value = NULL;
     const yaml_char_t *name = NULL;
-    if (event->type == YAML_SCALAR_EVENT) {
+    if (is_scalar) {
         name = event->data.scalar.anchor;
         value = read_scalar(event, error);
     } else if (event->type == YAML_SEQUENCE_START_EVENT) {

@@ -61,6 +61,16 @@ static void nesting_and_expansion_are_limited(G_GNUC_UNUSED void **state)
     g_autofree char *deep_yaml = g_strconcat("a: ", deep, NULL);
     assert_reads_as(deep_yaml, DOC_COMPACT, "line 1: nested more than");
 
+    /* What YAML takes is stored as JSON, so both stop at the same level. */
+    for (size_t levels = DOC_MAX_DEPTH; levels <= DOC_MAX_DEPTH + 1; levels++) {
+        g_autofree char *text = g_strnfill(2 * levels, ']');
+        memset(text, '[', levels);
+        for (DocSyntax syntax = DOC_JSON; syntax <= DOC_YAML; syntax++) {
+            g_autoptr(json_t) document = doc_parse(text, 2 * levels, syntax, NULL, NULL);
+            assert_int_equal(document != NULL, levels == DOC_MAX_DEPTH);
+        }
+    }
+
     g_autoptr(GString) bomb = g_string_new("a: [&a0 x");
     for (int i = 1; i < 40; i++)
         g_string_append_printf(bomb, ", &a%d [*a%d, *a%d]", i, i - 1, i - 1);
