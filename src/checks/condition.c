@@ -29,6 +29,7 @@ static Term *term_new(TermType type, Rules rules, json_t *value)
                   .rules = rules,
                   .value = value,
                   .operands = g_ptr_array_new_with_free_func((GDestroyNotify) term_unref),
+                  .size = 1,
                   .awaits_job = type == TERM_AWAITED,
                   .has_users_sql = type == TERM_SQL };
     return g_rc_box_dup(sizeof term, &term);
@@ -46,6 +47,7 @@ Term *term_append(Term *term, Term *operand)
         term_unref(operand);
         return NULL;
     }
+    term->size = MIN(term->size + operand->size, CONDITION_MAX_TERMS + 1);
     term->awaits_job |= operand->awaits_job;
     term->has_users_sql |= operand->has_users_sql;
     g_ptr_array_add(term->operands, operand);

@@ -225,40 +225,50 @@ static Piece *write_leaf(const Term *term, Rules rules, const Shape *shape, GErr
     return column ? piece_of_column(column, rules) : NULL;
 }
 
-static bool has_room(size_t bytes, GError **error)
+static size_t length_of(const Piece *piece)
 {
-    return bytes <= MAX_SQL_BYTES ||
-           fail(error, ERROR_LIMIT, "the condition comes to more than %d MiB of SQL", MAX_SQL_BYTES >> 20);
+    return piece->sql ? strlen(piece->sql) : 0;
 }
 
-static Piece *write_term(const Term *term, Rules rules, const Shape *shape, GError **error)
+/* `written` counts each byte once, when it is first written, even if a term further out drops it again. */
+static Piece *count_written(Piece *piece, size_t counted, size_t *written, GError **error)
+{
+    g_autoptr(Piece) owned = piece;
+    if (piece)
+        *written += MAX(length_of(piece), counted) - counted;
+    if (*written > MAX_SQL_BYTES)
+        return fail_null(error, ERROR_LIMIT, "the condition comes to more than %d MiB of SQL", MAX_SQL_BYTES >> 20);
+    return g_steal_pointer(&owned);
+}
+
+static Piece *write_term(const Term *term, Rules rules, const Shape *shape, size_t *written, GError **error)
 {
     if (!term->operands->len)
-        return write_leaf(term, rules, shape, error);
+        return count_written(write_leaf(term, rules, shape, error), 0, written, error);
 
     bool is_logic = term->type == TERM_AND || term->type == TERM_OR || term->type == TERM_NOT;
     g_autoptr(GPtrArray) operands = g_ptr_array_new_with_free_func((GDestroyNotify) piece_free);
-    size_t bytes = 0;
+    size_t counted = 0;
     EACH (const Term, inner, term->operands) {
-        Piece *operand = write_term(inner, term->rules, shape, error);
+        Piece *operand = write_term(inner, term->rules, shape, written, error);
         if (!operand)
             return NULL;
         g_ptr_array_add(operands, operand);
+        counted += length_of(operand);
         if (operand->null_is_false && !is_logic)
             piece_wrap(operand, "($1 IS TRUE)");
-        bytes += operand->sql ? strlen(operand->sql) : 0;
-        if (!has_room(bytes, error))
-            return NULL;
     }
-    return writings[term->type].write(term, &writings[term->type], (Piece **) operands->pdata, error);
+    const Writing *writing = &writings[term->type];
+    return count_written(writing->write(term, writing, (Piece **) operands->pdata, error), counted, written, error);
 }
 
 char *condition_to_sql(const Condition *condition, const Shape *shape, GError **error)
 {
     const Term *root = condition_root(condition);
-    g_autoptr(Piece) test = write_term(root, root->rules, shape, error);
+    size_t written = 0;
+    g_autoptr(Piece) test = write_term(root, root->rules, shape, &written, error);
     bool is_test = test && test->family == FAMILY_BOOLEAN && !test->column && !test->constant;
-    if (!test || !piece_read_as(test, FAMILY_BOOLEAN, error) || !has_room(strlen(test->sql), error))
+    if (!test || !piece_read_as(test, FAMILY_BOOLEAN, error))
         return fail_null_within(error, "row_condition");
     return pieces_format(is_test ? "$1" : "($1)", test, NULL);
 }

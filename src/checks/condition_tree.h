@@ -55,12 +55,15 @@ typedef enum {
     TERM_DAYS, /* the whole days in an interval */
 } TermType;
 
+enum { CONDITION_MAX_TERMS = 100000 };
+
 /* Shared by reference, and never changed once shared. */
 typedef struct {
     TermType type;
     Rules rules;
     json_t *value;
     GPtrArray *operands;
+    size_t size; /* the terms in it, with a shared one counted each time; it stops growing past the limit */
     bool awaits_job;
     bool has_users_sql;
 } Term;

@@ -4,6 +4,7 @@
 #include "base/words.h"
 #include "pg/sql.h"
 #include "readers/condition_terms.h"
+#include "readers/placeholders.h"
 
 #include <string.h>
 
@@ -195,7 +196,11 @@ static Term *read_object(const json_t *object, const Reader *reader)
 Condition *condition_read(const json_t *written, const char *parser, const Parameters *parameters, GError **error)
 {
     g_autoptr(GString) words = g_string_new(NULL);
-    Reader reader = { parser, { RULES_POSTGRESQL, parameters, error }, words };
-    Term *root = doc_text(written) ? read_text(doc_text(written), parser, &reader) : read_object(written, &reader);
-    return condition_new(root, words->str);
+    Meter meter;
+    Reader reader = { parser, { RULES_POSTGRESQL, parameters_metered(parameters, &meter), error }, words };
+    g_autoptr(Term) root =
+        doc_text(written) ? read_text(doc_text(written), parser, &reader) : read_object(written, &reader);
+    if (root && root->size > CONDITION_MAX_TERMS)
+        return fail_null(error, ERROR_LIMIT, "written out in full, it has more than %d terms", CONDITION_MAX_TERMS);
+    return condition_new(g_steal_pointer(&root), words->str);
 }

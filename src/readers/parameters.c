@@ -73,6 +73,8 @@ static json_t *fill_text(const char *text, const Parameters *parameters, GError 
 
 json_t *parameters_fill(const json_t *value, const Parameters *parameters, GError **error)
 {
+    Meter meter;
+    parameters = parameters_metered(parameters, &meter);
     if (json_object_get(value, PARAMETER_KEY))
         return fill_parameter(value, parameters, error);
     if (doc_text(value) && parameters)

@@ -8,6 +8,7 @@ typedef struct {
     json_t *values; /* an object */
     json_t *used;   /* an object, which gains each value that is read; may be NULL */
     gint64 now;
+    size_t *read_bytes; /* NULL, but within parameters_metered() */
 } Parameters;
 
 /* Whether there is a $PARAMETER or a placeholder anywhere in the value. */

@@ -32,11 +32,30 @@ bool placeholders_appear_in(const char *text)
     return false;
 }
 
+const Parameters *parameters_metered(const Parameters *parameters, Meter *meter)
+{
+    if (!parameters || parameters->read_bytes)
+        return parameters;
+    *meter = (Meter){ .parameters = *parameters };
+    meter->parameters.read_bytes = &meter->read_bytes;
+    return &meter->parameters;
+}
+
+static bool count_read(const json_t *value, size_t *read_bytes, GError **error)
+{
+    g_autofree char *text = doc_display(value);
+    *read_bytes += strlen(text);
+    return *read_bytes <= MAX_FILLED_BYTES ||
+           fail(error, ERROR_LIMIT, "the values filled in come to more than %d MiB", MAX_FILLED_BYTES >> 20);
+}
+
 json_t *parameter_get(const char *name, const Parameters *parameters, GError **error)
 {
     json_t *value = json_object_get(parameters->values, name);
     if (doc_is_nothing(value))
         return fail_null(error, ERROR_INPUT, "the parameter \"%s\" is %s", name, value ? "null" : "missing");
+    if (parameters->read_bytes && !count_read(value, parameters->read_bytes, error))
+        return NULL;
     if (parameters->used)
         json_object_set(parameters->used, name, value);
     return json_incref(value);
@@ -63,14 +82,10 @@ char *placeholder_get_text(const char *text, const Parameters *parameters, GErro
     return value ? doc_display(value) : NULL;
 }
 
-bool placeholders_have_room(const GString *filled, GError **error)
-{
-    return filled->len <= MAX_FILLED_BYTES ||
-           fail(error, ERROR_LIMIT, "with its placeholders filled, the text is over %d MiB", MAX_FILLED_BYTES >> 20);
-}
-
 char *placeholders_fill_text(const char *text, const Parameters *parameters, GError **error)
 {
+    Meter meter;
+    parameters = parameters_metered(parameters, &meter);
     g_autoptr(GString) filled = g_string_new(NULL);
     while (*text) {
         if (*text == '$' && placeholder_length(text + 1)) {
@@ -78,8 +93,9 @@ char *placeholders_fill_text(const char *text, const Parameters *parameters, GEr
             text += 2;
         } else if (placeholder_length(text)) {
             g_autofree char *value = placeholder_get_text(text, parameters, error);
-            if (!value || !placeholders_have_room(g_string_append(filled, value), error))
+            if (!value)
                 return NULL;
+            g_string_append(filled, value);
             text += placeholder_length(text);
         } else {
             g_string_append_c(filled, *text++);

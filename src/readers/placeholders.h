@@ -15,5 +15,11 @@ char *placeholder_get_text(const char *text, const Parameters *parameters, GErro
 /* placeholders_fill_text() as a document's text. */
 json_t *placeholders_fill_string(const char *text, const Parameters *parameters, GError **error);
 
-/* Filling multiplies a value's length, so it stops at a limit. */
-bool placeholders_have_room(const GString *filled, GError **error);
+/* Filling multiplies a value's length, so what is read for one argument or one text stops at a limit. */
+typedef struct {
+    Parameters parameters;
+    size_t read_bytes;
+} Meter;
+
+/* The same parameters (may be NULL), counted by the meter unless one already counts them. */
+const Parameters *parameters_metered(const Parameters *parameters, Meter *meter);

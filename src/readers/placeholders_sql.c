@@ -60,7 +60,7 @@ static char *fill_escape_string(SqlToken token, const Parameters *parameters, GE
     for (const char *at = token.start + 2; at < token.start + token.length;) {
         g_autofree char *plain = g_strndup(at, strcspn(at, "\\'"));
         g_autofree char *text = placeholders_fill_text(plain, parameters, error);
-        if (!text || !placeholders_have_room(filled, error))
+        if (!text)
             return NULL;
         g_autofree char *literal = sql_literal(text);
         const char *body = strchr(literal, '\'') + 1;
@@ -105,7 +105,7 @@ static char *fill_name(SqlToken run, const Parameters *parameters, GError **erro
     for (const char *at = run.start; at < run.start + run.length;) {
         size_t length = placeholder_length(at);
         g_autofree char *piece = length ? placeholder_get_text(at, parameters, error) : g_strndup(at, 1);
-        if (!piece || !placeholders_have_room(name, error))
+        if (!piece)
             return NULL;
         g_autofree char *folded = g_ascii_strdown(piece, -1);
         g_string_append(name, is_plain_word(piece) ? folded : piece);
@@ -172,7 +172,7 @@ static bool fill_token(Filling *filling, SqlToken token, GError **error)
     if (!quoted)
         return false;
     append_apart(filling->filled, quoted, token.start[token.length]);
-    return placeholders_have_room(filling->filled, error);
+    return true;
 }
 
 static void remember(Filling *filling, SqlToken token)
@@ -194,7 +194,10 @@ static char *fill_after(const char *word, const char *sql, const Parameters *par
 {
     g_autoptr(GString) filled = g_string_new(NULL);
     g_autoptr(GString) parentheses = g_string_new(NULL);
-    Filling filling = { parameters, filled, { { SQL_WORD, word, strlen(word) } }, parentheses };
+    Meter meter;
+    Filling filling = {
+        parameters_metered(parameters, &meter), filled, { { SQL_WORD, word, strlen(word) } }, parentheses
+    };
     while (*sql) {
         SqlToken token = next_token(sql);
         if (!fill_token(&filling, token, error))

@@ -185,6 +185,15 @@ static void size_is_bounded(void **state G_GNUC_UNUSED)
     }
     g_autofree char *doubling = repeat("id", " % id", 90);
     assert_refused("pandas", doubling, "4 MiB of SQL");
+    g_autofree char *opening = repeat("", "0 < (", 40);
+    g_autofree char *innermost = g_strconcat(opening, "id", NULL);
+    g_autofree char *chained = repeat(innermost, ") < 1", 40);
+    assert_refused("pandas", chained, "more than 100000 terms");
+    g_autofree char *dropped = repeat("live", " or id % id % id % id % id % id % id % id % id % id in []", 2000);
+    assert_refused("pandas", dropped, "4 MiB of SQL");
+    g_autofree char *cut = repeat("id == '", "é", 50);
+    g_autofree char *unreadable = g_strconcat(cut, "'", NULL);
+    assert_refused("pandas", unreadable, "é\uFFFD cannot be read as a number");
     g_autofree char *too_long = repeat("live", " or live", 40000);
     assert_refused("pandas", too_long, "longer than 256 KiB");
     g_autofree char *wide = repeat("live", " or live", 5000);

@@ -136,7 +136,8 @@ static void values_that_are_read_are_noted(void **state G_GNUC_UNUSED)
 {
     g_autoptr(json_t) used = json_object();
     g_autoptr(json_t) written = yaml("[{$PARAMETER: n + 1}, 'day ${ds}']");
-    g_autoptr(json_t) filled = parameters_fill(written, &(Parameters){ parameters.values, used, 0 }, NULL);
+    g_autoptr(json_t) filled =
+        parameters_fill(written, &(Parameters){ .values = parameters.values, .used = used }, NULL);
     g_autoptr(json_t) wanted = yaml("{n: 14, ds: '2027-01-31'}");
     assert_true(filled && json_equal(used, wanted));
 }
@@ -198,13 +199,37 @@ static void no_value_changes_the_statement(void **state G_GNUC_UNUSED)
     }
 }
 
+static void filling_is_bounded(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *mebibyte = g_strnfill(1 << 20, 'a');
+    g_autoptr(json_t) values = json_pack("{so}", "x", doc_new_text(mebibyte));
+    const Parameters large = { .values = values };
+    static const char *const items[] = { "'${x}'", "'a${x}'", "{$PARAMETER: x}" };
+    for (size_t i = 0; i < G_N_ELEMENTS(items); i++) {
+        g_autoptr(json_t) list = json_array();
+        while (json_array_size(list) < 16)
+            json_array_append_new(list, yaml(items[i]));
+        g_autoptr(json_t) filled = parameters_fill(list, &large, NULL);
+        assert_non_null(filled);
+        json_array_append_new(list, yaml(items[i]));
+        g_autoptr(GError) error = NULL;
+        assert_null(parameters_fill(list, &large, &error));
+        assert_says(error, "more than 16 MiB");
+    }
+    g_autoptr(GString) sql = g_string_new(NULL);
+    for (int i = 0; i < 6; i++)
+        g_string_append(sql, "${x}, '${x}', a${x}, ");
+    assert_null(placeholders_fill_sql(sql->str, &large, NULL));
+    assert_null(placeholders_fill_text(sql->str, &large, NULL));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(expressions_are_exact),          cmocka_unit_test(bad_forms_are_refused_without_parameters),
         cmocka_unit_test(bad_values_are_named),           cmocka_unit_test(placeholders_fill_values),
         cmocka_unit_test(values_that_are_read_are_noted), cmocka_unit_test(placeholders_in_sql_are_quoted),
-        cmocka_unit_test(no_value_changes_the_statement),
+        cmocka_unit_test(no_value_changes_the_statement), cmocka_unit_test(filling_is_bounded),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
