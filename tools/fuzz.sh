@@ -3,6 +3,7 @@
 # NAME.words holds its dictionary.
 
 fuzz_flags='-O1 -g -fno-omit-frame-pointer -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+fuzz_flags+=' -Wno-missing-field-initializers'
 
 fuzz_targets() {
     basename --suffix=.seeds tests/fuzz/*.seeds
@@ -24,7 +25,9 @@ plant_seeds() {
         printf %b "$seed" >"$folder/corpus/seed-$((++count))"
     done <"tests/fuzz/$target.seeds"
     if [[ $target == readers ]]; then
-        cp tests/projects/*/checkpoints/* tests/projects/*/expectations/*/* "$folder/corpus"
+        for seed in tests/projects/*/{checkpoints,expectations/*}/*.*; do
+            cp "$seed" "$folder/corpus/seed-$((++count))"
+        done
     fi
     tr ' ' '\n' <"tests/fuzz/$target.words" | sed 's/["\\]/\\&/g; s/.*/"&"/' >"$folder/dictionary"
 }

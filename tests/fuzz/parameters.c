@@ -70,8 +70,8 @@ static void try_value(const json_t *written, const char *value)
     if (!fuzz_succeeded(filled, &error))
         return;
     g_autofree char *dump = doc_dump(filled, DOC_CANONICAL);
-    g_autoptr(json_t) again = doc_parse(dump, strlen(dump), DOC_JSON, NULL, &error);
-    g_assert_no_error(error);
+    g_autoptr(json_t) again = doc_parse(dump, strlen(dump), DOC_JSON, NULL, NULL);
+    g_assert_nonnull(again);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
