@@ -1,5 +1,6 @@
 #include "values/pattern_private.h"
 
+#include <pthread.h>
 #include <string.h>
 
 enum { LAST_ASCII = 0x7f, FIRST_SURROGATE = 0xd800, LAST_SURROGATE = 0xdfff, LAST_CASED_OR_DIGIT = 0x1ffff };
@@ -97,12 +98,34 @@ static void write_range(gunichar first, gunichar last, Dialect dialect, GString 
     }
 }
 
+/* Few blocks of Unicode have case, and a wide range skips the others. */
+enum { BLOCK = 64 };
+static bool block_has_case[LAST_CASED_OR_DIGIT / BLOCK + 1];
+
+static void find_blocks_with_case(void)
+{
+    for (gunichar each = 0; each <= LAST_CASED_OR_DIGIT; each++)
+        block_has_case[each / BLOCK] |= g_unichar_tolower(each) != each || g_unichar_toupper(each) != each;
+}
+
+static gunichar next_that_may_have_case(gunichar each)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (++each <= LAST_ASCII || each % BLOCK)
+        return each;
+    pthread_once(&once, find_blocks_with_case);
+    while (each <= LAST_CASED_OR_DIGIT && !block_has_case[each / BLOCK])
+        each += BLOCK;
+    return each;
+}
+
 /* Adds what the range's characters become in the other case, with neighbours joined into ranges. */
 static void add_other_case(CharSet *set, gunichar first, gunichar last, gunichar (*convert)(gunichar))
 {
     gunichar run_first = 0;
     gunichar run_last = 0;
-    for (gunichar each = first; each <= MIN(last, set->ascii ? LAST_ASCII : LAST_CASED_OR_DIGIT); each++) {
+    gunichar end = MIN(last, set->ascii ? LAST_ASCII : LAST_CASED_OR_DIGIT);
+    for (gunichar each = first; each <= end; each = next_that_may_have_case(each)) {
         gunichar other = convert(each);
         if (!other || (other >= first && other <= last))
             continue;

@@ -40,6 +40,7 @@ static void searches_as_postgresql_and_python_do(G_GNUC_UNUSED void **state)
         { "^a{,2}$", "", "aaa" },
         { "^a{b}{1$", "a{b}{1", "ab" },
         { "(?i)^[à-ï]k$", "ÉK", "É\u212a" },
+        { "(?i)^[\\u3000-\\U00010400]$", "\U00010428", "\U00010429" },
         { "^a(?i:b)c$", "aBc", "aBC" },
         { "(?i)a(?-i:b)", "Ab", "AB" },
         { "(?a)^\\w$", "e", "é" },
