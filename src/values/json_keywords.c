@@ -8,10 +8,14 @@
 
 /* References let a small schema loop, or ask for work that doubles at each level. */
 enum { MAX_DEPTH = 1000, MAX_STEPS = 1000000, MAX_STEPS_PER_BYTE = 100 };
+/* Most cells follow few references, and are done sooner without a table. */
+enum { UNREMEMBERED_REFERENCES = 256, MAX_REMEMBERED = 1 << 16 };
 
 struct Trial {
     int depth;
     gint64 steps_left;
+    size_t references;
+    GHashTable *remembered; /* whether a schema that was referred to held, by the addresses of it and the value */
     bool gave_up;
 };
 
@@ -37,6 +41,7 @@ JsonTextVerdict json_node_test(const Node *node, const JsonValue *value, size_t 
 {
     Trial trial = { .steps_left = MAX_STEPS + MAX_STEPS_PER_BYTE * (gint64) text_length };
     bool passed = passes(&trial, node, value);
+    g_clear_pointer(&trial.remembered, g_hash_table_unref);
     return trial.gave_up ? JSON_TEXT_GAVE_UP : passed ? JSON_TEXT_GOOD : JSON_TEXT_BAD;
 }
 
@@ -57,6 +62,24 @@ static double sibling_number(const Rule *rule, const char *name, double otherwis
 static bool passes_schema(Trial *trial, const Rule *rule, const JsonValue *value)
 {
     return passes(trial, rule->nodes->pdata[0], value);
+}
+
+static bool passes_reference(Trial *trial, const Rule *rule, const JsonValue *value)
+{
+    if (++trial->references <= UNREMEMBERED_REFERENCES)
+        return passes_schema(trial, rule, value);
+    if (!trial->remembered)
+        trial->remembered = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify) g_bytes_unref, NULL);
+    const void *addresses[] = { rule->nodes->pdata[0], value };
+    g_autoptr(GBytes) key = g_bytes_new(addresses, sizeof addresses);
+    void *known = NULL;
+    if (g_hash_table_lookup_extended(trial->remembered, key, NULL, &known))
+        return known != NULL;
+    bool held = passes_schema(trial, rule, value);
+    if (g_hash_table_size(trial->remembered) == MAX_REMEMBERED)
+        g_hash_table_remove_all(trial->remembered);
+    g_hash_table_insert(trial->remembered, g_steal_pointer(&key), held ? trial : NULL);
+    return held;
 }
 
 const char *const json_type_names[] = { "integer",
@@ -372,7 +395,7 @@ const Keyword json_keywords[] = {
     { "if", TAKES_SCHEMA, VALUE_ANY, passes_branch, .since = DRAFT_7 },
     { "then", TAKES_SCHEMA, .since = DRAFT_7 },
     { "else", TAKES_SCHEMA, .since = DRAFT_7 },
-    { "$ref", TAKES_REFERENCE, VALUE_ANY, passes_schema, EVERY_DRAFT },
+    { "$ref", TAKES_REFERENCE, VALUE_ANY, passes_reference, EVERY_DRAFT },
 
     { "unevaluatedItems", NOT_IMPLEMENTED, EVERY_DRAFT },
     { "unevaluatedProperties", NOT_IMPLEMENTED, EVERY_DRAFT },

@@ -113,9 +113,13 @@ static void gives_up_at_its_limits_even_under_not(G_GNUC_UNUSED void **state)
     assert_int_equal(judge("{}", deep), JSON_TEXT_GAVE_UP);
     assert_int_equal(judge("{'maximum': 1}", "1e999999"), JSON_TEXT_GAVE_UP);
     assert_int_equal(judge("{'not': {'$ref': '#'}}", "1"), JSON_TEXT_GAVE_UP);
-    assert_int_equal(judge("{'items': {'allOf': [{'$ref': '#'}, {'$ref': '#'}, {'$ref': '#'}]}}",
-                           "[[[[[[[[[[[[[[[[[[[[]]]]]]]]]]]]]]]]]]]]"),
-                     JSON_TEXT_GAVE_UP);
+}
+
+static void references_do_not_multiply_the_work(G_GNUC_UNUSED void **state)
+{
+    static const char schema[] = "{'multipleOf': 2, 'items': {'allOf': [{'$ref': '#'}, {'$ref': '#'}, {'$ref': '#'}]}}";
+    assert_int_equal(judge(schema, "[[[[[[[[[[[[[[[[[[[[1e9999]]]]]]]]]]]]]]]]]]]]"), JSON_TEXT_GOOD);
+    assert_int_equal(judge(schema, "[[[[[[[[[[[[[[[[[[[[1e9999]]]]]]]]]]]]]]]]]], [2, 3]]]"), JSON_TEXT_BAD);
 }
 
 int main(void)
@@ -124,6 +128,7 @@ int main(void)
         cmocka_unit_test(judges_as_python_does),
         cmocka_unit_test(refuses_schemas_by_the_keyword_at_fault),
         cmocka_unit_test(gives_up_at_its_limits_even_under_not),
+        cmocka_unit_test(references_do_not_multiply_the_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
