@@ -5,14 +5,22 @@
 #include "values/date_text.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* These bound the time that any one step can take. A longer power is worked out in doubles. */
 enum { MAX_DIGITS = 1000, MAX_EXACT_POWER_DIGITS = 64 };
 
+/* Roughly, were it written without an exponent. */
+static size_t digits_of(const char *number)
+{
+    const char *exponent = strpbrk(number, "eE");
+    return strlen(number) + (exponent ? (size_t) labs(strtol(exponent + 1, NULL, 10)) : 0);
+}
+
 Quantity *quantity_new(QuantityType type, char *number, GError **error)
 {
-    if (!number || strlen(number) > MAX_DIGITS) {
+    if (!number || digits_of(number) > MAX_DIGITS) {
         g_free(number);
         return fail_null(error, ERROR_INPUT, "the result is not a finite number of at most %d digits", MAX_DIGITS);
     }

@@ -207,6 +207,8 @@ static Quantity *calculate(const Node *node, const Parameters *parameters, GErro
     Quantity *quantity = value ? quantity_read(value) : NULL;
     if (!value || quantity)
         return quantity;
+    if (doc_is_number(value))
+        return quantity_new(QUANTITY_NUMBER, doc_number(value), error);
     if (!node->text)
         return fail_null(error, ERROR_INPUT, "there is no arithmetic on %s", doc_type_name(value));
     return fail_null(error, ERROR_INPUT, "%s\"%s\" is neither a number nor a date",

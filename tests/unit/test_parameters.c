@@ -85,6 +85,7 @@ static void expressions_are_exact(void **state G_GNUC_UNUSED)
 static void bad_forms_are_refused_without_parameters(void **state G_GNUC_UNUSED)
 {
     static const Case cases[] = {
+        { "round(1e-9999)", "at most 1000 digits" },
         { "trunc(0.9 * urn:great_expectations:validations:a:b)", "urn:great_expectations:validations:a:b)\": URNs" },
         { "n +", "ends where a value should follow" },
         { "nwo()", "the nearest is now()" },
