@@ -4,6 +4,9 @@
 #include "readers/document_file.h"
 #include "readers/parameters.h"
 
+/* Looking for the nearest name is slow, and so many wrong ones make the point. */
+enum { MAX_REFUSED_CHECKS = 100 };
+
 static const Field suite_fields[] = {
     { .key = "name", .takes = TAKES_NAME },
     { .key = "expectation_suite_name", .takes = TAKES_NAME },
@@ -103,6 +106,8 @@ static bool read_checks(Suite *suite, const Spot *root)
         return spot_refuse(&list, "has %zu checks, and the limit is %d", count, SUITE_MAX_CHECKS);
     for (size_t i = 0; i < count; i++) {
         Spot item = spot_item(&list, i);
+        if (i - suite->checks->len == MAX_REFUSED_CHECKS)
+            return spot_refuse(&item, "is not read, nor any after it, as %d checks are refused", MAX_REFUSED_CHECKS);
         Check *check = check_read(&item);
         sound &= check != NULL;
         if (!check)

@@ -323,12 +323,24 @@ static void test_forms(G_GNUC_UNUSED void **state)
     }
 }
 
+static void test_a_suite_of_mistakes_is_not_read_to_its_end(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GString) text = g_string_new("expectations: [");
+    for (int i = 0; i < SUITE_MAX_CHECKS; i++)
+        g_string_append(text, "{type: expect_nothing}, ");
+    g_autoptr(GPtrArray) problems = problems_new();
+    assert_null(read_suite(g_string_append(text, "]")->str, problems));
+    assert_int_equal(problems->len, 101);
+    assert_holds(((Problem *) problems->pdata[100])->message, "as 100 checks are refused");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_what_every_kind_accepts),
         cmocka_unit_test(test_a_doubtful_severity_blocks),
         cmocka_unit_test(test_refused_checks),
+        cmocka_unit_test(test_a_suite_of_mistakes_is_not_read_to_its_end),
         cmocka_unit_test(test_the_strictest_column_wins),
         cmocka_unit_test(test_parameters_are_values),
         cmocka_unit_test(test_a_condition_from_a_parameter),
