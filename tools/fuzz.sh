@@ -10,8 +10,9 @@ fuzz_targets() {
 }
 
 need_fuzzers() {
+    # shellcheck disable=SC2154 # the packages and the flavors are setup.sh's
     need_packages "${build_packages[@]}" clang libclang-rt-dev
-    # shellcheck disable=SC2034,SC2154 # the flavors are setup.sh's
+    # shellcheck disable=SC2034
     flavors+=([fuzz]=$fuzz_flags)
     CC=clang FLAVOR=fuzz need_configured
     say "building in ${build:?}"
@@ -22,7 +23,8 @@ plant_seeds() {
     local target=$1 folder=$2 seed count=0
     mkdir -p "$folder/corpus"
     while IFS= read -r seed; do
-        printf %b "$seed" >"$folder/corpus/seed-$((++count))"
+        count=$((count + 1))
+        printf %b "$seed" >"$folder/corpus/seed-$count"
     done <"tests/fuzz/$target.seeds"
     if [[ $target == readers ]]; then
         for seed in tests/projects/*/{checkpoints,expectations/*}/*.*; do
