@@ -82,9 +82,11 @@ static gint64 count_of(const json_t *object, const char *key)
     return json_integer_value(json_object_get(object, key));
 }
 
+/* Beside an observed value, the count is of distinct values. */
 static bool counts_rows(const Outcome *outcome)
 {
-    return json_is_integer(json_object_get(outcome->result, "unexpected_count"));
+    return json_is_integer(json_object_get(outcome->result, "unexpected_count")) &&
+           !json_object_get(outcome->result, "observed_value");
 }
 
 char *phrase_observed(const Outcome *outcome)
@@ -177,16 +179,30 @@ static void add_values(GPtrArray *lists, const char *label, const json_t *values
         add_sample(list, json_array_get(values, i), 0);
 }
 
+/* A counted sample of several columns lacks their names, which the listed ones have. */
+static json_t *with_names(json_t *values, json_t *listed)
+{
+    if (!json_is_array(values) || !json_is_object(listed))
+        return json_incref(values);
+    json_t *named = json_object();
+    const char *name = NULL;
+    json_t *unused = NULL;
+    json_object_foreach (listed, name, unused)
+        json_object_set(named, name, json_array_get(values, json_object_size(named)));
+    return named;
+}
+
 /* The result counts only within its samples, so the counts are given only if the samples are all that there is. */
 static void add_unexpected(GPtrArray *lists, const char *label, const json_t *result)
 {
     const json_t *counts = json_object_get(result, "partial_unexpected_counts");
-    bool is_whole = (gint64) json_array_size(json_object_get(result, "partial_unexpected_list")) ==
-                    count_of(result, "unexpected_count");
+    const json_t *listed = json_object_get(result, "partial_unexpected_list");
+    bool is_whole = (gint64) json_array_size(listed) == count_of(result, "unexpected_count");
     SampleList *list = json_array_size(counts) ? add_list(lists, label) : NULL;
     for (size_t i = 0; i < json_array_size(counts); i++) {
         const json_t *entry = json_array_get(counts, i);
-        add_sample(list, json_object_get(entry, "value"), is_whole ? count_of(entry, "count") : 0);
+        g_autoptr(json_t) value = with_names(json_object_get(entry, "value"), json_array_get(listed, 0));
+        add_sample(list, value, is_whole ? count_of(entry, "count") : 0);
     }
 }
 
