@@ -259,6 +259,50 @@ def test_a_long_list_of_distinct_values_is_cut_but_the_verdict_is_not(db):
     assert run.field("observed_value")[0] == list(range(1000))
 
 
+def test_distinct_values_list_what_is_wrong(db):
+    fill_column(db, "numeric", "10, 0.1, 9, 9, NULL")
+    kind = "column_distinct_values_to_equal_set"
+    nothing = {"row_condition": "x < 0", "condition_parser": "sql"}
+    run = run_checks(db, [check(kind, "x", value_set=[20, "n/a", 0.1, 3], **more) for more in ({}, nothing)])
+    assert run.field("unexpected_count") == [2, 0]
+    assert run.field("partial_unexpected_list") == [[9, 10], []]
+    assert run.field("missing_count") == [3, 4]
+    assert run.field("partial_missing_list") == [[3, 20, "n/a"], [Decimal("0.1"), 3, 20, "n/a"]]
+
+    fill_column(db, "date", "'2024-01-01'")
+    run = run_checks(db, [check(kind, "x", value_set=["2024-01-02", "2024-01-01"])])
+    assert run.field("partial_missing_list") == [["2024-01-02"]]
+
+
+def test_samples_are_counted_and_written_as_gx_does(db):
+    fill(db, "x int, at timestamptz", "(10, '2024-01-01 00:00:00.25'), (9, NULL), (20, NULL), (20, NULL)")
+    checks = [check("*be_null", "x"), check("compound_columns_to_be_unique", column_list=["x", "at"])]
+    run = run_checks(db, [*checks, check("column_max_to_be_between", "at")])
+    assert run.field("partial_unexpected_counts")[:2] == [
+        [{"value": 20, "count": 2}, {"value": 9, "count": 1}, {"value": 10, "count": 1}],
+        [{"value": [20, None], "count": 2}],
+    ]
+    assert run.field("observed_value")[2] == "2024-01-01T00:00:00.250000+00:00"
+
+
+def test_a_set_of_columns_that_differs_is_listed_in_order(db):
+    fill(db, "c int, b int, a int", "(1, 2, 3)")
+    run = run_checks(db, [check("table_columns_to_match_set", column_set=list(names)) for names in ("abc", "zyb")])
+    assert run.field("observed_value") == [["c", "b", "a"], ["a", "b", "c"]]
+    assert run.field("details")[1] == {"mismatched": {"missing": ["y", "z"], "unexpected": ["a", "c"]}}
+
+
+def test_divergence_lists_other_values_in_order(db):
+    fill_column(db, "text", "'a', 'z', 'z', 'b'")
+    kwargs = {"partition_object": {"values": ["a"], "weights": [1]}, "condition_parser": "sql"}
+    kind = "column_kl_divergence_to_be_less_than"
+    run = run_checks(db, [check(kind, "x", row_condition=rows, **kwargs) for rows in ("true", "false")])
+    assert [details["observed_partition"] for details in run.field("details")] == [
+        {"values": ["a", "b", "z"], "weights": [0.25, 0.25, 0.5]},
+        {"values": ["a"], "weights": [0]},
+    ]
+
+
 def test_queries_on_the_batch_see_only_its_rows(db):
     fill(db, "x int", "(1), (2), (3)")
     query = "SELECT b.x FROM {batch} AS b WHERE '{batch}' <> '' AND x > 1; -- done"

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* PostgreSQL's "2027-01-01 09:30:00+01" as "2027-01-01T09:30:00+01:00". */
+/* PostgreSQL's "2027-01-01 09:30:00.5+01" as Python writes it: "2027-01-01T09:30:00.500000+01:00". */
 static json_t *moment_cell(const char *text)
 {
     g_autoptr(GString) iso = g_string_new(text);
@@ -15,6 +15,11 @@ static json_t *moment_cell(const char *text)
         *space = 'T';
         if (strchr("+-", iso->str[iso->len - strlen("+00")]))
             g_string_append(iso, ":00");
+    }
+    const char *point = strchr(iso->str, '.');
+    if (point) {
+        size_t digits = strspn(point + 1, G_CSET_DIGITS);
+        g_string_insert(iso, point + 1 + digits - iso->str, &"000000"[MIN(digits, strlen("000000"))]);
     }
     return doc_new_text(iso->str);
 }

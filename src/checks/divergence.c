@@ -215,7 +215,7 @@ static json_t *list_of(const double *numbers, size_t size)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < size; i++)
-        json_array_append_new(list, isnan(numbers[i]) ? json_null() : doc_new_double(numbers[i]));
+        json_array_append_new(list, doc_new_double(isnan(numbers[i]) ? 0 : numbers[i]));
     return list;
 }
 

@@ -8,6 +8,7 @@
 #include "checks/predicate.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { LISTED_VALUES = 1000, MAX_UNLISTED_CATEGORIES = 100000 };
 
@@ -25,16 +26,17 @@ static const char *kept_text(Trial *trial, const char *sql)
 }
 
 /* Rows of a value and its count, in ascending order, and then in each row the answers to `questions`. */
-static const Rows *ask_listing(Trial *trial, Operand operand, const char *which, const char *questions)
+static const Rows *ask_listing(Trial *trial, Operand operand, const char *which, const char *questions, int limit)
 {
     const char *shown = operand.sql;
-    if (operand.family == FAMILY_DATE && trial_flag(trial, "parse_strings_as_datetimes"))
+    /* GX lists dates as midnights for this one kind. */
+    if (operand.family == FAMILY_DATE && trial->check->kind->variant == COVER_SET &&
+        trial_flag(trial, "parse_strings_as_datetimes"))
         shown = trial_text(trial, "%s::timestamp", shown);
     return trial_query(trial, "%s SELECT %s, assay_rows, %s FROM assay_groups WHERE %s ORDER BY %s%s LIMIT %d",
                        with_groups(trial, operand), kept_text(trial, shown), questions, which,
                        trial_text(trial, "assay_groups.%s", operand.column->sql),
-                       operand.family == FAMILY_TEXT && operand.column->bytewise ? " COLLATE \"C\"" : "",
-                       LISTED_VALUES);
+                       operand.family == FAMILY_TEXT && operand.column->bytewise ? " COLLATE \"C\"" : "", limit);
 }
 
 static void report_listing(Trial *trial, const Column *column, const Rows *listing, gint64 total)
@@ -52,38 +54,91 @@ static void report_listing(Trial *trial, const Column *column, const Rows *listi
     trial->verdict.no_rows = total == 0;
 }
 
-static const char *absent_members_sql(Trial *trial, const Members *members, gint64 *listed)
+/* A query on assay_groups for the members that it lacks. */
+static const char *absent_sql(Trial *trial, const Reading *reading)
 {
-    const char *absent = "0";
-    for (const Reading *reading = members->readings; reading < members->readings + members->reading_count; reading++) {
-        *listed += reading->constants->len;
-        if (reading->constants->len)
-            absent = trial_text(
-                trial, "%s + (SELECT count(*) FROM (VALUES (%s) EXCEPT SELECT %s FROM assay_groups) AS absent)", absent,
-                trial_join_list(trial, reading->constants, "), ("), reading->operand.sql);
-    }
-    return absent;
+    return trial_text(trial, "(VALUES (%s) EXCEPT SELECT %s FROM assay_groups) AS absent (member)",
+                      trial_join_list(trial, reading->constants, "), ("), reading->operand.sql);
 }
 
+static const char *absent_count_sql(Trial *trial, const Members *members)
+{
+    const char *sum = trial_text(trial, "%u", members->impossible->len);
+    for (const Reading *reading = members->readings; reading < members->readings + members->reading_count; reading++)
+        if (reading->constants->len)
+            sum = trial_text(trial, "%s + (SELECT count(*) FROM %s)", sum, absent_sql(trial, reading));
+    return sum;
+}
+
+/* Members of a set of dates are compared as midnights. */
+static json_t *member_cell(Family family, const char *text)
+{
+    bool is_day = family == FAMILY_DATE && g_str_has_suffix(text, " 00:00:00");
+    g_autofree char *day = is_day ? g_strndup(text, strcspn(text, " ")) : NULL;
+    return cell_typed(family, is_day ? day : text);
+}
+
+/* These are the suite's own values, so no policy hides them. */
+static void report_absent(Trial *trial, Operand operand, const Members *members, gint64 count)
+{
+    json_t *samples = json_array();
+    for (const Reading *reading = members->readings; reading < members->readings + members->reading_count; reading++) {
+        const Rows *rows = count && reading->constants->len
+                               ? trial_query(trial, "%s SELECT member::text FROM %s ORDER BY absent.member LIMIT %d",
+                                             with_groups(trial, operand), absent_sql(trial, reading), SAMPLE_COUNT)
+                               : NULL;
+        for (int row = 0; rows && row < rows_count(rows) && json_array_size(samples) < SAMPLE_COUNT; row++)
+            json_array_append_new(samples, member_cell(reading->operand.family, rows_text(rows, row, 0)));
+    }
+    EACH (json_t, member, members->impossible)
+        if (json_array_size(samples) < SAMPLE_COUNT)
+            json_array_append(samples, member);
+    trial_report(trial, "missing_count", json_integer(count));
+    trial_report(trial, "partial_missing_list", samples);
+}
+
+static void report_strangers(Trial *trial, Operand operand, const char *is_stranger, gint64 count)
+{
+    const Rows *rows =
+        count && trial->samples != SAMPLES_NONE ? ask_listing(trial, operand, is_stranger, "0", SAMPLE_COUNT) : NULL;
+    json_t *samples = json_array();
+    for (int row = 0; rows && row < rows_count(rows); row++)
+        json_array_append_new(
+            samples, cell_under_policy(trial, operand.column, rows_text(rows, row, 0), rows_integer(rows, row, 1)));
+    trial_report(trial, "unexpected_count", json_integer(count));
+    trial_report(trial, "partial_unexpected_list", samples);
+}
+
+/* The result has the fields of both GX 0.18, which lists the values, and 1.x, which lists what is wrong. */
 void judge_distinct_values(Trial *trial)
 {
     const json_t *set = trial_argument(trial, "value_set");
     Operand operand = operand_named(trial, "column");
     Members members = members_of(trial, operand, set);
-    gint64 listed = 0;
-    const char *questions = trial_text(
-        trial, "(SELECT count(*) FROM assay_groups), (SELECT count(*) FROM assay_groups WHERE %s IS NOT TRUE), %s",
-        members_sql(trial, &members), absent_members_sql(trial, &members, &listed));
-    const Rows *listing = ask_listing(trial, operand, "true", questions);
+    const char *is_stranger = trial_text(trial, "%s IS NOT TRUE", members_sql(trial, &members));
+    const char *absent_count = absent_count_sql(trial, &members);
+    const Rows *listing = ask_listing(
+        trial, operand, "true",
+        trial_text(trial, "(SELECT count(*) FROM assay_groups), (SELECT count(*) FROM assay_groups WHERE %s), %s",
+                   is_stranger, absent_count),
+        LISTED_VALUES);
+    /* A listing of no values has no row to carry the counts. */
+    bool any = listing && rows_count(listing) > 0;
+    const Rows *counts =
+        listing && !any ? trial_query(trial, "%s SELECT NULL, 0, 0, 0, %s", with_groups(trial, operand), absent_count)
+                        : listing;
     if (!trial_ready(trial))
         return;
 
-    bool any = rows_count(listing) > 0;
     int variant = set ? trial->check->kind->variant : 0;
-    gint64 total = any ? rows_integer(listing, 0, 2) : 0;
-    gint64 strangers = any && (variant & WITHIN_SET) ? rows_integer(listing, 0, 3) : 0;
-    gint64 absent = variant & COVER_SET ? members.impossible + (any ? rows_integer(listing, 0, 4) : listed) : 0;
+    gint64 total = rows_integer(counts, 0, 2);
+    gint64 strangers = variant & WITHIN_SET ? rows_integer(counts, 0, 3) : 0;
+    gint64 absent = variant & COVER_SET ? rows_integer(counts, 0, 4) : 0;
     report_listing(trial, operand.column, listing, total);
+    if (variant & WITHIN_SET)
+        report_strangers(trial, operand, is_stranger, strangers);
+    if (variant & COVER_SET)
+        report_absent(trial, operand, &members, absent);
     const char *finding =
         trial_text(trial, "it had %s different value%s", trial_keep(trial, words_count(total)), total == 1 ? "" : "s");
     if (strangers)
@@ -99,9 +154,9 @@ void judge_most_common(Trial *trial)
     const json_t *set = trial_argument(trial, "value_set");
     Operand operand = operand_named(trial, "column");
     Members members = members_of(trial, operand, set);
-    const Rows *modes =
-        ask_listing(trial, operand, "assay_rows = (SELECT max(assay_rows) FROM assay_groups)",
-                    trial_text(trial, "count(*) OVER (), bool_or(%s) OVER ()", members_sql(trial, &members)));
+    const Rows *modes = ask_listing(
+        trial, operand, "assay_rows = (SELECT max(assay_rows) FROM assay_groups)",
+        trial_text(trial, "count(*) OVER (), bool_or(%s) OVER ()", members_sql(trial, &members)), LISTED_VALUES);
     if (!trial_ready(trial))
         return;
 
@@ -126,10 +181,8 @@ static double categorical_divergence(Trial *trial, Operand operand, const json_t
     for (size_t i = 0; i < json_array_size(values); i++)
         listed[i] = trial_count(trial, equals_sql(trial, operand, json_array_get(values, i)));
     Members members = members_of(trial, operand, values);
-    const Rows *others = trial_query(
-        trial, "%s SELECT %s, assay_rows FROM assay_groups WHERE %s IS NOT TRUE ORDER BY 2 DESC, 1 LIMIT %d",
-        with_groups(trial, operand), kept_text(trial, operand.sql), members_sql(trial, &members),
-        MAX_UNLISTED_CATEGORIES + 1);
+    const Rows *others = ask_listing(trial, operand, trial_text(trial, "%s IS NOT TRUE", members_sql(trial, &members)),
+                                     "0", MAX_UNLISTED_CATEGORIES + 1);
     if (others && rows_count(others) > MAX_UNLISTED_CATEGORIES)
         trial_fail(trial, "%s has more than %d values that the partition does not list", operand.column->name,
                    MAX_UNLISTED_CATEGORIES);

@@ -57,12 +57,27 @@ void judge_column_exists(Trial *trial)
                      trial_text(trial, "it was at position %u", position));
 }
 
-static void report_columns(Trial *trial, json_t *mismatched, bool any_mismatch)
+static int compare_names(const void *a, const void *b)
 {
-    json_t *names = json_array();
+    return strcmp(*(const char *const *) a, *(const char *const *) b);
+}
+
+static json_t *list_names(GPtrArray *names, bool sorted)
+{
+    if (sorted)
+        g_ptr_array_sort(names, compare_names);
+    json_t *list = json_array();
+    EACH (const char, name, names)
+        json_array_append_new(list, doc_new_text(name));
+    return list;
+}
+
+static void report_columns(Trial *trial, bool sorted, json_t *mismatched, bool any_mismatch)
+{
+    GPtrArray *names = trial_list(trial);
     EACH (const Column, column, trial->subject->shape->columns)
-        json_array_append_new(names, doc_new_text(column->name));
-    trial_report(trial, "observed_value", names);
+        g_ptr_array_add(names, column->name);
+    trial_report(trial, "observed_value", list_names(names, sorted));
     if (any_mismatch)
         trial_report(trial, "details", json_pack("{sO}", "mismatched", mismatched));
 }
@@ -84,7 +99,7 @@ void judge_column_list(Trial *trial)
             finding = trial_text(trial, "position %zu had %s instead of %s", i, found ? found->name : "nothing",
                                  name ? doc_text(name) : "nothing");
     }
-    report_columns(trial, mismatched, finding != NULL);
+    report_columns(trial, false, mismatched, finding != NULL);
     trial_decide(trial, !finding, finding ? finding : "they were");
 }
 
@@ -92,10 +107,7 @@ static const char *note_mismatch(Trial *trial, json_t *mismatched, const char *s
 {
     if (!names->len)
         return NULL;
-    json_t *list = json_array();
-    EACH (const char, name, names)
-        json_array_append_new(list, doc_new_text(name));
-    json_object_set_new(mismatched, sort, list);
+    json_object_set_new(mismatched, sort, list_names(names, true));
     return trial_text(trial, "%s: %s", sort, trial_join_list(trial, names, ", "));
 }
 
@@ -122,7 +134,8 @@ void judge_column_set(Trial *trial)
     const char *lacking = note_mismatch(trial, mismatched, "missing", missing);
     const char *surplus = note_mismatch(trial, mismatched, "unexpected", extra);
     const char *finding = trial_join(trial, lacking, "; ", trial_flag(trial, "exact_match") ? surplus : NULL);
-    report_columns(trial, mismatched, lacking || surplus);
+    /* GX sorts the names only where the sets differ. */
+    report_columns(trial, lacking || surplus, mismatched, lacking || surplus);
     trial_decide(trial, !finding, finding ? finding : "it did");
 }
 

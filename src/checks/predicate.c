@@ -72,7 +72,7 @@ Members members_of(Trial *trial, Operand operand, const json_t *set)
     if (operand.family == FAMILY_ENUM)
         operand = (Operand){ operand_text(trial, operand.column), FAMILY_OTHER, "text", false, operand.column };
 
-    Members members = { 0 };
+    Members members = { .impossible = trial_list(trial) };
     Reading *by_sort[MAX_READINGS] = { 0 };
     size_t index = 0;
     json_t *member = NULL;
@@ -89,7 +89,8 @@ Members members_of(Trial *trial, Operand operand, const json_t *set)
         const char *constant = operand_constant(trial, (*reading)->operand, member);
         if (constant)
             g_ptr_array_add((*reading)->constants, (char *) constant);
-        members.impossible += !constant;
+        else
+            g_ptr_array_add(members.impossible, member);
     }
     return members;
 }

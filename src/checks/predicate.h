@@ -28,7 +28,7 @@ enum { MAX_READINGS = 4 };
 typedef struct {
     Reading readings[MAX_READINGS];
     size_t reading_count;
-    gint64 impossible; /* members that no value of the column can equal */
+    GPtrArray *impossible; /* of json_t: members that no value of the column can equal */
 } Members;
 
 Members members_of(Trial *trial, Operand operand, const json_t *set);

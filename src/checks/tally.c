@@ -6,6 +6,7 @@
 #include "checks/kind.h"
 #include "checks/operand.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 Scope scope_of_all_rows(Trial *trial, const Column *column)
@@ -71,23 +72,65 @@ json_t *tally_percent(gint64 part, gint64 whole)
     return whole ? doc_new_double((double) part / (double) whole * 100) : json_null();
 }
 
-/* Each sample once, with how often it is among them; the commonest first. */
-static json_t *count_samples(const json_t *samples)
+static int compare_values(const json_t *a, const json_t *b)
 {
-    json_t *counts = json_array();
-    size_t size = json_array_size(samples);
-    size_t times[SAMPLE_COUNT] = { 0 };
-    for (size_t i = 0; i < size; i++) {
-        size_t first = 0;
-        while (!json_equal(json_array_get(samples, first), json_array_get(samples, i)))
-            first++;
-        times[first]++;
+    if (json_is_array(a) && json_is_array(b)) {
+        int order = 0;
+        for (size_t i = 0; !order && i < MIN(json_array_size(a), json_array_size(b)); i++)
+            order = compare_values(json_array_get(a, i), json_array_get(b, i));
+        return order ? order : (int) json_array_size(a) - (int) json_array_size(b);
     }
-    for (size_t wanted = size; wanted > 0; wanted--)
-        for (size_t i = 0; i < size; i++)
-            if (times[i] == wanted)
-                json_array_append_new(
-                    counts, json_pack("{sOsI}", "value", json_array_get(samples, i), "count", (json_int_t) wanted));
+    int by_type = strcmp(doc_type_name(a), doc_type_name(b));
+    if (by_type)
+        return by_type;
+    g_autofree char *left = doc_is_number(a) ? doc_number(a) : doc_display(a);
+    g_autofree char *right = doc_is_number(b) ? doc_number(b) : doc_display(b);
+    return doc_is_number(a) ? decimal_compare(left, right) : strcmp(left, right);
+}
+
+typedef struct {
+    json_t *value;
+    int times;
+} Counted;
+
+static int commonest_first(const void *a, const void *b)
+{
+    const Counted *first = a;
+    const Counted *second = b;
+    return first->times != second->times ? second->times - first->times : compare_values(first->value, second->value);
+}
+
+/* As in GX, a sample of named columns is counted as the list of its values. */
+static json_t *counted_form(json_t *sample, SampleForm form)
+{
+    if (form != SAMPLE_OBJECT)
+        return json_incref(sample);
+    json_t *values = json_array();
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (sample, name, value)
+        json_array_append(values, value);
+    return values;
+}
+
+/* Each sample once, with how often it is among them; the commonest first, and ties in ascending order. */
+static json_t *count_samples(const json_t *samples, SampleForm form)
+{
+    Counted counted[SAMPLE_COUNT] = { 0 };
+    size_t size = 0;
+    for (size_t i = 0; i < json_array_size(samples); i++) {
+        g_autoptr(json_t) value = counted_form(json_array_get(samples, i), form);
+        size_t at = 0;
+        while (at < size && compare_values(counted[at].value, value) != 0)
+            at++;
+        if (at == size)
+            counted[size++].value = json_incref(value);
+        counted[at].times++;
+    }
+    qsort(counted, size, sizeof *counted, commonest_first);
+    json_t *counts = json_array();
+    for (size_t i = 0; i < size; i++)
+        json_array_append_new(counts, json_pack("{sosi}", "value", counted[i].value, "count", counted[i].times));
     return counts;
 }
 
@@ -114,7 +157,7 @@ void tally_decide(Trial *trial, const Scope *scope, gint64 unexpected, json_t *s
     trial_report(trial, "unexpected_count", json_integer(unexpected));
     trial_report(trial, "unexpected_percent", tally_percent(unexpected, scope->considered));
     trial_report(trial, "partial_unexpected_list", samples);
-    trial_report(trial, "partial_unexpected_counts", count_samples(samples));
+    trial_report(trial, "partial_unexpected_counts", count_samples(samples, scope->form));
     if (scope->filter || scope->form != SAMPLE_VALUE) {
         trial_report(trial, "missing_count", json_integer(scope->rows - scope->considered));
         trial_report(trial, "missing_percent", tally_percent(scope->rows - scope->considered, scope->rows));
