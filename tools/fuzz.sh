@@ -19,18 +19,24 @@ need_fuzzers() {
     make_target LDFLAGS=-fsanitize=fuzzer "${@/#/fuzz-}"
 }
 
+# The readers also start from each kind of check, and from the files that GX wrote for the tests.
+seeds_of() {
+    local file
+    cat "tests/fuzz/$1.seeds"
+    [[ $1 == readers ]] || return 0
+    grep -o 'expect_[a-z_]*' docs/kinds.md | sort -u | sed 's/.*/expectations: [{type: &, kwargs: {column: a}}]/'
+    for file in tests/projects/*/{checkpoints,expectations/*}/*.*; do
+        sed -z 's/\\/&&/g; s/\n/\\n/g; s/$/\n/' "$file"
+    done
+}
+
 plant_seeds() {
     local target=$1 folder=$2 seed count=0
     mkdir -p "$folder/corpus"
     while IFS= read -r seed; do
         count=$((count + 1))
         printf %b "$seed" >"$folder/corpus/seed-$count"
-    done <"tests/fuzz/$target.seeds"
-    if [[ $target == readers ]]; then
-        for seed in tests/projects/*/{checkpoints,expectations/*}/*.*; do
-            cp "$seed" "$folder/corpus/seed-$((++count))"
-        done
-    fi
+    done < <(seeds_of "$target")
     tr ' ' '\n' <"tests/fuzz/$target.words" | sed 's/["\\]/\\&/g; s/.*/"&"/' >"$folder/dictionary"
 }
 

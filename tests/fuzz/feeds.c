@@ -105,7 +105,7 @@ static void verify_ranks(const Metric *metric, GPtrArray *values)
 }
 
 static const struct Form {
-    char letter;
+    uint8_t letter;
     const char *ranked_type; /* NULL to look for repeats */
     bool (*send)(const GPtrArray *feeds, const char *sent, size_t length);
 } forms[] = {
