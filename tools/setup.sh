@@ -6,7 +6,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/assay
 # Debian 12 and 13, Ubuntu 22.04 and 24.04 all know these names.
 build_packages=(gcc libc6-dev make autoconf automake pkg-config libglib2.0-dev libjansson-dev libpq-dev
     libmicrohttpd-dev libcurl4-openssl-dev libpcre2-dev libyaml-dev libgmp-dev libsystemd-dev libcmocka-dev)
-run_packages=(postgresql python3-venv curl ca-certificates tzdata)
+run_packages=(postgresql pgbouncer python3-venv curl ca-certificates tzdata)
 
 # Where something else does a package's job, installing the package could remove it or start a second server.
 declare -A stand_ins=(
@@ -82,14 +82,19 @@ need_python() {
     export PATH=$PWD/build/venv/bin:$PATH
 }
 
+# Installs conda-forge's package $1 in the folder $2. Downloads are kept in the cache.
+install_from_conda() {
+    micromamba create --yes --quiet --root-prefix "$cache/mamba" --prefix "$2" \
+        --override-channels --channel conda-forge "$1" >&2
+}
+
 # Puts minio on PATH if it can. Whoever needs it says what is lost without it.
 want_minio() {
     local prefix=$cache/minio
     command -v minio >/dev/null && return
     if [[ ! -x $prefix/bin/minio ]] && command -v micromamba >/dev/null; then
         say "MinIO is missing, and micromamba will install conda-forge's minio-server in $prefix now"
-        micromamba create --yes --quiet --root-prefix "$cache/mamba" --prefix "$prefix" \
-            --override-channels --channel conda-forge minio-server >&2 || say "MinIO could not be installed"
+        install_from_conda minio-server "$prefix" || say "MinIO could not be installed"
     fi
     export PATH=$PATH:$prefix/bin
 }

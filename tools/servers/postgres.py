@@ -16,7 +16,7 @@ from urllib.parse import quote
 import psycopg
 from psycopg.sql import SQL, Composed, Identifier, Literal
 
-from tools.servers.server import HOST, Server, ServerError
+from tools.servers.server import HOST, Server, ServerError, wait_until
 
 SETTINGS = {
     "listen_addresses": HOST,
@@ -30,7 +30,9 @@ PID_FILE_STATUS_LINE = 7
 
 
 def program_folder() -> Path:
-    """The newest of Debian's server folders, else the one that holds the initdb on PATH."""
+    """POSTGRES_BIN, else the newest of Debian's server folders, else the one that holds the initdb on PATH."""
+    if chosen := os.environ.get("POSTGRES_BIN"):
+        return Path(chosen).resolve()
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), key=lambda path: float(path.parts[-3]))
     initdb = debian[-1] if debian else shutil.which("initdb")
     if initdb is None:
@@ -78,25 +80,31 @@ class Database:
         self.server.admin.sql(SQL("DROP DATABASE IF EXISTS {} WITH (FORCE)").format(Identifier(self.name)))
 
 
-class Postgres(Server):
-    """Logins need a password, since every user of the machine can reach a loopback port."""
+class UnprivilegedServer(Server):
+    """One that refuses to run as root. The user that stands in may be shut out of root's TMPDIR."""
 
-    stop_signal = signal.SIGINT  # the "fast" shutdown; SIGQUIT is a crash
-
-    def __init__(self, settings: Mapping[str, str] | None = None) -> None:
-        # PostgreSQL refuses to run as root, and the user that stands in may be shut out of root's TMPDIR.
+    def __init__(self, name: str) -> None:
         is_root = os.geteuid() == 0
-        super().__init__("postgres", parent="/tmp" if is_root else None)
-        self.settings = {**SETTINGS, **(settings or {})}
-        self.data = self.folder / "data"
-        self.admin = Database(self, "postgres", "postgres", secrets.token_hex(12))
-        self._numbers = itertools.count(1)
+        super().__init__(name, parent="/tmp" if is_root else None)
         self._env = {"PATH": os.defpath, "LC_ALL": "C.UTF-8"}
         self._identity: dict[str, Any] = {}
         if is_root:
             nobody = pwd.getpwnam("nobody")
             os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)
             self._identity = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+
+
+class Postgres(UnprivilegedServer):
+    """Logins need a password, since every user of the machine can reach a loopback port."""
+
+    stop_signal = signal.SIGINT  # the "fast" shutdown; SIGQUIT is a crash
+
+    def __init__(self, settings: Mapping[str, str] | None = None) -> None:
+        super().__init__("postgres")
+        self.settings = {**SETTINGS, **(settings or {})}
+        self.data = self.folder / "data"
+        self.admin = Database(self, "postgres", "postgres", secrets.token_hex(12))
+        self._numbers = itertools.count(1)
 
     def run_tool(self, name: str, *arguments: str) -> None:
         """Runs one of PostgreSQL's programs as the owner of the data folder."""
@@ -143,3 +151,25 @@ class Postgres(Server):
             statement += SQL(" TEMPLATE template0 LOCALE 'C' ENCODING {}").format(Literal(encoding))
         self.admin.sql(statement)
         return database
+
+
+class Standby(Postgres):
+    """A hot standby that streams from a running server."""
+
+    def __init__(self, primary: Postgres, settings: Mapping[str, str] | None = None) -> None:
+        super().__init__(settings)
+        self.primary = primary
+        self.admin = replace(primary.admin, server=self)
+
+    def launch(self) -> None:
+        if not self.data.exists():
+            options = ["--write-recovery-conf", "--checkpoint=fast", "--no-sync", "--no-manifest"]
+            self.run_tool("pg_basebackup", *options, f"--dbname={self.primary.admin.url}", f"--pgdata={self.data}")
+        super().launch()
+
+    def copy_of(self, database: Database) -> Database:
+        """The primary's database as it is seen here, once all that is committed there has been replayed."""
+        position = self.primary.admin.value("SELECT pg_current_wal_flush_lsn()::text")
+        replayed = "SELECT pg_last_wal_replay_lsn() >= %s::pg_lsn"
+        wait_until(lambda: self.admin.value(replayed, [position]), "the standby to catch up")
+        return replace(database, server=self)
