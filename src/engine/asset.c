@@ -16,11 +16,11 @@ enum { MOST_PARTITIONS = 512 };
 #define DESCRIBE_TABLE                                                                                                 \
     "SELECT c.relkind, " PAGES ", c.relhassubclass, (SELECT to_json(array_agg(attname ORDER BY "                       \
     "array_position(i.indkey::int2[], attnum))) FROM pg_index AS i, pg_attribute WHERE indrelid = c.oid AND "          \
-    "indisprimary AND attrelid = c.oid AND attnum = ANY (i.indkey)) FROM pg_class AS c WHERE c.oid = %s::regclass"
+    "indisprimary AND attrelid = c.oid AND attnum = ANY (i.indkey)), c.oid FROM pg_class AS c WHERE c.oid = %s::regclass"
 #define DESCRIBE_FAMILY                                                                                                \
     "WITH RECURSIVE family (oid) AS (SELECT %s::regclass::oid UNION SELECT inhrelid FROM pg_inherits, family "         \
     "WHERE inhparent = family.oid) SELECT c.relkind, " PAGES " FROM family JOIN pg_class AS c USING (oid)"
-enum { TABLE_KIND, TABLE_PAGES, TABLE_HAS_CHILDREN, TABLE_KEY };
+enum { TABLE_KIND, TABLE_PAGES, TABLE_HAS_CHILDREN, TABLE_KEY, TABLE_OID };
 
 static char *plan_of(Asset *asset, Snapshot *snapshot, const char *sql, GError **error)
 {
@@ -100,6 +100,8 @@ static bool bind_table(Asset *asset, GError **error)
         return false;
     }
     read_key(asset->shape, rows_text(table, 0, TABLE_KEY));
+    asset->oid = (guint32) rows_integer(table, 0, TABLE_OID);
+    asset->is_partitioned = *rows_text(table, 0, TABLE_KIND) == 'p';
 
     g_autofree char *family_sql = g_strdup_printf(DESCRIBE_FAMILY, name);
     g_autoptr(Rows) family =
@@ -179,6 +181,12 @@ bool asset_confirm_rows(Asset *asset, gint64 rows, GError **error)
            fail(error, ERROR_INPUT,
                 "the rows changed from one reading to the next, from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT,
                 asset->rows, rows);
+}
+
+void asset_confirm_table(Asset *asset)
+{
+    if (asset->subject.is_table && !asset->error)
+        snapshot_confirm_table(asset->snapshot, asset->from, asset->oid, asset->is_partitioned);
 }
 
 void asset_note_scan(Asset *asset, const char *sql, gint64 started, int connections)

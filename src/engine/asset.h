@@ -12,6 +12,8 @@ typedef struct {
     GError *error; /* why none of its checks can run */
     /* Where its chunks of pages start, after the first. NULL unless it is stored rows that are best read page by page. */
     GArray *chunk_starts;
+    guint32 oid; /* of a table */
+    bool is_partitioned;
     bool is_foreign;
     bool may_read_elsewhere; /* a view, a query, or a filter that is not predictable */
     gint64 rows;             /* as first counted; negative until then */
@@ -30,5 +32,8 @@ bool asset_vet(Asset *asset, Snapshot *snapshot, const char *sql, GError **error
 
 /* Every reading of the rows must count as many as the first did. */
 bool asset_confirm_rows(Asset *asset, gint64 rows, GError **error);
+
+/* After all reading: spoils the snapshot unless the name has stood for the same tables throughout. */
+void asset_confirm_table(Asset *asset);
 
 void asset_note_scan(Asset *asset, const char *sql, gint64 started, int connections);

@@ -190,7 +190,9 @@ static void attempt_until_sound(GateRun *run, bool measure)
             measure_asset(run, sheet->asset);
             again = calls_for_another(run, &patience);
         }
-        if (!again)
+        for (guint i = 0; measure && !again && i < run->assets->len; i++)
+            asset_confirm_table(run->assets->pdata[i]);
+        if (!again && !calls_for_another(run, &patience))
             return;
         give_way(run, &patience);
     }

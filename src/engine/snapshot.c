@@ -24,16 +24,22 @@ static const char *const pinned_settings[] = {
     "idle_in_transaction_session_timeout = 0",
 };
 
-/* A relation is stale if the snapshot's pg_class does not know it, or knows it by other storage or another name. */
+/* The catalog's tables show the snapshot, while its functions show the present. A relation is stale if the snapshot does
+ * not know it, or knows it by other storage, by another name, or outside the table that it is now a partition of. */
+#define WITH_CATALOG "LEFT JOIN pg_class AS c ON c.oid = l.relation LEFT JOIN pg_namespace AS n ON n.oid = c.relnamespace"
+#define IS_REPLACED \
+    "c.oid IS NULL OR c.relkind IN ('r', 'm') AND c.relfilenode <> pg_relation_filenode(c.oid) OR " \
+    "quote_ident(n.nspname) || '.' || quote_ident(c.relname) <> (pg_identify_object(c.tableoid, c.oid, 0)).identity"
+#define IS_STALE \
+    IS_REPLACED " OR pg_partition_root(c.oid) <> c.oid AND NOT EXISTS (SELECT FROM pg_partition_ancestors(c.oid), " \
+    "pg_inherits WHERE inhrelid = c.oid AND inhparent = relid)"
+
 static const char locked_relations[] =
-    "SELECT l.relation::regclass::text, c.relkind = 'f',"
-    " c.oid IS NULL OR c.relkind IN ('r', 'm') AND c.relfilenode <> pg_relation_filenode(c.oid)"
-    "  OR c.relname <> ALL (parse_ident(c.oid::regclass::text)),"
+    "SELECT l.relation::regclass::text, c.relkind = 'f', " IS_STALE ","
     " CASE WHEN c.relkind IN ('r', 'p', 'v') AND NOT c.relispartition THEN"
     "  has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(c.relnamespace, 'USAGE') END "
     "FROM (SELECT DISTINCT relation FROM pg_locks WHERE pid = pg_backend_pid() AND locktype = 'relation'"
-    " AND relation >= 16384) AS l LEFT JOIN pg_class AS c ON c.oid = l.relation "
-    "WHERE c.oid IS NULL OR c.relkind IN ('r', 'p', 'v', 'm', 'f')";
+    " AND relation >= 16384) AS l " WITH_CATALOG " WHERE c.oid IS NULL OR c.relkind IN ('r', 'p', 'v', 'm', 'f')";
 enum { RELATION_NAME, RELATION_IS_FOREIGN, RELATION_IS_STALE, RELATION_IS_LOCKABLE };
 
 Snapshot *snapshot_new(const Source *source, Pool *pool, Stop *stop)
@@ -157,6 +163,12 @@ static bool spoils_attempt(const GError *error)
            g_error_matches(error, ASSAY_ERROR, ERROR_STOPPED);
 }
 
+static void spoil_by_change(Snapshot *snapshot, const char *name)
+{
+    if (!snapshot->spoiled)
+        fail(&snapshot->spoiled, ERROR_CONFLICT, "%s was truncated or replaced while it was being checked", name);
+}
+
 /* Gives the number of foreign tables that have been read. */
 static gint64 inspect_locks(Snapshot *snapshot, bool discovering)
 {
@@ -168,16 +180,29 @@ static gint64 inspect_locks(Snapshot *snapshot, bool discovering)
         foreign += rows_flag(relations, row, RELATION_IS_FOREIGN);
         g_autofree char *table = rows_flag(relations, row, RELATION_IS_LOCKABLE) ? sql_table(name, NULL) : NULL;
         bool is_new = table && (discovering || stale) && g_hash_table_add(snapshot->tables, g_steal_pointer(&table));
-        if ((stale || is_new) && !snapshot->spoiled)
-            fail(&snapshot->spoiled, ERROR_CONFLICT, "%s was truncated or replaced while it was being checked", name);
+        if (stale || is_new)
+            spoil_by_change(snapshot, name);
     }
     return foreign;
 }
 
 void snapshot_discover(Snapshot *snapshot)
 {
-    if (snapshot->has_unlocked)
-        snapshot->foreign_tables = inspect_locks(snapshot, true);
+    if (!snapshot->has_unlocked)
+        return;
+    snapshot->foreign_tables = inspect_locks(snapshot, true);
+    run(snapshot, UNDO); /* a session hears of changes to the catalog only as it takes a lock that it does not hold */
+}
+
+void snapshot_confirm_table(Snapshot *snapshot, const char *table, guint32 oid, bool is_partitioned)
+{
+    g_autofree char *name = sql_literal(table);
+    g_autofree char *relations = g_strdup_printf(is_partitioned ? "SELECT relid FROM pg_partition_tree(%u::oid)" : "SELECT %u::oid", oid);
+    g_autofree char *sql = g_strdup_printf("SELECT to_regclass(%s) IS DISTINCT FROM %u::oid OR bool_or(%s) FROM (%s) AS l (relation) " WITH_CATALOG,
+                                           name, oid, is_partitioned ? IS_STALE : IS_REPLACED, relations);
+    g_autoptr(Rows) changed = snapshot->spoiled ? NULL : db_query(snapshot->db, sql, &snapshot->spoiled);
+    if (changed && rows_flag(changed, 0, 0))
+        spoil_by_change(snapshot, table);
 }
 
 bool snapshot_settle(Snapshot *snapshot, bool may_read_elsewhere, GError **error)

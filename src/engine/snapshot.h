@@ -49,6 +49,10 @@ bool snapshot_settle(Snapshot *snapshot, bool may_read_elsewhere, GError **error
  * one locks them. */
 void snapshot_discover(Snapshot *snapshot);
 
+/* After all reading of a table by its name. A lock stops neither the renaming of its schema nor the attaching of a
+ * partition, and after either a statement reads other rows than the one before it did. That spoils the attempt. */
+void snapshot_confirm_table(Snapshot *snapshot, const char *table, guint32 oid, bool is_partitioned);
+
 /* Lets other connections join. On the first connection's thread. */
 bool snapshot_share(Snapshot *snapshot);
 /* From any thread: another connection on the same snapshot, with the table locked; NULL if none is to be had. */
