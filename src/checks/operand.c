@@ -10,6 +10,7 @@
 
 enum { MAX_FREE_FORM_DATES = 200000 };
 
+#define HUGE_NUMERIC "9e131071"
 #define NUMBER_PATTERN "^[ \\t\\n\\r]*[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]{1,4})?[ \\t\\n\\r]*$"
 
 /* Dates that PostgreSQL and dateutil read alike, and that surely exist: so not the 29th of February. */
@@ -181,6 +182,9 @@ const char *operand_number(Trial *trial, Operand operand, const char *number)
     /* Rounded here, because the server refuses a number that is too large or too small for the type. */
     if (operand.family == FAMILY_REAL)
         return typed(trial, trial_keep(trial, decimal_from_float(strtof(number, NULL))), "real");
+    /* A float's infinity would draw the other side, and the rest of a set, into floats. */
+    if (operand.family != FAMILY_DOUBLE && trial->subject->numeric_is_finite && g_str_has_suffix(number, "Infinity"))
+        return typed(trial, *number == '-' ? "-" HUGE_NUMERIC : HUGE_NUMERIC, "numeric");
     if (operand.family == FAMILY_DOUBLE || !decimal_is_finite(number))
         return typed(trial, trial_keep(trial, decimal_from_double(strtod(number, NULL))),
                      operand.family == FAMILY_DOUBLE ? "float8" : "numeric");

@@ -129,6 +129,7 @@ static bool bind(Asset *asset, GError **error)
     asset->shape = description ? columns_describe(asset->snapshot, description, error) : NULL;
     if (!asset->shape || (subject->is_table && !bind_table(asset, error)))
         return false;
+    asset->subject.numeric_is_finite = db_server_major(asset->snapshot->db) < 14;
     asset->snapshot->has_unlocked = asset->snapshot->has_unlocked || asset->may_read_elsewhere;
     if (!asset->may_read_elsewhere && !subject->where)
         return true;

@@ -11,17 +11,14 @@
 /* Of a message that may quote a cell, only the words before any value could start are kept. */
 static char *message_of(const GError *error, Samples samples)
 {
-    if (samples == SAMPLES_SHOWN || !db_error_may_quote_values(error))
+    int safe = (int) db_error_harmless_length(error);
+    if (samples == SAMPLES_SHOWN || !error->message[safe])
         return g_strdup(error->message);
     if (db_error_is(error, "22021") || db_error_is(error, "22P05"))
         return g_strdup(
             "a cell or the suite holds a character that cannot pass between the database's encoding and UTF-8");
-    int safe =
-        db_error_is(error, "22") || db_error_is(error, "42") ? (int) strcspn(error->message, "\":'0123456789") : 0;
-    g_autofree char *rest =
-        samples == SAMPLES_MASKED ? words_mask(error->message + safe) : g_strdup(error->message[safe] ? "…" : "");
-    return g_strdup_printf("%s%.*s%s", safe ? "" : "the server raised an error, whose text may hold values: ", safe,
-                           error->message, rest);
+    g_autofree char *rest = samples == SAMPLES_MASKED ? words_mask(error->message + safe) : g_strdup("…");
+    return g_strdup_printf("%s%.*s%s", safe ? "" : "the server raised an error, whose text may hold values: ", safe, error->message, rest);
 }
 
 static Status status_of(const Verdict *verdict)

@@ -19,27 +19,38 @@ struct Db {
 
 G_DEFINE_QUARK(db, db_error)
 
-/* A SQLSTATE is five digits or letters, so it fits in the error's code as a number in base 36, below this bit. */
-enum { ABOUT_STATEMENT = 1 << 30 };
+/* A SQLSTATE is five digits or letters, so it fits in the error's code as a number in base 36, below these bits. */
+enum { RAISED_BY_FUNCTION = 1 << 29, ABOUT_STATEMENT = 1 << 30 };
 
 bool db_error_is(const GError *error, const char *state)
 {
     if (!error || error->domain != DB_ERROR)
         return false;
-    int code = error->code & ~ABOUT_STATEMENT;
+    int code = error->code & (RAISED_BY_FUNCTION - 1);
     for (size_t length = strlen(state); length < STATE_LENGTH; length++)
         code /= STATE_BASE;
     return code == strtol(state, NULL, STATE_BASE);
 }
 
-bool db_error_may_quote_values(const GError *error)
+static bool is_any(const GError *error, const char *const *states)
 {
-    static const char *const harmless[] = { "08",    "0A",    "21",    "25", "28", "3D", "40",
-                                            "42501", "42P21", "42P22", "53", "54", "55", "57" };
-    for (size_t i = 0; i < G_N_ELEMENTS(harmless); i++)
-        if (db_error_is(error, harmless[i]))
-            return false;
-    return error->domain == DB_ERROR && !(error->code & ABOUT_STATEMENT);
+    while (*states && !db_error_is(error, *states))
+        states++;
+    return *states != NULL;
+}
+
+size_t db_error_harmless_length(const GError *error)
+{
+    static const char *const harmless[] = { "08", "21", "25", "28", "40", "42501", "42712", "42P21", "42P22", "53", "55", "57", NULL };
+    /* In these the server sets a value off with a quote or a colon, whatever its language, unless it is a number. */
+    static const char *const quoting[] = { "0A", "22", "3D", "42", "54", NULL };
+    if (error->domain != DB_ERROR || error->code & ABOUT_STATEMENT)
+        return strlen(error->message);
+    if (error->code & RAISED_BY_FUNCTION)
+        return 0;
+    if (is_any(error, harmless))
+        return strlen(error->message);
+    return is_any(error, quoting) ? strspn(error->message, G_CSET_a_2_z G_CSET_A_2_Z " _-,/()") : 0;
 }
 
 static char *without_driver(const char *url)
@@ -214,7 +225,9 @@ static bool fail_result(Db *db, const PGresult *result, GError **error)
         return fail(error, ERROR_UNAVAILABLE, "lost the connection to the database: %s", valid);
     }
     int about_statement = PQresultErrorField(result, PG_DIAG_STATEMENT_POSITION) ? ABOUT_STATEMENT : 0;
-    g_set_error_literal(error, DB_ERROR, (int) strtol(state, NULL, STATE_BASE) | about_statement, valid);
+    /* PL/pgSQL's RAISE gives any text any state. */
+    int raised = g_strcmp0(PQresultErrorField(result, PG_DIAG_SOURCE_FUNCTION), "exec_stmt_raise") == 0 ? RAISED_BY_FUNCTION : 0;
+    g_set_error_literal(error, DB_ERROR, (int) strtol(state, NULL, STATE_BASE) | about_statement | raised, valid);
     return false;
 }
 

@@ -13,8 +13,9 @@ GQuark db_error_quark(void);
 /* Whether the error's SQLSTATE starts like this: "55P03", or "22" for the whole class. */
 bool db_error_is(const GError *error, const char *state);
 
-/* False for messages about rights and resources, and for those that point at a place in the statement itself. */
-bool db_error_may_quote_values(const GError *error);
+/* How much of the message's start cannot hold a cell's value: all of one about rights or resources, or that points at a
+ * place in the statement itself. */
+size_t db_error_harmless_length(const GError *error);
 
 typedef struct Db Db;
 
