@@ -128,9 +128,35 @@ void judge_all_equal(Trial *trial)
     tally_rows(trial, &scope, trial_join_list(trial, equalities, " AND "));
 }
 
+/* One test of them all, where that means the same as a test of each pair; else NULL. */
+static const char *all_distinct(Trial *trial, const Scope *scope)
+{
+    GPtrArray *values = trial_list(trial);
+    for (guint i = 0; i < scope->columns->len; i++) {
+        Operand operand = operand_at(trial, scope, i);
+        if (operand.family == FAMILY_ARRAY || strcmp(operand.type, operand_at(trial, scope, 0).type) != 0)
+            return NULL;
+        g_ptr_array_add(values, (char *) operand.sql);
+    }
+    return trial_text(trial, "(SELECT count(*) FROM (SELECT DISTINCT unnest(ARRAY[%s])) AS cells) = %u",
+                      trial_join_list(trial, values, ", "), values->len);
+}
+
 void judge_all_different(Trial *trial)
 {
+    enum { FEW_COLUMNS = 20, MAX_MIXED_COLUMNS = 100 };
     Scope scope = scope_of_columns(trial);
+    const char *distinct =
+        scope.columns->len > FEW_COLUMNS && !trial->verdict.error ? all_distinct(trial, &scope) : NULL;
+    if (distinct) {
+        tally_rows(trial, &scope, distinct);
+        return;
+    }
+    if (scope.columns->len > MAX_MIXED_COLUMNS) {
+        trial_fail(trial, "columns of different types are compared pair by pair, so there may be at most %d",
+                   MAX_MIXED_COLUMNS);
+        return;
+    }
     GPtrArray *equalities = trial_list(trial);
     g_ptr_array_add(equalities, "false");
     for (guint i = 0; i < scope.columns->len; i++)

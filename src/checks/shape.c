@@ -44,6 +44,7 @@ static void column_free(void *pointer)
 {
     Column *column = pointer;
     g_free(column->name);
+    g_free(column->folded_name);
     g_free(column->sql);
     g_free(column->declared_type);
     g_free(column->declared_name);
@@ -73,6 +74,7 @@ Column *shape_add(Shape *shape, const char *name)
 {
     Column *column = g_new0(Column, 1);
     column->name = g_strdup(name);
+    column->folded_name = g_utf8_casefold(name, -1);
     column->sql = sql_name(name);
     g_ptr_array_add(shape->columns, column);
     g_hash_table_insert(shape->by_name, column->name, column);
@@ -88,9 +90,8 @@ const Column *shape_find(const Shape *shape, const char *name, GError **error)
     g_autofree char *wanted = g_utf8_casefold(name, -1);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     EACH (const Column, column, shape->columns) {
-        g_autofree char *folded = g_utf8_casefold(column->name, -1);
         g_ptr_array_add(names, column->name);
-        if (strcmp(folded, wanted) != 0)
+        if (strcmp(column->folded_name, wanted) != 0)
             continue;
         if (found)
             return fail_null(error, ERROR_INPUT, "the column \"%s\" could be \"%s\" or \"%s\"; write its exact name",

@@ -31,6 +31,7 @@ char *family_identity(Family family, const char *sql);
 
 typedef struct {
     char *name;
+    char *folded_name;   /* for matching without case */
     char *sql;           /* the name, quoted */
     char *declared_type; /* as format_type() writes it: "numeric(12,2)", "raw.risk_band", "integer[]" */
     char *declared_name; /* that type's pg_type.typname: "numeric", "risk_band", "_int4", or a domain's name */
