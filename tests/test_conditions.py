@@ -112,7 +112,7 @@ OTHERS = [
 
 @pytest.fixture(scope="module")
 def run(module_database, assay, tmp_path_factory):
-    module_database.sql(TABLES)
+    module_database.sql(TABLES if module_database.server.has_icu else TABLES.replace("en-x-icu", "default"))
     suite = tmp_path_factory.mktemp("conditions") / "suite.json"
 
     def run_conditions(table, conditions):

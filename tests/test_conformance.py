@@ -26,6 +26,8 @@ def exact(text):
 
 @pytest.mark.parametrize(("group", "case"), CASES)
 def test_edge_case(module_database, daemon, group, case):
+    if "needs PostgreSQL 14" in case["why"] and module_database.server.major < 14:
+        pytest.skip(case["why"])
     schema = module_database.server.fresh_name("edge")
     module_database.sql(f"CREATE SCHEMA {schema}; SET search_path = {schema}; {group['setup']}")
     suite = {"expectation_suite_name": "edge", "expectations": [case["expectation"]]}
@@ -45,6 +47,8 @@ def test_edge_case(module_database, daemon, group, case):
 @pytest.mark.skipif(not OUTSIDE.is_dir(), reason="no conformance cases lie beside the checkout")
 @pytest.mark.parametrize("cases", ["gx-cases.json", "edge-cases.json"])
 def test_outside_cases(module_database, daemon, cases):
+    if cases == "edge-cases.json" and module_database.server.major < 14:
+        pytest.skip("one of the tables needs PostgreSQL 14")
     env = {"ASSAY_URL": daemon.url, "ASSAY_TOKEN": daemon.token, "ASSAY_DATABASE_URL": module_database.url}
     command = [sys.executable, OUTSIDE / "run", OUTSIDE / cases]
     done = subprocess.run(command, env=scrubbed(env), capture_output=True, text=True, check=False)

@@ -47,7 +47,7 @@ def live(database):
 
 
 def scans_in_ranges(database):
-    return database.value("SELECT current_setting('server_version_num')::int >= 140000")
+    return database.server.major >= 14
 
 
 def most_connections(run):
@@ -102,7 +102,8 @@ def test_the_same_answers_on_shards_of_two_servers(db, checks, usual, standby):
             CREATE SERVER {table} FOREIGN DATA WRAPPER postgres_fdw
                 OPTIONS (host '127.0.0.1', port '{server.port}', dbname '{db.name}', fetch_size '10000');
             CREATE USER MAPPING FOR PUBLIC SERVER {table} OPTIONS (user '{db.user}', password '{db.password}');
-            CREATE FOREIGN TABLE far_{table} PARTITION OF sharded {bounds} SERVER {table} OPTIONS (table_name '{table}')""")
+            CREATE FOREIGN TABLE far_{table} PARTITION OF sharded {bounds}
+                SERVER {table} OPTIONS (table_name '{table}')""")
     standby.copy_of(db)
     allowed = {plans.SOURCE + "ALLOW_FOREIGN_TABLES": "yes"}
     assert plans.answers(run_checks(db, checks, table="sharded", env=allowed)) == plans.answers(usual)
@@ -177,7 +178,7 @@ def test_a_connection_that_is_killed_in_a_stream_never_passes(live, kills, statu
 
 LOADS = {
     "truncate": "TRUNCATE live.t",
-    "rename": f"CREATE TABLE live.fresh {COLUMNS}; ALTER TABLE live.t RENAME TO old; ALTER TABLE live.fresh RENAME TO t",
+    "rename": f"CREATE TABLE live.u {COLUMNS}; ALTER TABLE live.t RENAME TO old; ALTER TABLE live.u RENAME TO t",
 }
 
 

@@ -85,7 +85,7 @@ def db(module_database):
     columns = ", ".join(f"{name} {type_}" for name, (type_, _) in COLUMNS.items())
     module_database.sql(f"""
         CREATE EXTENSION citext;
-        CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+        CREATE COLLATION blind {module_database.server.case_blind};
         CREATE TABLE t ({columns}) WITH (fillfactor = 40);
         SELECT setseed(0.5);
         INSERT INTO t SELECT {", ".join(value for _, value in COLUMNS.values())}
@@ -110,7 +110,7 @@ def usual(db, checks):
 
 
 def test_the_usual_plan_agrees_with_plain_sql(db, usual):
-    assert max(scan["connections"] for scan in usual.validation["meta"]["scans"]) > 1
+    assert max(scan["connections"] for scan in usual.validation["meta"]["scans"]) > 1 or db.server.major < 14
     for result in usual.results:
         kind, kwargs = result["expectation_config"]["expectation_type"], result["expectation_config"]["kwargs"]
         where = {"h": "halves > 10", "c": "code IS NOT NULL AND single < 3"}.get(
@@ -126,7 +126,7 @@ def test_the_usual_plan_agrees_with_plain_sql(db, usual):
 def test_every_plan_gives_the_same_answers(db, checks, usual, plan):
     arguments, env, sign = PLANS[plan]
     run = run_checks(db, checks, *arguments, table=None if arguments else "t", env=env)
-    assert any(sign in sql for sql in run.sql)
+    assert any(sign in sql for sql in run.sql) or ("pages" in sign and db.server.major < 14)
     assert answers(run) == answers(usual)
     if plan == "several passes":
         assert len(run.sql) > len(usual.sql)
@@ -148,7 +148,7 @@ def test_equal_metrics_merge_into_one_scan(db):
         ],
     )
     [sql] = run.sql
-    assert (sql.count('sum("amount")'), sql.count("string_agg")) == (1, 2)
+    assert (sql.count('sum("amount")'), sql.count("string_agg")) == (1, 2 if db.server.major >= 14 else 0)
     assert run.field("partial_unexpected_list")[5][-1] == db.sql("SELECT id FROM t WHERE id > 10 LIMIT 20")[-1][0]
 
 

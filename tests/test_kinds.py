@@ -158,9 +158,9 @@ STATISTIC_CASES = [
 
 @pytest.fixture(scope="module")
 def db(module_database):
-    module_database.sql("""
+    module_database.sql(f"""
         CREATE EXTENSION citext;
-        CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+        CREATE COLLATION blind {module_database.server.case_blind};
         CREATE TYPE band AS ENUM ('low', 'mid', 'high');
         CREATE DOMAIN band_domain AS band;
         CREATE DOMAIN positive AS int CHECK (VALUE > 0);
@@ -173,6 +173,8 @@ def fill(db, columns, rows):
 
 
 def fill_column(db, type_, values):
+    if "blind" in type_ and not db.server.has_icu:
+        pytest.skip("this server was built without ICU")
     db.sql(f"DROP TABLE IF EXISTS t CASCADE; CREATE TABLE t (x {type_})")
     rows = values.replace(", ", "), (").replace("'x'), (300", "'x', 300")
     db.sql(f"INSERT INTO t VALUES ({rows})")

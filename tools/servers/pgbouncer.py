@@ -2,6 +2,9 @@
 
 import os
 import shutil
+from typing import Any
+
+import psycopg
 
 from tools.servers.postgres import Database, UnprivilegedServer
 from tools.servers.server import HOST, ServerError
@@ -35,3 +38,6 @@ class PgBouncer(UnprivilegedServer):
 
     def is_ready(self) -> bool:
         return self.log.count("process up") > self.log.count("got SIGTERM")
+
+    def connect(self) -> psycopg.Connection[tuple[Any, ...]]:
+        return psycopg.connect(self.url, autocommit=True, prepare_threshold=None)

@@ -9,6 +9,7 @@ import signal
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -140,6 +141,19 @@ class Postgres(UnprivilegedServer):
         if self.process is None or len(lines) <= PID_FILE_STATUS_LINE:
             return False
         return lines[0] == str(self.process.pid) and lines[PID_FILE_STATUS_LINE].strip() in ("ready", "standby")
+
+    @cached_property
+    def major(self) -> int:
+        return int(self.admin.value("SHOW server_version_num")) // 10000
+
+    @cached_property
+    def has_icu(self) -> bool:
+        return bool(self.admin.value("SELECT count(*) FROM pg_collation WHERE collprovider = 'i'"))
+
+    @property
+    def case_blind(self) -> str:
+        """The definition of a collation that ignores case; on a server without ICU, of an ordinary one."""
+        return "(provider = icu, locale = 'und-u-ks-level2', deterministic = false)" if self.has_icu else 'FROM "C"'
 
     def fresh_name(self, stem: str) -> str:
         return f"{stem}_{next(self._numbers)}"
