@@ -138,14 +138,23 @@ def rows_of(result):
     return [row for row in range(5) if int(result["result"]["observed_value"] or 0) >> row & 1]
 
 
-def test_pandas_queries_select_what_pandas_does(run):
-    results = run("typed", [("pandas", query) for query in PANDAS])
-    assert dict(zip(PANDAS, map(rows_of, results), strict=True)) == PANDAS
+def lacks(server, condition):
+    """Whether the condition needs an infinite numeric, or ICU, on a server that has none."""
+    needs_infinity = condition in ("i / 0 > 0", "n / i < 0", "n // f == 0")
+    needs_icu = any(words in str(condition) for words in ("str.lower()", "str.upper()", 'col("s") > "a"'))
+    return (needs_infinity and server.major < 14) or (needs_icu and not server.has_icu)
 
 
-def test_each_form_keeps_its_own_meaning(run):
-    results = run("typed", [case[:2] for case in OTHERS])
-    assert [(*case[:2], rows_of(result)) for case, result in zip(OTHERS, results, strict=True)] == OTHERS
+def test_pandas_queries_select_what_pandas_does(run, postgres):
+    wanted = {query: rows for query, rows in PANDAS.items() if not lacks(postgres, query)}
+    results = run("typed", [("pandas", query) for query in wanted])
+    assert dict(zip(wanted, map(rows_of, results), strict=True)) == wanted
+
+
+def test_each_form_keeps_its_own_meaning(run, postgres):
+    wanted = [case for case in OTHERS if not lacks(postgres, case[1])]
+    results = run("typed", [case[:2] for case in wanted])
+    assert [(*case[:2], rows_of(result)) for case, result in zip(wanted, results, strict=True)] == wanted
 
 
 def test_a_raw_table_selects_the_rows_of_the_typed_one(run):

@@ -175,6 +175,8 @@ def fill(db, columns, rows):
 def fill_column(db, type_, values):
     if "blind" in type_ and not db.server.has_icu:
         pytest.skip("this server was built without ICU")
+    if type_ == "numeric" and "Infinity" in values and db.server.major < 14:
+        pytest.skip("numeric has no infinity before PostgreSQL 14")
     db.sql(f"DROP TABLE IF EXISTS t CASCADE; CREATE TABLE t (x {type_})")
     rows = values.replace(", ", "), (").replace("'x'), (300", "'x', 300")
     db.sql(f"INSERT INTO t VALUES ({rows})")

@@ -157,8 +157,11 @@ static Piece *write_arithmetic(const Term *term, const Writing *writing, Piece *
     }
     for (guint i = 0; i < count; i++)
         piece_wrap(operands[i], family == FAMILY_DOUBLE ? "$1::float8" : "$1::numeric");
-    return piece_of_sql(family,
-                        pieces_format(template_for(term, writing), operands[0], count > 1 ? operands[1] : NULL));
+    /* PostgreSQL 13 has no infinite NUMERIC, so there only a row that does divide by zero may come to make one. */
+    g_autoptr(GString) template = g_string_new(template_for(term, writing));
+    if (family == FAMILY_DECIMAL)
+        g_string_replace(template, "'Infinity'", "(CASE WHEN $2 = 0 THEN 'Infinity' END)::numeric", 0);
+    return piece_of_sql(family, pieces_format(template->str, operands[0], count > 1 ? operands[1] : NULL));
 }
 
 /* Python's remainder has the divisor's sign, and pandas divides by zero to an infinity, or to NaN. */

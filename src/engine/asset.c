@@ -16,7 +16,8 @@ enum { MOST_PARTITIONS = 512 };
 #define DESCRIBE_TABLE                                                                                                 \
     "SELECT c.relkind, " PAGES ", c.relhassubclass, (SELECT to_json(array_agg(attname ORDER BY "                       \
     "array_position(i.indkey::int2[], attnum))) FROM pg_index AS i, pg_attribute WHERE indrelid = c.oid AND "          \
-    "indisprimary AND attrelid = c.oid AND attnum = ANY (i.indkey)), c.oid FROM pg_class AS c WHERE c.oid = %s::regclass"
+    "indisprimary AND attrelid = c.oid AND attnum = ANY (i.indkey)), c.oid FROM pg_class AS c WHERE c.oid = "          \
+    "%s::regclass"
 #define DESCRIBE_FAMILY                                                                                                \
     "WITH RECURSIVE family (oid) AS (SELECT %s::regclass::oid UNION SELECT inhrelid FROM pg_inherits, family "         \
     "WHERE inhparent = family.oid) SELECT c.relkind, " PAGES " FROM family JOIN pg_class AS c USING (oid)"

@@ -10,7 +10,8 @@ typedef struct {
     Snapshot *snapshot;
     Subject subject;
     GError *error; /* why none of its checks can run */
-    /* Where its chunks of pages start, after the first. NULL unless it is stored rows that are best read page by page. */
+    /* Where its chunks of pages start, after the first. NULL unless it is stored rows that are best read page by page.
+     */
     GArray *chunk_starts;
     guint32 oid; /* of a table */
     bool is_partitioned;

@@ -38,7 +38,8 @@ static int compare_snapshots(const void *a, const void *b)
     return strcmp((*(Snapshot *const *) a)->source->name, (*(Snapshot *const *) b)->source->name);
 }
 
-GateRun *gate_run_new(const Gate *gate, EngineLimits limits, const RunOptions *options, PoolFinder *find_pool, void *engine)
+GateRun *gate_run_new(const Gate *gate, EngineLimits limits, const RunOptions *options, PoolFinder *find_pool,
+                      void *engine)
 {
     GateRun *run = g_new0(GateRun, 1);
     run->limits = limits;
@@ -108,7 +109,8 @@ static Asset *asset_for(GateRun *run, const Validation *validation)
     EACH (const Sheet, sheet, run->sheets)
         if (sheet->asset && name_the_same_rows(sheet->validation, validation))
             return sheet->asset;
-    Asset *asset = asset_bind(g_hash_table_lookup(run->snapshots_by_name, validation->source->name), validation, run->now);
+    Asset *asset =
+        asset_bind(g_hash_table_lookup(run->snapshots_by_name, validation->source->name), validation, run->now);
     g_ptr_array_add(run->assets, asset);
     return asset;
 }
@@ -179,7 +181,8 @@ static void give_way(GateRun *run, Patience *patience)
 
 static void attempt_until_sound(GateRun *run, bool measure)
 {
-    Patience patience = { .lock_deadline = g_get_monotonic_time() + (gint64) (run->limits.lock_patience * G_USEC_PER_SEC),
+    Patience patience = { .lock_deadline =
+                              g_get_monotonic_time() + (gint64) (run->limits.lock_patience * G_USEC_PER_SEC),
                           .pause = FIRST_PAUSE_MILLISECONDS };
     while (true) {
         prepare(run);

@@ -18,7 +18,8 @@ static char *message_of(const GError *error, Samples samples)
         return g_strdup(
             "a cell or the suite holds a character that cannot pass between the database's encoding and UTF-8");
     g_autofree char *rest = samples == SAMPLES_MASKED ? words_mask(error->message + safe) : g_strdup("…");
-    return g_strdup_printf("%s%.*s%s", safe ? "" : "the server raised an error, whose text may hold values: ", safe, error->message, rest);
+    return g_strdup_printf("%s%.*s%s", safe ? "" : "the server raised an error, whose text may hold values: ", safe,
+                           error->message, rest);
 }
 
 static Status status_of(const Verdict *verdict)

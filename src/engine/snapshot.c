@@ -24,15 +24,17 @@ static const char *const pinned_settings[] = {
     "idle_in_transaction_session_timeout = 0",
 };
 
-/* The catalog's tables show the snapshot, while its functions show the present. A relation is stale if the snapshot does
- * not know it, or knows it by other storage, by another name, or outside the table that it is now a partition of. */
-#define WITH_CATALOG "LEFT JOIN pg_class AS c ON c.oid = l.relation LEFT JOIN pg_namespace AS n ON n.oid = c.relnamespace"
-#define IS_REPLACED \
-    "c.oid IS NULL OR c.relkind IN ('r', 'm') AND c.relfilenode <> pg_relation_filenode(c.oid) OR " \
+/* The catalog's tables show the snapshot, while its functions show the present. A relation is stale if the snapshot
+ * does not know it, or knows it by other storage, by another name, or outside the table that it is now a partition of.
+ */
+#define WITH_CATALOG                                                                                                   \
+    "LEFT JOIN pg_class AS c ON c.oid = l.relation LEFT JOIN pg_namespace AS n ON n.oid = c.relnamespace"
+#define IS_REPLACED                                                                                                    \
+    "c.oid IS NULL OR c.relkind IN ('r', 'm') AND c.relfilenode <> pg_relation_filenode(c.oid) OR "                    \
     "quote_ident(n.nspname) || '.' || quote_ident(c.relname) <> (pg_identify_object(c.tableoid, c.oid, 0)).identity"
-#define IS_STALE \
-    IS_REPLACED " OR pg_partition_root(c.oid) <> c.oid AND NOT EXISTS (SELECT FROM pg_partition_ancestors(c.oid), " \
-    "pg_inherits WHERE inhrelid = c.oid AND inhparent = relid)"
+#define IS_STALE                                                                                                       \
+    IS_REPLACED " OR pg_partition_root(c.oid) <> c.oid AND NOT EXISTS (SELECT FROM pg_partition_ancestors(c.oid), "    \
+                "pg_inherits WHERE inhrelid = c.oid AND inhparent = relid)"
 
 static const char locked_relations[] =
     "SELECT l.relation::regclass::text, c.relkind = 'f', " IS_STALE ","
@@ -148,7 +150,8 @@ void snapshot_end(Snapshot *snapshot)
         return;
     /* Users' SQL can leave session locks and prepared statements, which outlive a rollback. The locks go first, while a
      * transaction pooler still gives us the same session. */
-    if (snapshot->has_unlocked && db_script(snapshot->db, UNDO "; SELECT pg_advisory_unlock_all(); DEALLOCATE ALL", NULL))
+    if (snapshot->has_unlocked &&
+        db_script(snapshot->db, UNDO "; SELECT pg_advisory_unlock_all(); DEALLOCATE ALL", NULL))
         snapshot->has_unlocked = false;
     if (snapshot->has_unlocked)
         pool_give(snapshot->pool, snapshot->db); /* still in its transaction, so it is closed */
@@ -159,8 +162,8 @@ void snapshot_end(Snapshot *snapshot)
 
 static bool spoils_attempt(const GError *error)
 {
-    return db_error_is(error, "55P03") || db_error_is(error, "40") || g_error_matches(error, ASSAY_ERROR, ERROR_UNAVAILABLE) ||
-           g_error_matches(error, ASSAY_ERROR, ERROR_STOPPED);
+    return db_error_is(error, "55P03") || db_error_is(error, "40") ||
+           g_error_matches(error, ASSAY_ERROR, ERROR_UNAVAILABLE) || g_error_matches(error, ASSAY_ERROR, ERROR_STOPPED);
 }
 
 static void spoil_by_change(Snapshot *snapshot, const char *name)
@@ -197,9 +200,11 @@ void snapshot_discover(Snapshot *snapshot)
 void snapshot_confirm_table(Snapshot *snapshot, const char *table, guint32 oid, bool is_partitioned)
 {
     g_autofree char *name = sql_literal(table);
-    g_autofree char *relations = g_strdup_printf(is_partitioned ? "SELECT relid FROM pg_partition_tree(%u::oid)" : "SELECT %u::oid", oid);
-    g_autofree char *sql = g_strdup_printf("SELECT to_regclass(%s) IS DISTINCT FROM %u::oid OR bool_or(%s) FROM (%s) AS l (relation) " WITH_CATALOG,
-                                           name, oid, is_partitioned ? IS_STALE : IS_REPLACED, relations);
+    g_autofree char *relations =
+        g_strdup_printf(is_partitioned ? "SELECT relid FROM pg_partition_tree(%u::oid)" : "SELECT %u::oid", oid);
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT to_regclass(%s) IS DISTINCT FROM %u::oid OR bool_or(%s) FROM (%s) AS l (relation) " WITH_CATALOG, name,
+        oid, is_partitioned ? IS_STALE : IS_REPLACED, relations);
     g_autoptr(Rows) changed = snapshot->spoiled ? NULL : db_query(snapshot->db, sql, &snapshot->spoiled);
     if (changed && rows_flag(changed, 0, 0))
         spoil_by_change(snapshot, table);

@@ -3,7 +3,8 @@
  * No statement ever waits for a lock. One that would is refused at once and spoils the snapshot, and the job starts
  * over holding nothing, so it cannot deadlock a loader. TRUNCATE and table rewrites are invisible to MVCC: a snapshot
  * taken before one commits sees an empty table. So tables are locked before the snapshot is taken, and whatever could
- * not be (a materialized view, a table that a function reads) is shown afterwards to be the one that the snapshot saw. */
+ * not be (a materialized view, a table that a function reads) is shown afterwards to be the one that the snapshot saw.
+ */
 #pragma once
 
 #include "base/source.h"

@@ -41,7 +41,8 @@ static bool is_any(const GError *error, const char *const *states)
 
 size_t db_error_harmless_length(const GError *error)
 {
-    static const char *const harmless[] = { "08", "21", "25", "28", "40", "42501", "42712", "42P21", "42P22", "53", "55", "57", NULL };
+    static const char *const harmless[] = { "08",    "21",    "25", "28", "40", "42501", "42712",
+                                            "42P21", "42P22", "53", "55", "57", NULL };
     /* In these the server sets a value off with a quote or a colon, whatever its language, unless it is a number. */
     static const char *const quoting[] = { "0A", "22", "3D", "42", "54", NULL };
     if (error->domain != DB_ERROR || error->code & ABOUT_STATEMENT)
@@ -226,7 +227,8 @@ static bool fail_result(Db *db, const PGresult *result, GError **error)
     }
     int about_statement = PQresultErrorField(result, PG_DIAG_STATEMENT_POSITION) ? ABOUT_STATEMENT : 0;
     /* PL/pgSQL's RAISE gives any text any state. */
-    int raised = g_strcmp0(PQresultErrorField(result, PG_DIAG_SOURCE_FUNCTION), "exec_stmt_raise") == 0 ? RAISED_BY_FUNCTION : 0;
+    int raised =
+        g_strcmp0(PQresultErrorField(result, PG_DIAG_SOURCE_FUNCTION), "exec_stmt_raise") == 0 ? RAISED_BY_FUNCTION : 0;
     g_set_error_literal(error, DB_ERROR, (int) strtol(state, NULL, STATE_BASE) | about_statement | raised, valid);
     return false;
 }
