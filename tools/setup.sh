@@ -20,6 +20,8 @@ declare -A flavors=(
     [plain]='-O2 -g'
     [strict]='-O2 -g -Werror'
     [sanitize]='-Og -g -Werror -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
+    [thread]='-O1 -g -fsanitize=thread'
+    [coverage]='-Og -g --coverage -fprofile-update=atomic'
 )
 
 say() {
