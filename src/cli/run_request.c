@@ -22,10 +22,9 @@ static bool test_usage(const RunWish *wish, GError **error)
 static Project *load_project(const RunWish *wish, const Settings *settings, GError **error)
 {
     static const char *const usual_folders[] = { "gx", "great_expectations", NULL };
-    ProjectOptions options = { .folder = wish->project ? wish->project : settings->project_dir,
-                               .sources = settings->sources,
-                               .samples = settings->samples,
-                               .environment = (const char *const *) settings->environment };
+    ProjectOptions options = project_options(settings);
+    if (wish->project)
+        options.folder = wish->project;
     for (const char *const *folder = usual_folders; !options.folder && *folder; folder++)
         if (g_file_test(*folder, G_FILE_TEST_IS_DIR))
             options.folder = *folder;

@@ -73,10 +73,7 @@ static bool check_source(Engine *engine, const Source *source)
 static bool check_project(const Settings *settings)
 {
     g_autoptr(GError) error = NULL;
-    ProjectOptions options = { .folder = settings->project_dir,
-                               .sources = settings->sources,
-                               .samples = settings->samples,
-                               .environment = (const char *const *) settings->environment };
+    ProjectOptions options = project_options(settings);
     g_autoptr(Project) project = project_load(&options, &error);
     if (!project)
         return say(FINDING_MEND, "project: %s", error->message);

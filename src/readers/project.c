@@ -147,6 +147,14 @@ Project *project_read(const ProjectOptions *options, GError **error)
     return project_new(files);
 }
 
+ProjectOptions project_options(const Settings *settings)
+{
+    return (ProjectOptions){ .folder = settings->project_dir,
+                             .sources = settings->sources,
+                             .samples = settings->samples,
+                             .environment = (const char *const *) settings->environment };
+}
+
 Project *project_load(const ProjectOptions *options, GError **error)
 {
     Project *project = project_read(options, error);

@@ -2,6 +2,7 @@
  * shared: a reload or a PUT makes a new one. */
 #pragma once
 
+#include "base/settings.h"
 #include "checks/gate.h"
 #include "readers/suite_reader.h"
 
@@ -29,6 +30,9 @@ typedef struct {
     Samples samples;                /* for the project's own data sources */
     const char *const *environment; /* names of the variables that placeholders may read; may be NULL */
 } ProjectOptions;
+
+/* Borrows from the settings. */
+ProjectOptions project_options(const Settings *settings);
 
 /* Fails only if the folder cannot be read. A broken file is among the problems, and jobs that need it are refused. */
 Project *project_load(const ProjectOptions *options, GError **error);
