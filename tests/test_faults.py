@@ -8,10 +8,11 @@ from http.client import HTTPException
 
 import pytest
 
-from harness import wait_until
+from harness import Postgres, wait_until
 from harness.jobs import (
     ONCE,
     ORDERS,
+    PASSING,
     Hold,
     evidence_of,
     finish,
@@ -191,6 +192,18 @@ def test_the_store_may_be_down_at_start_and_crash_later(start_daemon, database, 
     assert (verdict["status"], verdict["attempts"], evidence_of(store, job)) == ("PASS", 1, ONCE)
     assert store.password not in daemon.log
     daemon.stop()
+
+
+def test_a_put_outlives_a_crash_of_a_store_that_commits_lazily(start_daemon):
+    with Postgres({"synchronous_commit": "off", "wal_writer_delay": "10s"}) as server:
+        daemon = start_daemon(server.admin)
+        server.admin.sql("CHECKPOINT")
+        for name in ("first", "second"):  # the first may wake the server's log writer
+            assert daemon.put(f"/v1/suites/{name}", PASSING).status == 201
+        server.stop(signal.SIGQUIT)
+        server.start()
+        assert server.admin.value("SELECT count(*) FROM audit.assay_definitions") == 2
+        daemon.stop()
 
 
 def test_behind_a_pooler_polling_does_what_notifications_would(start_daemon, database):

@@ -134,6 +134,38 @@ def test_an_accepted_job_outlives_a_put_a_reload_and_a_restart(start_daemon, dat
     assert [daemon.run_job(request)["status"] for request in requests] == ["PASS", "PASS"]
 
 
+def test_a_queued_job_keeps_its_data_sources_through_a_reload(start_daemon, database, postgres):
+    mended = postgres.create_database()
+    mended.sql(f"{ORDERS}; UPDATE orders SET note = 'c'")
+    sources = "".join(f"[datasource {name}]\nurl = {database.url}\n" for name in ("moved", "removed"))
+    daemon = start_daemon(database, ONE_WORKER, sources)
+    with Hold(database):
+        for name in ("moved", "removed"):
+            submit(daemon, slow(name))
+        jobs = [submit(daemon, on_orders(FAILING, name)) for name in ("moved", "removed")]
+        daemon.config_path.write_text(f"[datasource moved]\nurl = {mended.url}\n")
+        daemon.signal(signal.SIGHUP)
+        daemon.wait_for_log("serve.reloaded")
+        jobs.append(submit(daemon, on_orders(FAILING, "moved")))
+    assert [(job["state"], finish(daemon, job)["status"]) for job in jobs] == [
+        ("queued", status) for status in ("FAIL", "FAIL", "PASS")
+    ]
+    assert database.password not in database.value("SELECT string_agg(j::text, '') FROM audit.assay_jobs j")
+
+
+def test_a_key_gives_its_job_after_the_suite_is_deleted(daemon, database):
+    daemon.put("/v1/suites/brief", PASSING)
+    request = slow(key="once")
+    request["validations"][0]["suite"] = "brief"
+    with Hold(database):
+        job = submit(daemon, request)
+        daemon.delete("/v1/suites/brief")
+        assert submit(daemon, request)["id"] == job["id"]
+        assert daemon.post("/v1/jobs", {**request, "key": "other"}).status == 422
+    assert finish(daemon, job)["status"] == "PASS"
+    assert daemon.post("/v1/jobs", request).status == 422
+
+
 def test_a_queued_job_gives_the_results_of_one_that_starts_at_once(start_daemon, database):
     daemon = start_daemon(database, ONE_WORKER)
     database.sql("ALTER TABLE orders ADD day text DEFAULT '5 March 2027'")

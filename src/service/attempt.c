@@ -72,8 +72,8 @@ static bool read_gate(Run *run, GError **error)
 {
     Attempt *attempt = run->attempt;
     while (!attempt->gate) {
-        g_autoptr(Project) project = registry_project(run->service->registry, NULL);
-        attempt->gate = frozen_gate_read(claim_text(attempt->claim, CLAIM_GATE), project, run->service->store, error);
+        attempt->gate = frozen_gate_read(claim_text(attempt->claim, CLAIM_GATE), run->service->registry,
+                                         run->service->store, error);
         if (!attempt->gate && !may_retry(run, error))
             return false;
     }

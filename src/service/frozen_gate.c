@@ -87,7 +87,7 @@ static json_t *write_validation(const Validation *validation)
     return frozen;
 }
 
-json_t *frozen_gate_write(const Gate *gate, const GArray *definitions)
+json_t *frozen_gate_write(const Gate *gate, const GArray *definitions, const Edition *edition)
 {
     json_t *validations = json_array();
     EACH (Validation, validation, gate->validations)
@@ -98,7 +98,7 @@ json_t *frozen_gate_write(const Gate *gate, const GArray *definitions)
         json_array_append_new(named, json_pack("{s:s, s:o, s:s}", "kind", definition->kind, "name",
                                                doc_new_text(definition->name), "version", definition->version));
     }
-    return json_pack("{s:o, s:o}", "validations", validations, "definitions", named);
+    return json_pack("{s:o, s:o, s:s}", "validations", validations, "definitions", named, "load", edition->load);
 }
 
 static bool is_wanted(const Suite *suite, const Definition *wanted)
@@ -119,6 +119,14 @@ static Suite *find_suite(Definition wanted, const Gate *gate, const Project *pro
     return document ? definition_read_stored(&definition_types[DEFINITION_SUITE], &wanted, error) : NULL;
 }
 
+static Source *find_source(const char *name, const Gate *gate, const Project *project, GError **error)
+{
+    EACH (Source, source, gate->sources)
+        if (g_str_equal(source->name, name))
+            return source;
+    return project_source(project, name, error);
+}
+
 static bool read_validation(Gate *gate, const json_t *frozen, const Project *project, Store *store, GError **error)
 {
     Definition wanted = { .kind = definition_types[DEFINITION_SUITE].name,
@@ -129,7 +137,7 @@ static bool read_validation(Gate *gate, const json_t *frozen, const Project *pro
     if (!wanted.name || !wanted.version || !source_name || mode < 0)
         return fail(error, ERROR_INPUT, "this version of assay cannot read the stored job");
 
-    Source *source = project_source(project, source_name, error);
+    Source *source = find_source(source_name, gate, project, error);
     g_autoptr(Suite) suite = source ? find_suite(wanted, gate, project, store, error) : NULL;
     if (!suite)
         return false;
@@ -144,14 +152,14 @@ static bool read_validation(Gate *gate, const json_t *frozen, const Project *pro
     return true;
 }
 
-Gate *frozen_gate_read(const char *frozen, const Project *project, Store *store, GError **error)
+Gate *frozen_gate_read(const char *frozen, Registry *registry, Store *store, GError **error)
 {
     g_autoptr(json_t) document = doc_parse(frozen, strlen(frozen), DOC_JSON, NULL, error);
     if (!document)
         return NULL;
     g_autoptr(Gate) gate = gate_new();
-    EACH (Source, source, project_sources(project))
-        g_ptr_array_add(gate->sources, source_ref(source));
+    g_autoptr(Project) project = registry_project(registry, NULL);
+    g_ptr_array_extend_and_steal(gate->sources, registry_sources(registry, doc_get_text(document, "load")));
     size_t index = 0;
     json_t *validation = NULL;
     json_array_foreach (json_object_get(document, "validations"), index, validation)

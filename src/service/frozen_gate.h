@@ -1,14 +1,16 @@
 /* A gate as a document, so that any daemon runs just what was accepted, whatever has been reloaded or put since. Suites
- * are named with their versions, and data sources only by name. */
+ * are named with their versions. Addresses hold passwords, so data sources are only named, with the load that had them.
+ */
 #pragma once
 
 #include "readers/job_request.h"
+#include "service/registry.h"
 #include "store/definitions.h"
 
 /* Each suite and checkpoint that the request runs, once: an array of Definition that borrows from both arguments. */
 GArray *frozen_gate_definitions(const JobRequest *request, const Project *project);
 
-json_t *frozen_gate_write(const Gate *gate, const GArray *definitions);
+json_t *frozen_gate_write(const Gate *gate, const GArray *definitions, const Edition *edition);
 
 /* Suites that the project no longer has in that version come from the store. */
-Gate *frozen_gate_read(const char *frozen, const Project *project, Store *store, GError **error);
+Gate *frozen_gate_read(const char *frozen, Registry *registry, Store *store, GError **error);

@@ -7,6 +7,14 @@
 
 #include <pthread.h>
 
+/* Jobs that were accepted this many reloads ago, and still wait, get the latest data sources. */
+enum { LOADS_KEPT = 1000 };
+
+typedef struct {
+    char *id;
+    GPtrArray *sources;
+} Load;
+
 struct Registry {
     Store *store;
     pthread_mutex_t changing; /* held through a whole load or refresh; guards the next three */
@@ -16,7 +24,31 @@ struct Registry {
     pthread_mutex_t lock; /* held only to read or swap what follows */
     Project *project;
     gint64 revision;
+    GQueue loads; /* the latest first */
 };
+
+static GPtrArray *copy_sources(const GPtrArray *sources)
+{
+    GPtrArray *copy = g_ptr_array_new_with_free_func((GDestroyNotify) source_unref);
+    EACH (Source, source, sources)
+        g_ptr_array_add(copy, source_ref(source));
+    return copy;
+}
+
+static Load *load_new(const Project *files)
+{
+    Load *load = g_new(Load, 1);
+    *load = (Load){ .id = store_new_id(), .sources = copy_sources(project_sources(files)) };
+    return load;
+}
+
+static void load_free(void *pointer)
+{
+    Load *load = pointer;
+    g_free(load->id);
+    g_ptr_array_unref(load->sources);
+    g_free(load);
+}
 
 Registry *registry_new(Store *store)
 {
@@ -31,6 +63,7 @@ Registry *registry_new(Store *store)
 
 void registry_free(Registry *registry)
 {
+    g_queue_clear_full(&registry->loads, load_free);
     g_clear_pointer(&registry->project, project_unref);
     g_clear_pointer(&registry->files, project_unref);
     for (int kind = 0; kind < DEFINITION_KINDS; kind++)
@@ -50,7 +83,8 @@ static GPtrArray *list_values(GHashTable *table)
     return values;
 }
 
-static void publish(Registry *registry)
+/* Takes the load, which is NULL unless the files are new. */
+static void publish(Registry *registry, Load *load)
 {
     g_autoptr(GPtrArray) suites = list_values(registry->stored[DEFINITION_SUITE]);
     g_autoptr(GPtrArray) checkpoints = list_values(registry->stored[DEFINITION_CHECKPOINT]);
@@ -59,6 +93,10 @@ static void publish(Registry *registry)
     Project *former = registry->project;
     registry->project = project;
     registry->revision = registry->stored_revision;
+    if (load)
+        g_queue_push_head(&registry->loads, load);
+    if (registry->loads.length > LOADS_KEPT)
+        load_free(g_queue_pop_tail(&registry->loads));
     pthread_mutex_unlock(&registry->lock);
     if (former)
         project_unref(former);
@@ -79,17 +117,14 @@ static void log_project(const Project *project, const char *folder)
 
 bool registry_load(Registry *registry, const Settings *settings, GError **error)
 {
-    ProjectOptions options = { .folder = settings->project_dir,
-                               .sources = settings->sources,
-                               .samples = settings->samples,
-                               .environment = (const char *const *) settings->environment };
+    ProjectOptions options = project_options(settings);
     g_autoptr(Project) files = project_load(&options, error);
     if (!files)
         return false;
     pthread_mutex_lock(&registry->changing);
     g_clear_pointer(&registry->files, project_unref);
     registry->files = project_ref(files);
-    publish(registry);
+    publish(registry, load_new(files));
     pthread_mutex_unlock(&registry->changing);
     log_project(files, settings->project_dir);
     return true;
@@ -127,17 +162,35 @@ bool registry_refresh(Registry *registry, GError **error)
     if (revision >= 0)
         registry->stored_revision = revision;
     if (registry->stored_revision != known)
-        publish(registry);
+        publish(registry, NULL);
     pthread_mutex_unlock(&registry->changing);
     return revision >= 0;
 }
 
-Project *registry_project(Registry *registry, gint64 *revision)
+Project *registry_project(Registry *registry, Edition *edition)
 {
     pthread_mutex_lock(&registry->lock);
     Project *project = project_ref(registry->project);
-    if (revision)
-        *revision = registry->revision;
+    if (edition) {
+        const Load *latest = g_queue_peek_head(&registry->loads);
+        edition->revision = registry->revision;
+        g_strlcpy(edition->load, latest->id, sizeof edition->load);
+    }
     pthread_mutex_unlock(&registry->lock);
     return project;
+}
+
+static int compare_load(const void *load, const void *id)
+{
+    return g_strcmp0(((const Load *) load)->id, id);
+}
+
+GPtrArray *registry_sources(Registry *registry, const char *load)
+{
+    pthread_mutex_lock(&registry->lock);
+    const GList *link = g_queue_find_custom(&registry->loads, load, compare_load);
+    const Load *found = link ? link->data : g_queue_peek_head(&registry->loads);
+    GPtrArray *sources = copy_sources(found->sources);
+    pthread_mutex_unlock(&registry->lock);
+    return sources;
 }

@@ -17,5 +17,14 @@ bool registry_load(Registry *registry, const Settings *settings, GError **error)
 /* Takes in what any daemon has put or deleted. */
 bool registry_refresh(Registry *registry, GError **error);
 
-/* A reference to the project as it is now. `revision` (may be NULL) gets the store's revision that it is made from. */
-Project *registry_project(Registry *registry, gint64 *revision);
+/* What a project is made from. */
+typedef struct {
+    gint64 revision;                                          /* of the store's definitions */
+    char load[sizeof "01234567-89ab-cdef-0123-456789abcdef"]; /* names one reading of the settings, by one daemon */
+} Edition;
+
+/* A reference to the project as it is now. `edition` may be NULL. */
+Project *registry_project(Registry *registry, Edition *edition);
+
+/* A new array of the Sources of that load (may be NULL); of the latest, if it is not one of this daemon's. */
+GPtrArray *registry_sources(Registry *registry, const char *load);

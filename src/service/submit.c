@@ -14,9 +14,9 @@ enum { LABEL_MAX_BYTES = 1000 };
 /* Each round ends by storing a version or by reading what was put meanwhile. */
 enum { MAX_ROUNDS = 50 };
 
-/* A request as read against one revision of the project. */
+/* A request as read against one edition of the project. */
 typedef struct {
-    gint64 revision;
+    Edition edition;
     Project *project;
     JobRequest *request;
     GArray *definitions;
@@ -81,11 +81,10 @@ static json_t *name_lane(const Gate *gate)
     return doc_new_text(lane->str);
 }
 
-static json_t *hash_request(const json_t *request)
+static char *hash_request(const json_t *request)
 {
     g_autofree char *text = doc_dump(request, DOC_CANONICAL);
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
-    return doc_new_text(hash);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
 }
 
 static json_t *write_row(const Draft *draft, const Submission *submission, const char *id, GPtrArray *problems)
@@ -100,13 +99,13 @@ static json_t *write_row(const Draft *draft, const Submission *submission, const
     json_object_set_new(row, "key", doc_new_text(request->key));
     json_object_set_new(row, "requested_by", doc_new_text(submission->caller));
     json_object_set(row, "parameters", request->parameters);
-    json_object_set_new(row, "gate", frozen_gate_write(gate, draft->definitions));
+    json_object_set_new(row, "gate", frozen_gate_write(gate, draft->definitions, &draft->edition));
     json_object_set_new(row, "checkpoints", list_labels(gate, "checkpoint", checkpoint_of, problems));
     json_object_set_new(row, "suites", list_labels(gate, "suite", suite_of, problems));
     json_object_set_new(row, "assets", list_labels(gate, "table", table_of, problems));
     json_object_set_new(row, "lane", name_lane(gate));
-    if (request->key)
-        json_object_set_new(row, "request_hash", hash_request(submission->request));
+    g_autofree char *hash = request->key ? hash_request(submission->request) : NULL;
+    json_object_set_new(row, "request_hash", doc_new_text(hash));
     return row;
 }
 
@@ -118,7 +117,7 @@ static bool write_draft(Draft *draft, Service *service, const Submission *submis
         draft_clear(draft);
         *draft = (Draft){ 0 };
         g_ptr_array_set_size(problems, 0);
-        draft->project = registry_project(service->registry, &draft->revision);
+        draft->project = registry_project(service->registry, &draft->edition);
         draft->request = job_request_read(submission->request, draft->project, problems);
         if (draft->request)
             break;
@@ -173,7 +172,7 @@ static bool apply(Service *service, Draft *draft, Answer *answer, GError **error
     const char *lane = doc_get_text(draft->row, "lane");
     Placing placing = workers_reserve(service->workers, lane);
     Application application = { .job = draft->row,
-                                .revision = draft->revision,
+                                .revision = draft->edition.revision,
                                 .holder = placing == PLACE_RESERVED ? &service->holder : NULL,
                                 .max_waiting = service->settings.max_queue,
                                 .announce = placing == PLACE_NONE };
@@ -235,6 +234,21 @@ static bool admit(Service *service, const Submission *submission, const char *id
     return fail(error, ERROR_BUSY, "suites and checkpoints are changing faster than the job can be read");
 }
 
+/* What a request names may have gone since it was accepted. Repeating it must still give its unfinished job. */
+static bool find_repeated(Service *service, const Submission *submission, Answer *answer, GPtrArray *problems,
+                          GError **error)
+{
+    if (problems_count_refusals(problems) == 0 || doc_is_nothing(json_object_get(submission->request, "key")))
+        return false;
+    g_autofree char *hash = hash_request(submission->request);
+    answer->other = queue_find_request(service->store, hash, NULL);
+    if (!answer->other)
+        return false;
+    g_ptr_array_set_size(problems, 0);
+    g_clear_error(error);
+    return true;
+}
+
 json_t *service_submit(Service *service, const Submission *submission, GPtrArray *problems, GError **error)
 {
     if (service->draining)
@@ -243,7 +257,8 @@ json_t *service_submit(Service *service, const Submission *submission, GPtrArray
     g_autofree char *id = store_new_id();
     g_autoptr(Waiter) waiter = submission->wait > 0 ? waiter_new(service->waiters, id) : NULL;
     g_auto(Answer) answer = { 0 };
-    if (!admit(service, submission, id, &answer, problems, error))
+    if (!admit(service, submission, id, &answer, problems, error) &&
+        !find_repeated(service, submission, &answer, problems, error))
         return NULL;
     if (answer.other) {
         g_clear_pointer(&waiter, waiter_free);

@@ -50,6 +50,13 @@ Claim *queue_accept(Store *store, const Application *application, Admission *adm
     return claim;
 }
 
+char *queue_find_request(Store *store, const char *request_hash, GError **error)
+{
+    g_autoptr(Rows) rows = STORE_REQUEST(store, error, "SELECT id FROM audit.assay_queue WHERE request_hash = $1",
+                                         { .text = request_hash });
+    return rows && rows_count(rows) ? g_strdup(rows_text(rows, 0, 0)) : NULL;
+}
+
 static bool take_claim(Rows *rows, Claim **claim)
 {
     bool answered = rows != NULL;

@@ -58,6 +58,9 @@ typedef struct {
 /* Gives the row of the new job, or of the key's job. */
 Claim *queue_accept(Store *store, const Application *application, Admission *admission, GError **error);
 
+/* The id of the unfinished job that has a key and this request_hash. NULL, with no error, if there is none. */
+char *queue_find_request(Store *store, const char *request_hash, GError **error);
+
 typedef struct {
     const char *lane;
     const GPtrArray *held; /* the ids of the jobs that the daemon still runs */

@@ -154,7 +154,7 @@ RETURNS SETOF audit.assay_queue LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE audit.assay_queue SET cancelled = true WHERE id = _id;
     IF FOUND THEN
-        PERFORM pg_notify('assay', '');
+        PERFORM audit.assay_commit_durably(), pg_notify('assay', '');
         RETURN QUERY SELECT * FROM audit.assay_lease(_id, _daemon, _lease);
     END IF;
 END $$;
