@@ -175,7 +175,7 @@ static SampleList *add_list(GPtrArray *lists, const char *label)
 static void add_values(GPtrArray *lists, const char *label, const json_t *values)
 {
     SampleList *list = json_array_size(values) ? add_list(lists, label) : NULL;
-    for (size_t i = 0; i < json_array_size(values); i++)
+    for (size_t i = 0; list && i < json_array_size(values); i++)
         add_sample(list, json_array_get(values, i), 0);
 }
 
@@ -199,7 +199,7 @@ static void add_unexpected(GPtrArray *lists, const char *label, const json_t *re
     const json_t *listed = json_object_get(result, "partial_unexpected_list");
     bool is_whole = (gint64) json_array_size(listed) == count_of(result, "unexpected_count");
     SampleList *list = json_array_size(counts) ? add_list(lists, label) : NULL;
-    for (size_t i = 0; i < json_array_size(counts); i++) {
+    for (size_t i = 0; list && i < json_array_size(counts); i++) {
         const json_t *entry = json_array_get(counts, i);
         g_autoptr(json_t) value = with_names(json_object_get(entry, "value"), json_array_get(listed, 0));
         add_sample(list, value, is_whole ? count_of(entry, "count") : 0);
