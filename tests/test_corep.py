@@ -136,7 +136,7 @@ def test_the_report_in_minio_points_to_the_typo(bank, start_daemon, minio):
 
     page = minio.read(BUCKET, report["key"]).decode()
     assert page == daemon.get(report["url"]).text
-    for evidence in ("FAIL", "raw.rwa_exposures", "risk_weight_pct", "1500", "135000000000.00", "mistyped weight"):
+    for evidence in ("FAIL", "raw.rwa_exposures", "EXP-02001", "1500", "135000000000.00", "mistyped weight"):
         assert evidence in page
 
 

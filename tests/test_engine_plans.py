@@ -197,7 +197,7 @@ def test_a_database_that_is_not_utf8(postgres, encoding):
     database.sql(f"""CREATE TABLE t ("{word}" text); INSERT INTO t VALUES ('{word}'), ('{word}'), ('{other}');
                      CREATE VIEW v AS TABLE t""")
     checks = [
-        check("*be_in_set", word, value_set=[word]),
+        check("*be_in_set", word, value_set=[word, "🙂"]),
         check("*match_regex", word, regex=f"^.{{{len(word)}}}$"),
         check("column_value_lengths_to_equal", word, value=len(word)),
         check("*be_unique", word),

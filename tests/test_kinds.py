@@ -435,8 +435,24 @@ def test_cell_values_stay_out_of_the_recorded_sql(db):
     assert "1961" not in run.text
 
 
-def test_a_real_is_compared_with_a_decimal_at_its_own_precision(db):
-    fill(db, "a real, b numeric", "(0.1, 0.1)")
-    pair = {"column_A": "a", "column_B": "b"}
-    kinds = ["column_pair_values_to_be_equal", "column_pair_values_a_to_be_greater_than_b"]
-    assert run_checks(db, [check(kind, **pair) for kind in kinds]).statuses == ["PASS", "FAIL"]
+def test_a_listing_shows_no_value_that_was_expected(db):
+    fill(db, "mail text", "('known')")
+    db.sql("INSERT INTO t SELECT 'secret' || i % 3 FROM generate_series(1, 60) i")
+    checks = [
+        check("column_distinct_values_to_contain_set", "mail", value_set=["known"]),
+        check("column_distinct_values_to_be_in_set", "mail", value_set=None),
+        check("column_most_common_value_to_be_in_set", "mail", value_set=None),
+    ]
+    run = run_checks(db, checks, samples="")
+    assert run.field("observed_value")[0] == ["known", *["aaaaaa9"] * 3]
+    assert "secret" not in run.text
+
+
+def test_samples_name_their_rows_under_the_policy(db):
+    fill(db, "id serial, code text, x int, PRIMARY KEY (code, id)", "(4, 'Key-1', 1), (5, 'Key-2', 9)")
+    checks = [check("*be_between", "x", **between(0, 5)), check("*be_in_set", "x", value_set=[1])]
+    checks[1]["meta"] = {"samples": "shown"}
+    field = "partial_unexpected_index_list"
+    assert run_checks(db, checks).field(field) == [[{"code": "Key-2", "id": 5}]] * 2
+    assert run_checks(db, checks, samples="").field(field) == [[{"code": "Aaa-9", "id": 5}]] * 2
+    assert run_checks(db, checks, samples="none").field(field) == [None] * 2

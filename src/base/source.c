@@ -20,6 +20,14 @@ bool samples_parse(const char *word, Samples *samples, GError **error)
     return true;
 }
 
+Samples samples_stricter(Samples a, Samples b)
+{
+    static const int strictness[] = {
+        [SAMPLES_SHOWN] = 0, [SAMPLES_INHERITED] = 1, [SAMPLES_MASKED] = 2, [SAMPLES_NONE] = 3
+    };
+    return strictness[a] > strictness[b] ? a : b;
+}
+
 const char *samples_name(Samples samples)
 {
     return samples_names[samples];

@@ -9,6 +9,7 @@ typedef enum { SAMPLES_INHERITED, SAMPLES_MASKED, SAMPLES_SHOWN, SAMPLES_NONE } 
 
 /* "masked", "shown" or "none". */
 bool samples_parse(const char *word, Samples *samples, GError **error);
+Samples samples_stricter(Samples a, Samples b);
 const char *samples_name(Samples samples);
 
 typedef struct {

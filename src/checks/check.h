@@ -61,7 +61,8 @@ typedef struct {
     char *file;     /* NULL unless it came from one */
     char *notes;
     Samples samples;
-    json_t *parameters; /* the suite's own defaults: an object */
+    Samples strictest_column; /* of the policies that it gives to columns */
+    json_t *parameters;       /* the suite's own defaults: an object */
     GPtrArray *checks;
 } Suite;
 

@@ -25,18 +25,28 @@ static const char *kept_text(Trial *trial, const char *sql)
                                           : trial_text(trial, "left(%s::text, %d)", sql, SAMPLE_CHARACTERS + 1);
 }
 
-/* Rows of a value and its count, in ascending order, and then in each row the answers to `questions`. */
-static const Rows *ask_listing(Trial *trial, Operand operand, const char *which, const char *questions, int limit)
+/* Rows of a value and its count, in ascending order, then in each row the answers to `questions`, and last whether the
+ * value is unexpected. */
+static const Rows *ask_listing(Trial *trial, Operand operand, const char *which, const char *questions,
+                               const char *is_unexpected, int limit)
 {
     const char *shown = operand.sql;
     /* GX lists dates as midnights for this one kind. */
     if (operand.family == FAMILY_DATE && trial->check->kind->variant == COVER_SET &&
         trial_flag(trial, "parse_strings_as_datetimes"))
         shown = trial_text(trial, "%s::timestamp", shown);
-    return trial_query(trial, "%s SELECT %s, assay_rows, %s FROM assay_groups WHERE %s ORDER BY %s%s LIMIT %d",
-                       with_groups(trial, operand), kept_text(trial, shown), questions, which,
+    return trial_query(trial, "%s SELECT %s, assay_rows, %s, %s FROM assay_groups WHERE %s ORDER BY %s%s LIMIT %d",
+                       with_groups(trial, operand), kept_text(trial, shown), questions, is_unexpected, which,
                        trial_text(trial, "assay_groups.%s", operand.column->sql),
                        operand.family == FAMILY_TEXT && operand.column->bytewise ? " COLLATE \"C\"" : "", limit);
+}
+
+/* Only an unexpected value can be shown for being a category: a column of customers is no list of categories. */
+static json_t *listed_cell(const Trial *trial, const Column *column, const Rows *listing, int row)
+{
+    bool is_unexpected = rows_flag(listing, row, rows_width(listing) - 1);
+    return cell_under_policy(trial, column, rows_text(listing, row, 0),
+                             is_unexpected ? rows_integer(listing, row, 1) : 0);
 }
 
 static void report_listing(Trial *trial, const Column *column, const Rows *listing, gint64 total)
@@ -45,7 +55,7 @@ static void report_listing(Trial *trial, const Column *column, const Rows *listi
     json_t *counts = json_array();
     for (int row = 0; row < rows_count(listing) && trial->samples != SAMPLES_NONE; row++) {
         gint64 rows = rows_integer(listing, row, 1);
-        json_t *value = cell_under_policy(trial, column, rows_text(listing, row, 0), rows);
+        json_t *value = listed_cell(trial, column, listing, row);
         json_array_append_new(values, value);
         json_array_append_new(counts, json_pack("{sOsI}", "value", value, "count", (json_int_t) rows));
     }
@@ -99,12 +109,12 @@ static void report_absent(Trial *trial, Operand operand, const Members *members,
 
 static void report_strangers(Trial *trial, Operand operand, const char *is_stranger, gint64 count)
 {
-    const Rows *rows =
-        count && trial->samples != SAMPLES_NONE ? ask_listing(trial, operand, is_stranger, "0", SAMPLE_COUNT) : NULL;
+    const Rows *rows = count && trial->samples != SAMPLES_NONE
+                           ? ask_listing(trial, operand, is_stranger, "0", "true", SAMPLE_COUNT)
+                           : NULL;
     json_t *samples = json_array();
     for (int row = 0; rows && row < rows_count(rows); row++)
-        json_array_append_new(
-            samples, cell_under_policy(trial, operand.column, rows_text(rows, row, 0), rows_integer(rows, row, 1)));
+        json_array_append_new(samples, listed_cell(trial, operand.column, rows, row));
     trial_report(trial, "unexpected_count", json_integer(count));
     trial_report(trial, "partial_unexpected_list", samples);
 }
@@ -116,12 +126,13 @@ void judge_distinct_values(Trial *trial)
     Operand operand = operand_named(trial, "column");
     Members members = members_of(trial, operand, set);
     const char *is_stranger = trial_text(trial, "%s IS NOT TRUE", members_sql(trial, &members));
+    int variant = set ? trial->check->kind->variant : 0;
     const char *absent_count = absent_count_sql(trial, &members);
     const Rows *listing = ask_listing(
         trial, operand, "true",
         trial_text(trial, "(SELECT count(*) FROM assay_groups), (SELECT count(*) FROM assay_groups WHERE %s), %s",
                    is_stranger, absent_count),
-        LISTED_VALUES);
+        variant & WITHIN_SET ? is_stranger : "false", LISTED_VALUES);
     /* A listing of no values has no row to carry the counts. */
     bool any = listing && rows_count(listing) > 0;
     const Rows *counts =
@@ -130,7 +141,6 @@ void judge_distinct_values(Trial *trial)
     if (!trial_ready(trial))
         return;
 
-    int variant = set ? trial->check->kind->variant : 0;
     gint64 total = rows_integer(counts, 0, 2);
     gint64 strangers = variant & WITHIN_SET ? rows_integer(counts, 0, 3) : 0;
     gint64 absent = variant & COVER_SET ? rows_integer(counts, 0, 4) : 0;
@@ -154,9 +164,10 @@ void judge_most_common(Trial *trial)
     const json_t *set = trial_argument(trial, "value_set");
     Operand operand = operand_named(trial, "column");
     Members members = members_of(trial, operand, set);
-    const Rows *modes = ask_listing(
-        trial, operand, "assay_rows = (SELECT max(assay_rows) FROM assay_groups)",
-        trial_text(trial, "count(*) OVER (), bool_or(%s) OVER ()", members_sql(trial, &members)), LISTED_VALUES);
+    const char *is_member = members_sql(trial, &members);
+    const Rows *modes = ask_listing(trial, operand, "assay_rows = (SELECT max(assay_rows) FROM assay_groups)",
+                                    trial_text(trial, "count(*) OVER (), bool_or(%s) OVER ()", is_member),
+                                    set ? trial_text(trial, "%s IS NOT TRUE", is_member) : "false", LISTED_VALUES);
     if (!trial_ready(trial))
         return;
 
@@ -182,7 +193,7 @@ static double categorical_divergence(Trial *trial, Operand operand, const json_t
         listed[i] = trial_count(trial, equals_sql(trial, operand, json_array_get(values, i)));
     Members members = members_of(trial, operand, values);
     const Rows *others = ask_listing(trial, operand, trial_text(trial, "%s IS NOT TRUE", members_sql(trial, &members)),
-                                     "0", MAX_UNLISTED_CATEGORIES + 1);
+                                     "0", "false", MAX_UNLISTED_CATEGORIES + 1);
     if (others && rows_count(others) > MAX_UNLISTED_CATEGORIES)
         trial_fail(trial, "%s has more than %d values that the partition does not list", operand.column->name,
                    MAX_UNLISTED_CATEGORIES);
@@ -193,7 +204,7 @@ static double categorical_divergence(Trial *trial, Operand operand, const json_t
     g_autoptr(json_t) names = json_array();
     for (int row = 0; row < rows_count(others); row++) {
         counts[row] = rows_integer(others, row, 1);
-        json_array_append_new(names, cell_under_policy(trial, operand.column, rows_text(others, row, 0), counts[row]));
+        json_array_append_new(names, listed_cell(trial, operand.column, others, row));
     }
     double tail = holdout(trial, "tail_weight_holdout");
     if (rows_count(others) <= LISTED_VALUES)

@@ -18,8 +18,6 @@ static Operand beside(Trial *trial, Operand operand, Operand other)
 {
     if (operand.family == FAMILY_TEXT && family_is_number(other.family))
         return operand_as_number(trial, operand);
-    if (operand.family == FAMILY_DECIMAL && other.family == FAMILY_REAL)
-        operand.sql = trial_text(trial, "%s::real", operand.sql);
     if (family_is_moment(other.family) || trial_flag(trial, "parse_strings_as_datetimes"))
         return operand_as_moment(trial, operand);
     if (other.family == FAMILY_TEXT && operand.family != FAMILY_TEXT && !family_is_number(operand.family) &&

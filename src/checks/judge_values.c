@@ -100,6 +100,7 @@ void judge_in_set(Trial *trial)
         json_array_append_new(samples, cell_under_policy(trial, column, sample, rows));
     }
     tally_decide(trial, &scope, unexpected->count, samples);
+    tally_name_rows(trial, unexpected);
 }
 
 void judge_not_in_set(Trial *trial)

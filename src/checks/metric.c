@@ -18,6 +18,7 @@ void metric_forget(Metric *metric)
     g_clear_pointer(&metric->text, g_free);
     g_clear_pointer(&metric->rows, rows_free);
     g_ptr_array_set_size(metric->samples, 0);
+    g_ptr_array_set_size(metric->sample_keys, 0);
     for (guint i = 0; i < metric->ranks->len; i++)
         g_clear_pointer(&g_array_index(metric->ranks, Rank, i).number, g_free);
 }
@@ -36,6 +37,7 @@ static void metric_free(void *pointer)
     if (metric->test.free_state)
         metric->test.free_state(metric->test.state);
     g_ptr_array_unref(metric->samples);
+    g_ptr_array_unref(metric->sample_keys);
     g_array_unref(metric->ranks);
     g_free(metric);
 }
@@ -61,7 +63,7 @@ void ledger_free(Ledger *ledger)
 Metric *ledger_ask(Ledger *ledger, const Question *question)
 {
     Question kept = *question;
-    const char **texts[] = { &kept.filter, &kept.value,     &kept.value_type,   &kept.sample,
+    const char **texts[] = { &kept.filter, &kept.value,     &kept.value_type,   &kept.sample,     &kept.sample_key,
                              &kept.key,    &kept.test_name, &kept.other_source, &kept.other_query };
 
     /* Equal texts are kept once, so their addresses tell questions apart. */
@@ -81,6 +83,7 @@ Metric *ledger_ask(Ledger *ledger, const Question *question)
     metric->question = kept;
     metric->ranks = g_array_new(FALSE, TRUE, sizeof(Rank));
     metric->samples = g_ptr_array_new_with_free_func(g_free);
+    metric->sample_keys = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(ledger->metrics, metric);
     g_hash_table_insert(ledger->by_question, g_strdup(identity->str), metric);
     return metric;

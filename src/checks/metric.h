@@ -48,9 +48,10 @@ typedef struct {
     const char *filter; /* the rows that it covers; NULL for all */
     const char *value;
     const char *value_type;
-    const char *sample;   /* text to keep of a counted row */
-    const char *key;      /* a GROUP BY list; `value` is then its text */
-    bool key_is_its_text; /* keys are equal exactly where their texts are */
+    const char *sample;     /* text to keep of a counted row */
+    const char *sample_key; /* and its primary key, as text; may be NULL */
+    const char *key;        /* a GROUP BY list; `value` is then its text */
+    bool key_is_its_text;   /* keys are equal exactly where their texts are */
     const char *test_name;
     const char *other_source;
     const char *other_query;
@@ -67,11 +68,12 @@ typedef struct {
     bool measured;
     GError *error;
     gint64 count;
-    gint64 key_count;   /* REPEATS */
-    gint64 totals[2];   /* OVERLAP: each query's rows */
-    char *text;         /* SUM, MIN and MAX; NULL if there are no values */
-    GPtrArray *samples; /* texts */
-    Rows *rows;         /* QUERY */
+    gint64 key_count;       /* REPEATS */
+    gint64 totals[2];       /* OVERLAP: each query's rows */
+    char *text;             /* SUM, MIN and MAX; NULL if there are no values */
+    GPtrArray *samples;     /* texts */
+    GPtrArray *sample_keys; /* COUNT with a `sample_key`: one for each sample */
+    Rows *rows;             /* QUERY */
 } Metric;
 
 /* Drops whatever a failed attempt left of the answer. */

@@ -59,11 +59,33 @@ const char *range_sql(Trial *trial, Operand operand, Range range)
 }
 
 /* Which reading of a text column a member calls for. */
-static size_t sort_of(const json_t *member)
+typedef enum { AS_TEXT, AS_NUMBER, AS_BOOLEAN, AS_MOMENT, AS_UTF8 } Sort;
+
+static Sort sort_of(const Trial *trial, Operand operand, const json_t *member)
 {
-    if (doc_is_number(member))
-        return 1;
-    return json_is_boolean(member) ? 2 : (doc_moment(member) != NULL) * 3;
+    if (operand.family != FAMILY_TEXT)
+        return AS_TEXT;
+    if (doc_is_number(member) || json_is_boolean(member) || doc_moment(member))
+        return doc_moment(member) ? AS_MOMENT : AS_NUMBER + json_is_boolean(member);
+    /* The server refuses a constant that its encoding cannot spell. */
+    bool is_foreign = !trial->subject->is_utf8 && doc_text(member) && !g_str_is_ascii(doc_text(member));
+    return is_foreign && operand.column->bytewise && !trial_flag(trial, "parse_strings_as_datetimes") ? AS_UTF8
+                                                                                                      : AS_TEXT;
+}
+
+static Operand as_utf8(Trial *trial, Operand operand)
+{
+    const char *bytes = trial_text(trial, "convert_to(%s::text, 'UTF8')", operand.sql);
+    return (Operand){ .sql = bytes, .family = FAMILY_OTHER, .type = "bytea", .column = operand.column };
+}
+
+static const char *utf8_constant(Trial *trial, const char *text)
+{
+    GString *hex = g_string_new("'\\x");
+    for (; *text; text++)
+        g_string_append_printf(hex, "%02x", (guchar) *text);
+    g_string_append(hex, "'::bytea");
+    return trial_keep(trial, g_string_free(hex, FALSE));
 }
 
 Members members_of(Trial *trial, Operand operand, const json_t *set)
@@ -81,12 +103,15 @@ Members members_of(Trial *trial, Operand operand, const json_t *set)
         g_autofree char *number = doc_number(member);
         if (json_is_null(member) || (number && decimal_is_nan(number) && !family_has_nan(operand.family)))
             continue;
-        Reading **reading = &by_sort[operand.family == FAMILY_TEXT ? sort_of(member) : 0];
+        Sort sort = sort_of(trial, operand, member);
+        Reading **reading = &by_sort[sort];
         if (!*reading) {
             *reading = &members.readings[members.reading_count++];
-            **reading = (Reading){ operand_for(trial, operand, member), trial_list(trial) };
+            **reading = (Reading){ sort == AS_UTF8 ? as_utf8(trial, operand) : operand_for(trial, operand, member),
+                                   trial_list(trial) };
         }
-        const char *constant = operand_constant(trial, (*reading)->operand, member);
+        const char *constant = sort == AS_UTF8 ? utf8_constant(trial, doc_text(member))
+                                               : operand_constant(trial, (*reading)->operand, member);
         if (constant)
             g_ptr_array_add((*reading)->constants, (char *) constant);
         else

@@ -23,7 +23,7 @@ typedef struct {
     GPtrArray *constants;
 } Reading;
 
-enum { MAX_READINGS = 4 };
+enum { MAX_READINGS = 5 };
 
 typedef struct {
     Reading readings[MAX_READINGS];

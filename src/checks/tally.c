@@ -58,7 +58,24 @@ const Metric *tally_ask(Trial *trial, const Scope *scope, const char *holds)
     /* Most rows hold, and for them the test ends there. */
     const char *unexpected = trial_join(trial, trial_text(trial, "(%s) IS NOT TRUE", holds), " AND ", scope->filter);
     const char *sample = scope->columns->len ? sample_sql(trial, scope->columns, scope->form) : NULL;
-    return trial_ask(trial, (Question){ .type = METRIC_COUNT, .filter = unexpected, .sample = sample });
+    const GPtrArray *key = trial->subject->shape->key;
+    bool names_rows = sample && key->len && trial->key_samples != SAMPLES_NONE;
+    return trial_ask(trial, (Question){ .type = METRIC_COUNT,
+                                        .filter = unexpected,
+                                        .sample = sample,
+                                        .sample_key = names_rows ? sample_sql(trial, key, SAMPLE_OBJECT) : NULL });
+}
+
+void tally_name_rows(Trial *trial, const Metric *unexpected)
+{
+    if (!unexpected->sample_keys->len)
+        return;
+    Trial keyed = *trial;
+    keyed.samples = trial->key_samples;
+    json_t *keys = json_array();
+    EACH (const char, key, unexpected->sample_keys)
+        json_array_append_new(keys, sample_under_policy(&keyed, trial->subject->shape->key, SAMPLE_OBJECT, key));
+    trial_report(trial, "partial_unexpected_index_list", keys);
 }
 
 bool tally_meets_mostly(const Trial *trial, gint64 good, gint64 considered)
@@ -180,6 +197,7 @@ void tally_decide_by(Trial *trial, const Scope *scope, const Metric *unexpected)
         json_array_append_new(samples,
                               sample_under_policy(trial, scope->columns, scope->form, unexpected->samples->pdata[i]));
     tally_decide(trial, scope, unexpected->count, samples);
+    tally_name_rows(trial, unexpected);
 }
 
 void tally_rows(Trial *trial, const Scope *scope, const char *holds)

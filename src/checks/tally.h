@@ -22,6 +22,9 @@ Scope scope_of_all_rows(Trial *trial, const Column *column);
 /* Counts the rows in scope for which `holds` is not true, with samples. */
 const Metric *tally_ask(Trial *trial, const Scope *scope, const char *holds);
 
+/* Reports the primary keys of the sampled rows, where the metric has them. */
+void tally_name_rows(Trial *trial, const Metric *unexpected);
+
 /* Takes `samples`, a list that is already under the policy. */
 void tally_decide(Trial *trial, const Scope *scope, gint64 unexpected, json_t *samples);
 /* With the metric's count and samples. */

@@ -121,7 +121,7 @@ Metric *trial_ask(Trial *trial, Question question)
 {
     static GPtrArray no_samples;
     static GArray no_ranks;
-    static Metric unasked = { .samples = &no_samples, .ranks = &no_ranks };
+    static Metric unasked = { .samples = &no_samples, .sample_keys = &no_samples, .ranks = &no_ranks };
     if (trial->verdict.error || trial->on_hold)
         return &unasked;
 
@@ -155,12 +155,15 @@ const Rows *trial_query(Trial *trial, const char *format, ...)
     return trial_ask(trial, (Question){ .type = METRIC_QUERY, .value = sql })->rows;
 }
 
-Verdict check_try(const Check *check, const Subject *subject, Samples samples)
+Verdict check_try(const Check *check, const Subject *subject, Samples samples, Samples key_samples)
 {
     g_autoptr(GPtrArray) scratch = g_ptr_array_new_with_free_func(kept_free);
-    Trial trial = {
-        .check = check, .subject = subject, .samples = samples, .scratch = scratch, .verdict.result = json_object()
-    };
+    Trial trial = { .check = check,
+                    .subject = subject,
+                    .samples = samples,
+                    .key_samples = key_samples,
+                    .scratch = scratch,
+                    .verdict.result = json_object() };
     if (check->condition) {
         trial.condition = trial_keep(&trial, condition_to_sql(check->condition, subject->shape, &trial.verdict.error));
         trial.unpredictable =

@@ -30,7 +30,7 @@ typedef struct {
 } Verdict;
 
 /* Gives the verdict, or leaves it undecided having asked for more metrics. */
-Verdict check_try(const Check *check, const Subject *subject, Samples samples);
+Verdict check_try(const Check *check, const Subject *subject, Samples samples, Samples key_samples);
 void verdict_clear(Verdict *verdict);
 
 /* What follows is for the kinds. */
@@ -39,6 +39,7 @@ typedef struct {
     const Check *check;
     const Subject *subject;
     Samples samples;
+    Samples key_samples;   /* for the keys of the rows that samples come from */
     const char *condition; /* NULL for all rows */
     bool unpredictable;    /* these two mark the questions asked from now on */
     bool hopeful;

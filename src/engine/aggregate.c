@@ -62,11 +62,13 @@ bool aggregate_take(Aggregate *aggregate, const Chunk *chunk, const char *value,
     const Question *question = &aggregate->metric->question;
     g_autofree char *from = sql_from(chunk->from, chunk->where, question->filter);
     g_autofree char *sql =
-        g_strdup_printf("SELECT %s %s LIMIT %d", question->sample, from, (int) MIN(count, SAMPLE_COUNT));
+        g_strdup_printf("SELECT %s, %s %s LIMIT %d", question->sample,
+                        question->sample_key ? question->sample_key : "NULL", from, (int) MIN(count, SAMPLE_COUNT));
     g_autoptr(Rows) samples = db_query(chunk->db, sql, error);
     for (int row = 0; samples && row < rows_count(samples); row++)
         if (rows_text(samples, row, 0))
-            picks_add(aggregate->picks, chunk->number, rows_text(samples, row, 0), rows_length(samples, row, 0));
+            picks_add(aggregate->picks, chunk->number, rows_text(samples, row, 0), rows_length(samples, row, 0),
+                      rows_text(samples, row, 1));
     return samples != NULL;
 }
 

@@ -31,7 +31,7 @@ static void add(Fold *fold, Lane lane, const char *value, size_t length)
         atomic_store(&self->gave_up, true);
     self->workers[lane.worker].bad++;
     if (picks_want(self->picks, lane.chunk))
-        picks_add(self->picks, lane.chunk, value, length);
+        picks_add(self->picks, lane.chunk, value, length, NULL);
 }
 
 static FoldEnd end(Fold *fold)

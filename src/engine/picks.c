@@ -7,6 +7,7 @@
 struct Picks {
     pthread_mutex_t lock;
     GPtrArray *samples;
+    GPtrArray *keys;
     guint chunks[SAMPLE_COUNT + 1];
     atomic_uint wanted_below;
 };
@@ -16,6 +17,7 @@ Picks *picks_new(Metric *metric)
     Picks *picks = g_new0(Picks, 1);
     pthread_mutex_init(&picks->lock, NULL);
     picks->samples = metric->samples;
+    picks->keys = metric->sample_keys;
     atomic_init(&picks->wanted_below, G_MAXUINT);
     return picks;
 }
@@ -31,7 +33,7 @@ bool picks_want(Picks *picks, guint chunk)
     return chunk < atomic_load_explicit(&picks->wanted_below, memory_order_relaxed);
 }
 
-void picks_add(Picks *picks, guint chunk, const char *text, size_t length)
+void picks_add(Picks *picks, guint chunk, const char *text, size_t length, const char *key)
 {
     pthread_mutex_lock(&picks->lock);
     guint position = picks->samples->len;
@@ -39,8 +41,11 @@ void picks_add(Picks *picks, guint chunk, const char *text, size_t length)
         picks->chunks[position] = picks->chunks[position - 1];
     picks->chunks[position] = chunk;
     g_ptr_array_insert(picks->samples, (int) position, sample_copy(text, length));
+    if (key)
+        g_ptr_array_insert(picks->keys, (int) position, g_strdup(key));
     if (picks->samples->len >= SAMPLE_COUNT) {
         g_ptr_array_set_size(picks->samples, SAMPLE_COUNT);
+        g_ptr_array_set_size(picks->keys, key ? SAMPLE_COUNT : 0);
         atomic_store(&picks->wanted_below, picks->chunks[SAMPLE_COUNT - 1]);
     }
     pthread_mutex_unlock(&picks->lock);

@@ -11,7 +11,8 @@ void picks_free(Picks *picks);
 
 /* Whether a sample from this chunk could still be among the first. Cheap. */
 bool picks_want(Picks *picks, guint chunk);
-void picks_add(Picks *picks, guint chunk, const char *text, size_t length);
+/* Either all of a metric's samples have a key, or it is NULL for all. */
+void picks_add(Picks *picks, guint chunk, const char *text, size_t length, const char *key);
 
 /* As much of a value as a sample can need. */
 char *sample_copy(const char *text, size_t length);

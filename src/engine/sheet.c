@@ -69,11 +69,15 @@ bool sheet_judge(Sheet *sheet)
 {
     if (sheet->asset->error)
         sheet_fail(sheet, sheet->asset->error);
+    /* A key's columns are not those that the check's own policy was chosen for. */
+    Samples keys =
+        samples_stricter(sheet_samples(sheet, SAMPLES_INHERITED), sheet->validation->suite->strictest_column);
     bool all_decided = true;
     for (guint i = 0; i < sheet->entries->len; i++) {
         Entry *entry = &g_array_index(sheet->entries, Entry, i);
         if (!entry->verdict.decided)
-            entry->verdict = check_try(entry->check, &sheet->asset->subject, entry->samples);
+            entry->verdict =
+                check_try(entry->check, &sheet->asset->subject, entry->samples, samples_stricter(keys, entry->samples));
         all_decided = all_decided && entry->verdict.decided;
     }
     return all_decided;

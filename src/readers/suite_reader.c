@@ -33,14 +33,6 @@ typedef struct {
     Samples strictest;
 } ColumnSamples;
 
-static Samples stricter(Samples a, Samples b)
-{
-    static const int strictness[] = {
-        [SAMPLES_SHOWN] = 0, [SAMPLES_INHERITED] = 1, [SAMPLES_MASKED] = 2, [SAMPLES_NONE] = 3
-    };
-    return strictness[a] > strictness[b] ? a : b;
-}
-
 static bool read_column_samples(const Spot *meta, ColumnSamples *columns)
 {
     Spot policies = spot_key(meta, "column_samples");
@@ -53,9 +45,9 @@ static bool read_column_samples(const Spot *meta, ColumnSamples *columns)
         sound &= samples_read(&policy, &samples);
         char *folded = g_utf8_casefold(name, -1);
         Samples namesake = GPOINTER_TO_INT(g_hash_table_lookup(columns->by_name, folded));
-        samples = namesake ? stricter(samples, namesake) : samples;
+        samples = namesake ? samples_stricter(samples, namesake) : samples;
         g_hash_table_insert(columns->by_name, folded, GINT_TO_POINTER(samples));
-        columns->strictest = stricter(columns->strictest, samples);
+        columns->strictest = samples_stricter(columns->strictest, samples);
     }
     return sound;
 }
@@ -79,13 +71,13 @@ static Samples samples_of(const Check *check, const Suite *suite, const ColumnSa
     Samples otherwise = check->samples ? check->samples : suite->samples;
     g_autoptr(json_t) names = columns_of(check);
     if (!json_array_size(names))
-        return stricter(otherwise, columns->strictest);
+        return samples_stricter(otherwise, columns->strictest);
     Samples samples = check->samples ? check->samples : SAMPLES_SHOWN;
     for (size_t i = 0; i < json_array_size(names); i++) {
         g_autofree char *name = doc_display(json_array_get(names, i));
         g_autofree char *folded = g_utf8_casefold(name, -1);
         Samples own = GPOINTER_TO_INT(g_hash_table_lookup(columns->by_name, folded));
-        samples = stricter(samples, own ? own : otherwise);
+        samples = samples_stricter(samples, own ? own : otherwise);
     }
     return samples;
 }
@@ -97,6 +89,7 @@ static bool read_checks(Suite *suite, const Spot *root)
     ColumnSamples columns = { .by_name = by_name, .strictest = SAMPLES_SHOWN };
     bool sound = samples_read_meta(&meta, &suite->samples);
     sound &= read_column_samples(&meta, &columns);
+    suite->strictest_column = columns.strictest;
 
     Spot list = spot_key(root, "expectations");
     size_t count = json_array_size(list.value);

@@ -23,7 +23,8 @@ FROM (VALUES (1, 6, 'CET1', 'Ordinary shares', 80e6, NULL),
      LATERAL (SELECT date '2018-01-01' + (2500 * pg_temp.draw('issued', n))::integer AS issued) AS dates;
 
 CREATE TABLE raw.rwa_exposures (
-    exposure_id text, exposure_class text, ead numeric(18, 2), risk_weight_pct numeric(8, 4), rwa numeric(18, 2)
+    exposure_id text PRIMARY KEY, exposure_class text,
+    ead numeric(18, 2), risk_weight_pct numeric(8, 4), rwa numeric(18, 2)
 );
 INSERT INTO raw.rwa_exposures
 SELECT 'EXP-' || to_char(n, 'FM00000'), class, ead, weight, trunc(ead * weight, 2)
