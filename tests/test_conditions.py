@@ -141,7 +141,7 @@ def rows_of(result):
 def lacks(server, condition):
     """Whether the condition needs an infinite numeric, or ICU, on a server that has none."""
     needs_infinity = condition in ("i / 0 > 0", "n / i < 0", "n // f == 0")
-    needs_icu = any(words in str(condition) for words in ("str.lower()", "str.upper()", 'col("s") > "a"'))
+    needs_icu = any(words in str(condition) for words in ("lower(", "upper(", "case=False", 'col("s") > "a"'))
     return (needs_infinity and server.major < 14) or (needs_icu and not server.has_icu)
 
 
@@ -157,12 +157,12 @@ def test_each_form_keeps_its_own_meaning(run, postgres):
     assert [(*case[:2], rows_of(result)) for case, result in zip(wanted, results, strict=True)] == wanted
 
 
-def test_a_raw_table_selects_the_rows_of_the_typed_one(run):
+def test_a_raw_table_selects_the_rows_of_the_typed_one(run, postgres):
     queries = [
         "i > 2",
         "i != 1",
         "n == 2.0",
-        "f > 0",
+        "f > 0" if postgres.major >= 14 else "n > 0",  # f holds an infinity
         "i in [1, 10.0]",
         "i / 4 > n",
         "b == True",

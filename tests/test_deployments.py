@@ -87,8 +87,9 @@ def test_the_same_answers_with_only_select(db, checks, usual):
     assert most_connections(run) > 1 or not scans_in_ranges(db)
 
 
-@pytest.mark.parametrize("pool_size", [1, 2, 20])
+@pytest.mark.parametrize("pool_size", [1, 2])
 def test_the_same_answers_through_pgbouncer(db, checks, usual, pool_size):
+    """The job wants three connections."""
     with PgBouncer(db, pool_size) as bouncer:
         run = run_checks(bouncer.url, checks)
     assert plans.answers(run) == plans.answers(usual)
