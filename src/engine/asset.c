@@ -73,7 +73,7 @@ static GArray *cut_into_chunks(const Rows *relations, int server_major)
         if (total - done <= wanted)
             return starts;
         gint64 unfinished = pages_below(relations, start + 1) - done;
-        start += MAX(wanted / unfinished, 1);
+        start += MAX(wanted / MAX(unfinished, 1), 1);
         g_array_append_val(starts, start);
     }
 }
