@@ -166,9 +166,7 @@ def reals(c: Comparison) -> Fields:
     if is_kind(c, "sum_to_be|mean|stdev|median") and not c.differs_in("observed_value", tolerance=1e-6):
         bounds = [c.case.kwargs.get("min_value"), c.case.kwargs.get("max_value")]
         return {"observed_value", "success"} if c.ours["observed_value"] in bounds else {"observed_value"}
-    # Of the column's values, only 0.1 is not the same as a real and as a double.
-    if is_kind(c, "pair.*(equal|than_b)|within_record|multicolumn_values") and "numeric" in types_of(c):
-        return tally(c) if any(row["amount"] == row["weight"] == 0.1 for row in c.rows) else None
+    # Of the column's values, only this one is not the same as a real and as a double.
     if re.search(r"\b0\.1\b", str(c.case.kwargs)) and any(row["weight"] == 0.1 for row in c.rows):
         if is_kind(c, "distinct|most_common"):
             return {"unexpected_count", "partial_unexpected_list", *MISSING, *set_verdict(c)}
