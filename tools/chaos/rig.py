@@ -1,0 +1,38 @@
+"""The servers that the faults are aimed at."""
+
+from contextlib import ExitStack
+
+from tools.chaos.gates import CHECKPOINTS, TABLES
+from tools.servers.daemon import Daemon
+from tools.servers.minio import Minio
+from tools.servers.postgres import Postgres
+from tools.servers.relay import Relay
+
+DAEMONS = 3
+LEASE_SECONDS = 1
+BUCKET = "chaos"
+
+# A crash of the server's processes spares the system's cache, so fsync would prove nothing here. What it does lose is
+# the log that is still in the server's memory. With these, that is every commit that did not ask to be durable.
+LAZY_COMMITS = {"synchronous_commit": "off", "wal_writer_delay": "10s"}
+
+
+class Rig:
+    """Each daemon reaches PostgreSQL, which is both its store and its data source, through a relay of its own."""
+
+    def __init__(self, stack: ExitStack) -> None:
+        self.postgres = stack.enter_context(Postgres(LAZY_COMMITS))
+        self.minio = stack.enter_context(Minio())
+        self.database = self.postgres.admin
+        self.database.sql(f"SET synchronous_commit = on; {TABLES}")
+        self.relays = [stack.enter_context(Relay(self.database)) for _ in range(DAEMONS)]
+        settings = {"ASSAY_LEASE_SECONDS": str(LEASE_SECONDS), "ASSAY_DRAIN_SECONDS": "0", "ASSAY_WORKERS": "2"}
+        self.daemons = [stack.enter_context(Daemon({**self.env(relay.url), **settings})) for relay in self.relays]
+        for name, checkpoint in CHECKPOINTS.items():
+            reply = self.daemons[0].put(f"/v1/checkpoints/{name}", checkpoint.document)
+            if "version" not in reply.json:
+                raise RuntimeError(f"the checkpoint {name} was refused: {reply.text}")
+        self.mishaps: list[str] = []  # broken promises that only show as they happen
+
+    def env(self, url: str) -> dict[str, str]:
+        return {"ASSAY_DATABASE_URL": url, **self.minio.env(BUCKET)}

@@ -1,0 +1,1 @@
+"""The long runs that ./dev release adds to chaos."""
