@@ -186,3 +186,29 @@ def test_retention_prunes_only_when_asked_and_leaves_the_chain_verifiable(store,
 
     tamper(store, remove_job(LAST))
     assert verify(store).returncode == 1
+
+
+def test_a_wipe_cannot_pass_for_retention(store, verify, start_daemon, minio, bucket):
+    env = minio.env(bucket)
+    rewrite_chain(store, aged=6)
+    daemon = start_daemon(store, {**env, "ASSAY_RETENTION_DAYS": "7"})
+    daemon.wait_for_log("event=evidence.pruned")
+    daemon.wait_for_upload(daemon.run_job(on_orders(FAILING)))
+    daemon.stop()
+    assert verify(store, env).returncode == 0
+
+    last = "x 99 report x 2020-01-01T00:00:00.000000Z x"
+    tamper(
+        store,
+        f"""TRUNCATE audit.assay_jobs, audit.assay_check_results, audit.assay_reports, audit.assay_uploads,
+                     audit.assay_chain, audit.assay_prunings;
+            UPDATE audit.assay_chain_head SET seq = 99, hash = encode(sha256('{last}'), 'hex');
+            INSERT INTO audit.assay_prunings VALUES (gen_random_uuid(), 99, '{last}');
+            SELECT audit.assay_seal(id, '{{pruning}}',
+                                    ARRAY[encode(sha256(format('36:%s,2:99,{len(last)}:{last},', id)::bytea), 'hex')])
+            FROM audit.assay_prunings""",
+    )
+    assert verify(store).returncode == 0
+    daemon.start()
+    daemon.wait_for_log("level=error event=chain.head_not_sent")
+    assert "the bucket never saw them all" in verify(store, env).stdout

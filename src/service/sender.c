@@ -116,12 +116,18 @@ static double step_witness(Sender *sender, const Chore *chore, bool *failed)
     return pause_after(error, G_MAXINT8);
 }
 
+/* The head goes to the bucket first, as a cut beyond the bucket's record is taken for tampering. */
+static bool prune(Sender *sender, bool *pruned, GError **error)
+{
+    return (!sender->bucket || advance_witness(sender, error)) &&
+           evidence_prune(sender->store, sender->retention_days, pruned, error);
+}
+
 static double step_pruning(Sender *sender, const Chore *chore, bool *failed)
 {
     g_autoptr(GError) error = NULL;
     bool pruned = false;
-    if (!sender->retention_days || sender->closing ||
-        evidence_prune(sender->store, sender->retention_days, &pruned, &error))
+    if (!sender->retention_days || sender->closing || prune(sender, &pruned, &error))
         return pruned ? 0 : pruning_seconds;
     *failed = true;
     log_warning(chore->failure, "error", error->message);

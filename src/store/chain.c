@@ -39,7 +39,8 @@ bool chain_holds(Store *store, const ChainHead *earlier, GError **error)
 {
     g_autoptr(Rows) rows = STORE_WORK(store, error,
                                       "SELECT FROM audit.assay_chain WHERE seq = $1 AND hash = $2 "
-                                      "UNION ALL SELECT FROM audit.assay_prunings WHERE through_seq >= $1",
+                                      "UNION ALL SELECT FROM audit.assay_prunings WHERE through_seq = $1 "
+                                      "AND encode(sha256(convert_to(last_record, 'UTF8')), 'hex') = $2",
                                       { .text = store_number((double) earlier->seq).text }, { .text = earlier->hash });
     return rows && (rows_count(rows) > 0 ||
                     fail(error, ERROR_CONFLICT,

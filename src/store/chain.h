@@ -17,5 +17,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ChainHead, chain_head_free)
 ChainHead *chain_head(Store *store, GError **error);
 ChainHead *chain_head_at(Db *db, GError **error);
 
-/* Fails with ERROR_CONFLICT if this earlier head is neither in the chain nor pruned from it. */
+/* Fails with ERROR_CONFLICT if this earlier head is neither in the chain nor the last record pruned from it. */
 bool chain_holds(Store *store, const ChainHead *earlier, GError **error);

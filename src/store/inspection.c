@@ -162,7 +162,8 @@ static bool inspect_record(Walk *walk, const Rows *rows, int row, GError **error
     return true;
 }
 
-/* Retention is counted in days, so a pruning that took a younger record was not retention's. */
+/* Retention is counted in days, so a pruning that took a younger record was not retention's. Nor was one that went past
+ * the bucket's record: nothing would tie its last record, and so its age, to the chain that the bucket saw. */
 static void start_after_pruning(Walk *walk, const Rows *pruning)
 {
     enum { PART_TIME = 4, PARTS = 6, SHORTEST_DAY_HOURS = 22 };
@@ -175,6 +176,10 @@ static void start_after_pruning(Walk *walk, const Rows *pruning)
     if (g_strv_length(parts) != PARTS || !moment_parse(parts[PART_TIME], through) ||
         *through > g_get_real_time() - SHORTEST_DAY_HOURS * G_TIME_SPAN_HOUR)
         flaw(walk, "the records up to %" G_GINT64_FORMAT " have been pruned, though they are not a day old", walk->seq);
+    const ChainHead *witness = walk->inspector->witness;
+    if (witness && witness->seq < walk->seq)
+        flaw(walk, "the records up to %" G_GINT64_FORMAT " have been pruned, though the bucket never saw them all",
+             walk->seq);
 }
 
 static bool inspect_records(Walk *walk, GError **error)
