@@ -20,7 +20,7 @@ declare -A flavors=(
     [plain]='-O2 -g'
     [strict]='-O2 -g -Werror'
     [sanitize]='-Og -g -Werror -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
-    [thread]='-O1 -g -fsanitize=thread'
+    [thread]='-O1 -g -fsanitize=thread -Wl,--wrap=g_atomic_rc_box_release_full'
     [coverage]='-Og -g --coverage -fprofile-update=atomic'
 )
 

@@ -1,21 +1,14 @@
 """The built program, watched for crashes and sanitizer reports."""
 
-import re
 import signal
 import subprocess
 
 import pytest
 
 from tools.servers import daemon
+from tools.servers.daemon import FAULT_REPORT, STRICT
 from tools.servers.server import wait_until
 
-STRICT = {
-    "ASAN_OPTIONS": "detect_leaks=1:detect_stack_use_after_return=1",
-    "UBSAN_OPTIONS": "print_stacktrace=1",
-    "G_DEBUG": "fatal-criticals",
-    "G_SLICE": "always-malloc",  # older GLibs hide their blocks from the leak checker otherwise
-}
-FAULT_REPORT = re.compile(r"(Address|Leak|Thread|UndefinedBehavior)Sanitizer|: runtime error: |GLib-(CRITICAL|WARNING)")
 CRASHES = {-signal.SIGSEGV, -signal.SIGABRT, -signal.SIGBUS, -signal.SIGFPE, -signal.SIGILL, -signal.SIGTRAP}
 
 

@@ -1,18 +1,16 @@
 """What must hold once the faults are over. Each function gives a line for every breach."""
 
 import hashlib
-import re
 import subprocess
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 
 from tools.chaos.gates import CHECKPOINTS
 from tools.chaos.rig import BUCKET, Rig
-from tools.servers.daemon import assay_program, scrubbed
+from tools.servers.daemon import FAULT_REPORT, assay_program, scrubbed
 
 Told = Mapping[str, str | None]
 
-SANITIZER_REPORT = re.compile(r".*(Sanitizer|: runtime error: |GLib-(CRITICAL|WARNING)).*")
 ONCE_FOR_EACH_JOB = {
     "reports": "SELECT job_id FROM audit.assay_reports",
     "uploads": "SELECT job_id FROM audit.assay_uploads",
@@ -87,7 +85,7 @@ def daemons(rig: Rig, _: Told) -> Iterator[str]:
     for which, daemon in enumerate(rig.daemons):
         if (status := daemon.stop()) != 0:
             yield f"daemon {which} ended with status {status}"
-        yield from (match[0] for match in SANITIZER_REPORT.finditer(daemon.log))
+        yield from filter(FAULT_REPORT.search, daemon.log.splitlines())
         if rig.database.password in daemon.log or rig.minio.password in daemon.log:
             yield f"daemon {which} has logged a password"
 

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 
 from tools.chaos.gates import CHECKPOINTS, TABLES
-from tools.servers.daemon import Daemon
+from tools.servers.daemon import STRICT, Daemon
 from tools.servers.minio import Minio
 from tools.servers.postgres import Postgres
 from tools.servers.relay import Relay
@@ -35,4 +35,4 @@ class Rig:
         self.mishaps: list[str] = []  # broken promises that only show as they happen
 
     def env(self, url: str) -> dict[str, str]:
-        return {"ASSAY_DATABASE_URL": url, **self.minio.env(BUCKET)}
+        return {**STRICT, "ASSAY_DATABASE_URL": url, **self.minio.env(BUCKET)}

@@ -4,13 +4,13 @@ import subprocess
 import sys
 
 from tools import ROOT
-from tools.servers.daemon import Daemon, scrubbed
+from tools.servers.daemon import STRICT, Daemon, scrubbed
 from tools.servers.postgres import Postgres
 
 
 def start_daemon(postgres: Postgres) -> Daemon:
     """Generated suites may carry any SQL, so the data source's login is granted nothing."""
-    return Daemon({"ASSAY_STORE_URL": postgres.admin.url, "ASSAY_DATABASE_URL": postgres.admin.login().url})
+    return Daemon({**STRICT, "ASSAY_STORE_URL": postgres.admin.url, "ASSAY_DATABASE_URL": postgres.admin.login().url})
 
 
 def main(program: str, *arguments: str) -> int:
@@ -20,7 +20,7 @@ def main(program: str, *arguments: str) -> int:
         command += [f"--header=Authorization: Bearer {daemon.token}", *arguments]
         status = subprocess.run(command, cwd=daemon.folder, env=scrubbed({}), check=False).returncode
         if daemon.stop() != 0:
-            print(f"The daemon did not stop cleanly:\n{daemon.log[-5000:]}")
+            print(f"The daemon did not stop cleanly:\n{daemon.log}")
             return 1
     return status
 

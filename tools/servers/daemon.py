@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 from collections.abc import Mapping
 from http import HTTPStatus
@@ -11,6 +12,15 @@ from typing import Any
 from tools.servers.server import HOST, HttpServer, Reply, ServerError, wait_until
 
 Env = Mapping[str, str | Path | None]
+
+# Variables that make the sanitizers and GLib tell all, and what they then say.
+STRICT = {
+    "ASAN_OPTIONS": "detect_leaks=1:detect_stack_use_after_return=1",
+    "UBSAN_OPTIONS": "print_stacktrace=1",
+    "G_DEBUG": "fatal-criticals",
+    "G_SLICE": "always-malloc",  # older GLibs hide their blocks from the sanitizers otherwise
+}
+FAULT_REPORT = re.compile(r"(Address|Leak|Thread|UndefinedBehavior)Sanitizer|: runtime error: |GLib-(CRITICAL|WARNING)")
 
 
 def assay_program() -> str:

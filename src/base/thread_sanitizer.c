@@ -1,0 +1,25 @@
+/* GLib is not built with ThreadSanitizer, which so cannot see that a reference count puts every use of a box before its
+ * end. The flavor "thread" links this in front of GLib's function, to say just that. */
+#include <glib.h>
+
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+
+void release_unseen(void *box, GDestroyNotify clear) __asm__("__real_g_atomic_rc_box_release_full");
+void release_seen(void *box, GDestroyNotify clear) __asm__("__wrap_g_atomic_rc_box_release_full");
+
+static _Thread_local GDestroyNotify pending_clear;
+
+static void clear_after_others(void *box)
+{
+    __tsan_acquire(box);
+    pending_clear(box);
+}
+
+void release_seen(void *box, GDestroyNotify clear)
+{
+    __tsan_release(box);
+    pending_clear = clear;
+    release_unseen(box, clear_after_others);
+}
+#endif
