@@ -284,3 +284,12 @@ def test_start_up_says_what_a_login_can_do_beyond_reading(start_daemon, database
     daemon.stop()
     assert "datasource=reader" not in daemon.log
     assert database.password not in daemon.log
+
+
+def test_a_daemon_forgets_what_a_restored_store_no_longer_has(daemon, database):
+    for name in ("kept", "lost"):
+        daemon.put(f"/v1/suites/{name}", PASSING)
+    assert daemon.run_job(on_orders("lost"))["status"] == "PASS"
+    database.sql("DELETE FROM audit.assay_definitions WHERE name = 'lost'")
+    assert daemon.post("/v1/jobs", on_orders("lost")).status == 422
+    assert daemon.run_job(on_orders("kept"))["status"] == "PASS"
