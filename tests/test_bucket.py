@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from harness.suites import check
+from harness.gate import check
 
 SUITE = {"name": "one", "expectations": [check("table_row_count_to_equal", value=1)]}
 JOB = {"validations": [{"suite": SUITE, "query": "SELECT 1"}]}

@@ -186,3 +186,8 @@ def test_a_deadline_stops_the_query_on_the_server(db):
     assert "timed out" in run.errors[1]
     sleeping = "SELECT count(*) FROM pg_stat_activity WHERE datname = %s AND wait_event = 'PgSleep'"
     wait_until(lambda: not db.value(sleeping, [db.name]), "the query to stop", timeout=1)
+
+
+def test_parameters_and_sql_share_one_clock(db):
+    checks = [check("*be_in_set", "moment", value_set=[{"$PARAMETER": "now()"}])]
+    assert run_checks(db, checks, "--query", "SELECT now() AS moment", table=None).statuses == ["PASS"]

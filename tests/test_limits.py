@@ -59,6 +59,7 @@ def test_a_suite_past_a_limit_is_refused(daemon):
         ('{"meta":' * 1_000_000, 422, "100 deep"),
         ("meta: " + "[" * 1_000_000, 422, "100 deep"),
         ("meta:\n" + "- " * 1_000_000, 422, "100 deep"),
+        ("[" + "{}," * 5_000_000, 422, "2000000 values"),
         (laughs("x"), 422, "2000000 values"),
         (laughs("x" * 1_000_000), 422, "2000000 values"),
         (suite(*[NOT_NULL] * 20_001), 422, "20000"),
@@ -123,3 +124,14 @@ def test_a_thousand_columns_in_one_check(daemon):
 
 def test_a_suite_of_the_most_checks_is_stored(daemon):
     assert daemon.put("/v1/suites/most", json.dumps(suite(*[NOT_NULL] * 20_000))).status == 201
+
+
+def test_long_lists_of_pairs_and_categories_are_checked(daemon):
+    names = [f"k{number}" for number in range(1, 10_001)]
+    partition = {"values": names, "weights": [1 / len(names)] * len(names)}
+    pairs = list(enumerate(names, 1))
+    checks = [
+        check("column_kl_divergence_to_be_less_than", "s", partition_object=partition, threshold=1.61),
+        check("column_pair_values_to_be_in_set", column_A="n", column_B="s", value_pairs_set=pairs),
+    ]
+    assert daemon.run_job(suite=suite(*checks), table="t")["status"] == "PASS"

@@ -5,7 +5,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from harness.suites import check, write_suite
+from harness.gate import check, write_suite
 
 HOSTILE = "\"'><script>x</script><img src=x>&lt;"
 

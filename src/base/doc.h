@@ -12,7 +12,8 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
-enum { DOC_MAX_DEPTH = 100, DOC_MAX_YAML_VALUES = 2000000 };
+/* An object or a list takes the memory of several plain values, and counts as that many. */
+enum { DOC_MAX_DEPTH = 100, DOC_MAX_VALUES = 2000000, DOC_VALUES_IN_CONTAINER = 4 };
 
 typedef enum {
     DOC_JSON,  /* with Python's NaN and Infinity */

@@ -16,6 +16,7 @@ typedef struct {
     const char *end;
     int line;
     int depth;
+    int values;
     GString *out;
     GArray *object_lines; /* in the order that the objects open */
 } Marker;
@@ -69,6 +70,9 @@ static bool copy_punctuation(Marker *marker, GError **error)
     marker->depth += (character == '{' || character == '[') - (character == '}' || character == ']');
     if (marker->depth > DOC_MAX_DEPTH)
         return fail(error, ERROR_LIMIT, "line %d: nested more than %d deep", marker->line, DOC_MAX_DEPTH);
+    marker->values += character == '{' || character == '[' ? DOC_VALUES_IN_CONTAINER : character == ',';
+    if (marker->values > DOC_MAX_VALUES)
+        return fail(error, ERROR_LIMIT, "line %d: holds more than %d values", marker->line, DOC_MAX_VALUES);
     if (character == '{')
         g_array_append_val(marker->object_lines, marker->line);
     g_string_append_c(marker->out, character);

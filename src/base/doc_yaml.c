@@ -157,8 +157,8 @@ static bool grow(Reader *reader, size_t size, int depth, int line, GError **erro
     reader->deepest = MAX(reader->deepest, depth);
     if (depth > DOC_MAX_DEPTH)
         return fail(error, ERROR_LIMIT, "line %d: nested more than %d deep", line, DOC_MAX_DEPTH);
-    if (reader->size > DOC_MAX_YAML_VALUES)
-        return fail(error, ERROR_LIMIT, "line %d: expands to more than %d values", line, DOC_MAX_YAML_VALUES);
+    if (reader->size > DOC_MAX_VALUES)
+        return fail(error, ERROR_LIMIT, "line %d: expands to more than %d values", line, DOC_MAX_VALUES);
     return true;
 }
 
@@ -181,9 +181,9 @@ static json_t *read_value(Reader *reader, const yaml_event_t *event, int depth, 
     int deepest_before = reader->deepest;
     reader->deepest = depth;
     bool is_scalar = event->type == YAML_SCALAR_EVENT;
-    size_t length = is_scalar ? event->data.scalar.length : 0;
+    size_t size = 1 + (is_scalar ? event->data.scalar.length / BYTES_PER_VALUE : DOC_VALUES_IN_CONTAINER);
     /* An empty list or mapping is a level too, as it is in JSON. */
-    if (!grow(reader, 1 + length / BYTES_PER_VALUE, depth + !is_scalar, line_of(event), error))
+    if (!grow(reader, size, depth + !is_scalar, line_of(event), error))
         return NULL;
 
     json_t *value = NULL;

@@ -89,6 +89,10 @@ static bool test_bins(const json_t *partition, double *total, GError **error)
     const json_t *edges = json_object_get(partition, "bins");
     if (json_array_size(edges) < 2)
         return fail(error, ERROR_INPUT, "bins: expected a list of at least two edges");
+    /* Each bin costs a comparison for every row. */
+    enum { MAX_BINS = 1000 };
+    if (json_array_size(edges) > MAX_BINS + 1)
+        return fail(error, ERROR_LIMIT, "bins: there may be at most %d", MAX_BINS);
     for (size_t i = 1; i < json_array_size(edges); i++)
         if (!rises(json_array_get(edges, i - 1), json_array_get(edges, i)))
             return fail(error, ERROR_INPUT, "bins: expected numbers, each above the one before");

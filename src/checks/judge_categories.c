@@ -185,13 +185,31 @@ static double holdout(const Trial *trial, const char *name)
     return doc_double(trial_argument(trial, name));
 }
 
+/* Adds the rows that hold each member to the count at its position. */
+static void count_members(Trial *trial, Operand operand, const Reading *reading, gint64 *counts)
+{
+    if (!reading->constants->len)
+        return;
+    GPtrArray *numbered = trial_list(trial);
+    for (guint i = 0; i < reading->constants->len; i++)
+        g_ptr_array_add(numbered,
+                        (char *) trial_join(trial, reading->positions->pdata[i], ", ", reading->constants->pdata[i]));
+    const Rows *rows =
+        trial_query(trial,
+                    "%s SELECT assay_position, sum(assay_rows) FROM assay_groups JOIN (VALUES (%s)) AS "
+                    "members (assay_position, assay_member) ON %s = assay_member GROUP BY 1",
+                    with_groups(trial, operand), trial_join_list(trial, numbered, "), ("), reading->operand.sql);
+    for (int row = 0; rows && row < rows_count(rows); row++)
+        counts[rows_integer(rows, row, 0)] += rows_integer(rows, row, 1);
+}
+
 static double categorical_divergence(Trial *trial, Operand operand, const json_t *partition)
 {
     const json_t *values = json_object_get(partition, "values");
-    g_autofree gint64 *listed = g_new(gint64, json_array_size(values) + 1);
-    for (size_t i = 0; i < json_array_size(values); i++)
-        listed[i] = trial_count(trial, equals_sql(trial, operand, json_array_get(values, i)));
     Members members = members_of(trial, operand, values);
+    g_autofree gint64 *listed = g_new0(gint64, json_array_size(values) + 1);
+    for (size_t i = 0; i < members.reading_count; i++)
+        count_members(trial, operand, &members.readings[i], listed);
     const Rows *others = ask_listing(trial, operand, trial_text(trial, "%s IS NOT TRUE", members_sql(trial, &members)),
                                      "0", "false", MAX_UNLISTED_CATEGORIES + 1);
     if (others && rows_count(others) > MAX_UNLISTED_CATEGORIES)

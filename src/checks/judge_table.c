@@ -165,6 +165,7 @@ static const char *query_on_batch(Trial *trial, const char *argument)
 
 void judge_unexpected_rows(Trial *trial)
 {
+    enum { LONGEST_ROW = 100 * SAMPLE_CHARACTERS };
     const char *query = query_on_batch(trial, "unexpected_rows_query");
     const Rows *counted = trial_query(trial, "SELECT count(*) FROM (%s) AS assay_row", query);
     if (!trial_ready(trial))
@@ -172,7 +173,8 @@ void judge_unexpected_rows(Trial *trial)
     gint64 count = rows_integer(counted, 0, 0);
     const Rows *first =
         count && trial->samples != SAMPLES_NONE
-            ? trial_query(trial, "SELECT to_json(assay_row.*) FROM (%s) AS assay_row LIMIT %d", query, SAMPLE_COUNT)
+            ? trial_query(trial, "SELECT left(to_json(assay_row.*)::text, %d) FROM (%s) AS assay_row LIMIT %d",
+                          LONGEST_ROW, query, SAMPLE_COUNT)
             : NULL;
     json_t *samples = json_array();
     for (int row = 0; first && row < rows_count(first); row++)

@@ -108,14 +108,16 @@ Members members_of(Trial *trial, Operand operand, const json_t *set)
         if (!*reading) {
             *reading = &members.readings[members.reading_count++];
             **reading = (Reading){ sort == AS_UTF8 ? as_utf8(trial, operand) : operand_for(trial, operand, member),
-                                   trial_list(trial) };
+                                   trial_list(trial), trial_list(trial) };
         }
         const char *constant = sort == AS_UTF8 ? utf8_constant(trial, doc_text(member))
                                                : operand_constant(trial, (*reading)->operand, member);
-        if (constant)
-            g_ptr_array_add((*reading)->constants, (char *) constant);
-        else
+        if (!constant) {
             g_ptr_array_add(members.impossible, member);
+            continue;
+        }
+        g_ptr_array_add((*reading)->constants, (char *) constant);
+        g_ptr_array_add((*reading)->positions, (char *) trial_text(trial, "%zu", index));
     }
     return members;
 }
@@ -129,11 +131,4 @@ const char *members_sql(Trial *trial, const Members *members)
                              trial_text(trial, "%s IN (%s)", reading->operand.sql,
                                         trial_join_list(trial, reading->constants, ", ")));
     return any ? trial_text(trial, "(%s)", any) : "false";
-}
-
-const char *equals_sql(Trial *trial, Operand operand, const json_t *constant)
-{
-    g_autoptr(json_t) set = json_pack("[O]", constant);
-    Members members = members_of(trial, operand, set);
-    return members_sql(trial, &members);
 }

@@ -21,6 +21,7 @@ const char *range_sql(Trial *trial, Operand operand, Range range);
 typedef struct {
     Operand operand;
     GPtrArray *constants;
+    GPtrArray *positions; /* of each in the set, as text */
 } Reading;
 
 enum { MAX_READINGS = 5 };
@@ -33,6 +34,3 @@ typedef struct {
 
 Members members_of(Trial *trial, Operand operand, const json_t *set);
 const char *members_sql(Trial *trial, const Members *members);
-
-/* Whether the operand equals this one constant. */
-const char *equals_sql(Trial *trial, Operand operand, const json_t *constant);

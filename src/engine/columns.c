@@ -12,8 +12,10 @@
     "t.typcategory, NOT EXISTS (SELECT FROM pg_collation WHERE NOT collisdeterministic AND oid = a.attcollation) "     \
     " AND (a.attrelid IS NOT NULL OR NOT EXISTS (SELECT FROM pg_collation WHERE NOT collisdeterministic)), "           \
     "a.attidentity <> '' OR a.atthasdef AND a.attgenerated = '' AND (t.typname = 'uuid' OR (SELECT "                   \
-    " pg_get_expr(adbin, adrelid) LIKE 'nextval(%%' FROM pg_attrdef WHERE adrelid = a.attrelid AND adnum = a.attnum)) " \
-    "FROM unnest('{%s}'::oid[], '{%s}'::oid[], '{%s}'::int2[]) WITH ORDINALITY AS c (type, relation, number, position) " \
+    " pg_get_expr(adbin, adrelid) LIKE 'nextval(%%' FROM pg_attrdef WHERE adrelid = a.attrelid AND adnum = "           \
+    "a.attnum)) "                                                                                                      \
+    "FROM unnest('{%s}'::oid[], '{%s}'::oid[], '{%s}'::int2[]) WITH ORDINALITY AS c (type, relation, number, "         \
+    "position) "                                                                                                       \
     "CROSS JOIN LATERAL (SELECT * FROM pg_type WHERE oid = c.type OFFSET 0) AS t "                                     \
     "LEFT JOIN LATERAL (SELECT * FROM pg_attribute WHERE attrelid = c.relation AND attnum = c.number OFFSET 0) AS a "  \
     "ON true ORDER BY c.position"
@@ -25,12 +27,15 @@ static Family family_of(const char *type_name, char category)
         const char *name;
         Family family;
     } families[] = {
-        { "int2", FAMILY_INTEGER },   { "int4", FAMILY_INTEGER },        { "int8", FAMILY_INTEGER },
-        { "numeric", FAMILY_DECIMAL }, { "float4", FAMILY_REAL },        { "float8", FAMILY_DOUBLE },
-        { "money", FAMILY_MONEY },    { "text", FAMILY_TEXT },           { "varchar", FAMILY_TEXT },
-        { "bpchar", FAMILY_TEXT },    { "name", FAMILY_TEXT },           { "citext", FAMILY_TEXT },
-        { "bool", FAMILY_BOOLEAN },   { "date", FAMILY_DATE },           { "timestamp", FAMILY_TIMESTAMP },
-        { "timestamptz", FAMILY_TIMESTAMPTZ }, { "json", FAMILY_JSON },  { "jsonb", FAMILY_JSON },
+        { "int2", FAMILY_INTEGER },        { "int4", FAMILY_INTEGER },
+        { "int8", FAMILY_INTEGER },        { "numeric", FAMILY_DECIMAL },
+        { "float4", FAMILY_REAL },         { "float8", FAMILY_DOUBLE },
+        { "money", FAMILY_MONEY },         { "text", FAMILY_TEXT },
+        { "varchar", FAMILY_TEXT },        { "bpchar", FAMILY_TEXT },
+        { "name", FAMILY_TEXT },           { "citext", FAMILY_TEXT },
+        { "bool", FAMILY_BOOLEAN },        { "date", FAMILY_DATE },
+        { "timestamp", FAMILY_TIMESTAMP }, { "timestamptz", FAMILY_TIMESTAMPTZ },
+        { "json", FAMILY_JSON },           { "jsonb", FAMILY_JSON },
         { "uuid", FAMILY_UUID },
     };
     if (category == 'E' || category == 'A')

@@ -45,7 +45,8 @@ static Pool *find_pool(void *context, const Source *source)
     pthread_mutex_lock(&engine->lock);
     Pool *pool = g_hash_table_lookup(engine->pools, key);
     if (!pool)
-        g_hash_table_insert(engine->pools, g_steal_pointer(&key), pool = pool_new(source->url, source->max_connections));
+        g_hash_table_insert(engine->pools, g_steal_pointer(&key),
+                            pool = pool_new(source->url, source->max_connections));
     pthread_mutex_unlock(&engine->lock);
     return pool;
 }
@@ -84,7 +85,8 @@ char *engine_explain(Engine *engine, const Gate *gate, GError **error)
 char *engine_probe(Engine *engine, const Source *source, GError **error)
 {
     static const char powers[] =
-        "SELECT CASE WHEN EXISTS (SELECT FROM pg_roles WHERE rolsuper AND pg_has_role(oid, 'MEMBER')) THEN 'is a superuser' "
+        "SELECT CASE WHEN EXISTS (SELECT FROM pg_roles WHERE rolsuper AND pg_has_role(oid, 'MEMBER')) THEN 'is a "
+        "superuser' "
         "ELSE concat_ws(', ', (SELECT 'can write to ' || min(oid::regclass::text) FROM pg_class WHERE oid >= 16384 AND "
         "relkind IN ('r', 'p', 'v', 'f') AND has_table_privilege(oid, 'INSERT, UPDATE, DELETE, TRUNCATE')), "
         "(SELECT 'is a member of ' || min(rolname::text) FROM pg_roles WHERE pg_has_role(oid, 'MEMBER') AND rolname IN "

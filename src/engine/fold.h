@@ -18,7 +18,7 @@ typedef enum {
 typedef struct Fold Fold;
 struct Fold {
     Metric *metric;
-    const char *sql; /* of the values that it takes */
+    const char *sql;  /* of the values that it takes */
     bool takes_words; /* 8 bytes in network order, instead of text */
     void (*add)(Fold *fold, Lane lane, const char *value, size_t length);
     /* With all workers done. May fail the metric. Different folds can end at the same time. */

@@ -192,10 +192,14 @@ Fold *fold_ranks_new(Metric *metric, guint workers, size_t allowance)
     const Question *question = &metric->question;
     bool words = strcmp(question->value_type, "numeric") != 0;
     RanksFold *self = g_malloc0(sizeof *self + workers * sizeof(Worker));
-    self->sql = words ? g_strdup_printf("%ssend(%s)", question->value_type, question->value) : g_strdup_printf("%s::text", question->value);
-    self->fold = (Fold){
-        .metric = metric, .sql = self->sql, .takes_words = words, .add = words ? add_word : add_decimal, .end = end, .free = release
-    };
+    self->sql = words ? g_strdup_printf("%ssend(%s)", question->value_type, question->value)
+                      : g_strdup_printf("%s::text", question->value);
+    self->fold = (Fold){ .metric = metric,
+                         .sql = self->sql,
+                         .takes_words = words,
+                         .add = words ? add_word : add_decimal,
+                         .end = end,
+                         .free = release };
     self->integers = strcmp(question->value_type, "int8") == 0;
     self->most_keys = allowance / sizeof(guint64);
     self->worker_count = workers;

@@ -69,7 +69,8 @@ static bool grow(RepeatsFold *self, Worker *worker, guint index, size_t needed)
     Bucket *bucket = &worker->buckets[index];
     size_t capacity = MAX(needed + needed / 4, FIRST_CAPACITY);
     guint end = atomic_load(&self->end);
-    /* Each worker frees its own part of the buckets that were let go, here. Until the others have, they count as gone. */
+    /* Each worker frees its own part of the buckets that were let go, here. Until the others have, they count as gone.
+     */
     for (;; end = atomic_load(&self->end)) {
         for (guint dropped = end; dropped < BUCKETS; dropped++)
             if (worker->buckets[dropped].bytes)
@@ -154,7 +155,8 @@ static void count_key(Slot *slots, size_t mask, const guint8 *stored, Key key)
         Slot *slot = &slots[i];
         if (!slot->key)
             *slot = (Slot){ stored, (guint32) hash, 0 };
-        else if (slot->hash != (guint32) hash || key_at(slot->key).length != key.length || memcmp(key_at(slot->key).text, key.text, key.length) != 0)
+        else if (slot->hash != (guint32) hash || key_at(slot->key).length != key.length ||
+                 memcmp(key_at(slot->key).text, key.text, key.length) != 0)
             continue;
         slot->rows++;
         return;

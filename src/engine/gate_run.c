@@ -118,13 +118,16 @@ static Asset *asset_for(GateRun *run, const Validation *validation)
 /* Afterwards every check has asked its first questions, and everything that they name is locked. */
 static void prepare(GateRun *run)
 {
-    EACH (Sheet, sheet, run->sheets)
-        sheet_reset(sheet);
     g_ptr_array_set_size(run->assets, 0);
     EACH (Snapshot, snapshot, run->snapshots)
         snapshot_connect(snapshot);
     EACH (Snapshot, snapshot, run->snapshots)
         snapshot_begin(snapshot);
+    /* Parameters get the clock that SQL has, and not one from before a long wait for a loader. */
+    const Snapshot *first = run->snapshots->len ? run->snapshots->pdata[0] : NULL;
+    run->now = first && !first->spoiled ? first->began : g_get_real_time();
+    EACH (Sheet, sheet, run->sheets)
+        sheet_start_over(sheet, run->now);
     EACH (Sheet, sheet, run->sheets) {
         sheet->asset = asset_for(run, sheet->validation);
         sheet_judge(sheet);
@@ -226,7 +229,7 @@ json_t *gate_run_results(GateRun *run)
         g_autoptr(GError) failure = failure_of(run, asset);
         /* Nothing read from a snapshot that turned out spoiled is kept. */
         if (asset->snapshot->spoiled) {
-            sheet_reset(sheet);
+            sheet_start_over(sheet, run->now);
             sheet->asset = asset;
             sheet_fail(sheet, failure);
         }

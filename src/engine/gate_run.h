@@ -7,7 +7,8 @@ typedef struct GateRun GateRun;
 
 typedef Pool *PoolFinder(void *engine, const Source *source);
 
-GateRun *gate_run_new(const Gate *gate, EngineLimits limits, const RunOptions *options, PoolFinder *find_pool, void *engine);
+GateRun *gate_run_new(const Gate *gate, EngineLimits limits, const RunOptions *options, PoolFinder *find_pool,
+                      void *engine);
 void gate_run_free(GateRun *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GateRun, gate_run_free)
 

@@ -44,15 +44,20 @@ static void match_row(const char *line, size_t length, void *context)
 static char *portable_text(Family family, const char *name)
 {
     static const char *const around[FAMILY_ARRAY + 1][2] = {
-        [FAMILY_REAL] = { "trim_scale(", "::text::numeric)" }, [FAMILY_DOUBLE] = { "trim_scale(", "::text::numeric)" },
-        [FAMILY_DECIMAL] = { "trim_scale(", ")" },             [FAMILY_MONEY] = { "trim_scale(", "::numeric)" },
-        [FAMILY_TIMESTAMPTZ] = { "(", " AT TIME ZONE 'UTC')" }, [FAMILY_DATE] = { "", "::timestamp" },
+        [FAMILY_REAL] = { "trim_scale(", "::text::numeric)" },
+        [FAMILY_DOUBLE] = { "trim_scale(", "::text::numeric)" },
+        [FAMILY_DECIMAL] = { "trim_scale(", ")" },
+        [FAMILY_MONEY] = { "trim_scale(", "::numeric)" },
+        [FAMILY_TIMESTAMPTZ] = { "(", " AT TIME ZONE 'UTC')" },
+        [FAMILY_DATE] = { "", "::timestamp" },
         [FAMILY_JSON] = { "", "::jsonb" },
     };
-    return g_strconcat(around[family][0] ? around[family][0] : "", name, around[family][1] ? around[family][1] : "", "::text", NULL);
+    return g_strconcat(around[family][0] ? around[family][0] : "", name, around[family][1] ? around[family][1] : "",
+                       "::text", NULL);
 }
 
-static bool stream(Asset *asset, Snapshot *snapshot, const char *query, CopyReceiver *receive, Comparison *comparison, GError **error)
+static bool stream(Asset *asset, Snapshot *snapshot, const char *query, CopyReceiver *receive, Comparison *comparison,
+                   GError **error)
 {
     gint64 started = g_get_monotonic_time();
     g_autofree char *no_rows = g_strdup_printf("SELECT * FROM (%s) AS assay_row LIMIT 0", query);
@@ -71,7 +76,8 @@ static bool stream(Asset *asset, Snapshot *snapshot, const char *query, CopyRece
         g_string_append_printf(texts, "%s%s", i ? ", " : "", text);
         g_string_append_printf(names, "%s%s", i ? ", " : "", name);
     }
-    g_autofree char *copy = g_strdup_printf("COPY (SELECT %s FROM (%s) AS assay_row (%s)) TO STDOUT", texts->str, query, names->str);
+    g_autofree char *copy =
+        g_strdup_printf("COPY (SELECT %s FROM (%s) AS assay_row (%s)) TO STDOUT", texts->str, query, names->str);
     comparison->rows = 0;
     bool streamed = db_copy_out(snapshot->db, copy, receive, comparison, error);
     asset_note_scan(asset, copy, started, 1);

@@ -19,7 +19,6 @@ static void entry_clear(void *pointer)
 {
     Entry *entry = pointer;
     check_unref(entry->check);
-    g_clear_error(&entry->refusal);
     verdict_clear(&entry->verdict);
 }
 
@@ -30,15 +29,7 @@ Sheet *sheet_new(const Validation *validation, gint64 now)
     sheet->used_parameters = json_object();
     sheet->entries = g_array_sized_new(FALSE, TRUE, sizeof(Entry), validation->suite->checks->len);
     g_array_set_clear_func(sheet->entries, entry_clear);
-    EACH (Check, check, validation->suite->checks) {
-        Entry entry = { 0 };
-        entry.check = check_resolve(check, validation->parameters, now, sheet->used_parameters, &entry.refusal);
-        if (!entry.check)
-            entry.check = check_ref(check);
-        entry.samples = sheet_samples(sheet, entry.check->samples);
-        g_array_append_val(sheet->entries, entry);
-    }
-    sheet_reset(sheet);
+    sheet_start_over(sheet, now);
     return sheet;
 }
 
@@ -54,14 +45,19 @@ static Verdict verdict_of_error(const GError *error)
     return (Verdict){ .decided = true, .error = g_error_copy(error) };
 }
 
-void sheet_reset(Sheet *sheet)
+void sheet_start_over(Sheet *sheet, gint64 now)
 {
+    const Validation *validation = sheet->validation;
     sheet->asset = NULL;
-    for (guint i = 0; i < sheet->entries->len; i++) {
-        Entry *entry = &g_array_index(sheet->entries, Entry, i);
-        verdict_clear(&entry->verdict);
-        if (entry->refusal)
-            entry->verdict = verdict_of_error(entry->refusal);
+    g_array_set_size(sheet->entries, 0);
+    EACH (Check, check, validation->suite->checks) {
+        Entry entry = { 0 };
+        entry.check = check_resolve(check, validation->parameters, now, sheet->used_parameters, &entry.verdict.error);
+        entry.verdict.decided = !entry.check;
+        if (!entry.check)
+            entry.check = check_ref(check);
+        entry.samples = sheet_samples(sheet, entry.check->samples);
+        g_array_append_val(sheet->entries, entry);
     }
 }
 
@@ -72,9 +68,14 @@ bool sheet_judge(Sheet *sheet)
     /* A key's columns are not those that the check's own policy was chosen for. */
     Samples keys =
         samples_stricter(sheet_samples(sheet, SAMPLES_INHERITED), sheet->validation->suite->strictest_column);
+    Snapshot *snapshot = sheet->asset->snapshot;
     bool all_decided = true;
     for (guint i = 0; i < sheet->entries->len; i++) {
         Entry *entry = &g_array_index(sheet->entries, Entry, i);
+        if (!entry->verdict.decided && !snapshot->spoiled)
+            stop_allows(snapshot->stop, &snapshot->spoiled);
+        if (!entry->verdict.decided && snapshot->spoiled)
+            entry->verdict = verdict_of_error(snapshot->spoiled);
         if (!entry->verdict.decided)
             entry->verdict =
                 check_try(entry->check, &sheet->asset->subject, entry->samples, samples_stricter(keys, entry->samples));

@@ -5,8 +5,7 @@
 
 /* One check of one validation. */
 typedef struct {
-    Check *check;    /* with its parameters filled in, unless that failed */
-    GError *refusal; /* why that failed */
+    Check *check; /* with its parameters filled in, unless that failed */
     Samples samples;
     Verdict verdict;
 } Entry;
@@ -25,8 +24,8 @@ void sheet_free(Sheet *sheet);
 /* The policy in force: the check's, else the suite's, else the data source's. */
 Samples sheet_samples(const Sheet *sheet, Samples checks_own);
 
-/* Forgets an attempt's verdicts and asset. */
-void sheet_reset(Sheet *sheet);
+/* Forgets an attempt's verdicts and asset, and fills in the parameters again by this clock. */
+void sheet_start_over(Sheet *sheet, gint64 now);
 
 /* Tries every check that has no verdict yet. True if all have one now. */
 bool sheet_judge(Sheet *sheet);

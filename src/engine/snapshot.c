@@ -114,7 +114,7 @@ static GString *opening(const Snapshot *snapshot, const Db *db, const char *impo
     return script;
 }
 
-/* Nothing here may be a SELECT, which would take the snapshot. */
+/* The first SELECT takes the snapshot, so it comes after the locks. */
 void snapshot_begin(Snapshot *snapshot)
 {
     if (snapshot->spoiled)
@@ -135,6 +135,11 @@ void snapshot_begin(Snapshot *snapshot)
         snapshot->has_unlocked = true;
         snapshot_settle(snapshot, false, &error);
     }
+    g_autoptr(Rows) clock =
+        snapshot->spoiled
+            ? NULL
+            : db_query(snapshot->db, "SELECT (extract(epoch FROM now()) * 1000000)::int8", &snapshot->spoiled);
+    snapshot->began = clock ? rows_integer(clock, 0, 0) : 0;
 }
 
 void snapshot_leave(Snapshot *snapshot, Db *db)

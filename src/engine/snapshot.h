@@ -18,6 +18,7 @@ typedef struct {
     GHashTable *tables; /* names to lock, quoted; kept from one attempt to the next */
     GError *spoiled;    /* why nothing more can be read in this attempt */
     int connections;    /* how many may scan at once, as far as the server's settings go */
+    gint64 began;       /* by the server's clock: what now() gives in SQL */
     char *exported;
     bool has_unlocked; /* some relation was not locked before the snapshot */
     gint64 foreign_tables;

@@ -16,9 +16,10 @@ char *solo_sql(const Asset *asset, const Metric *metric)
     g_autofree char *from = rows_of(asset, question);
     if (question->type != METRIC_REPEATS)
         return g_strdup_printf("SELECT count(%s) %s", question->value ? question->value : "*", from);
-    return g_strdup_printf("SELECT %s, n, sum(n) OVER (), count(*) OVER () FROM (SELECT %s AS key, count(*) AS n %s GROUP BY %s "
-                           "HAVING count(*) > 1) AS repeats WHERE key IS NOT NULL ORDER BY repeats.key COLLATE \"C\" LIMIT %d",
-                           asset->subject.values_stay_on_server ? "''" : "key", question->value, from, question->key, SAMPLE_COUNT);
+    return g_strdup_printf(
+        "SELECT %s, n, sum(n) OVER (), count(*) OVER () FROM (SELECT %s AS key, count(*) AS n %s GROUP BY %s "
+        "HAVING count(*) > 1) AS repeats WHERE key IS NOT NULL ORDER BY repeats.key COLLATE \"C\" LIMIT %d",
+        asset->subject.values_stay_on_server ? "''" : "key", question->value, from, question->key, SAMPLE_COUNT);
 }
 
 static void take_repeats(Metric *metric, const Rows *repeats)
@@ -45,7 +46,8 @@ static bool fetch_ranks(Asset *asset, Metric *metric, GError **error)
     Rank *ranks = (Rank *) (void *) metric->ranks->data;
     g_autoptr(GString) sql = g_string_new("SELECT unnest(percentile_disc(ARRAY[");
     for (guint i = 0; i < metric->ranks->len; i++) {
-        g_autofree char *fraction = decimal_from_double(((double) rank_position(&ranks[i], metric->count) + 0.5) / (double) metric->count);
+        g_autofree char *fraction =
+            decimal_from_double(((double) rank_position(&ranks[i], metric->count) + 0.5) / (double) metric->count);
         g_string_append_printf(sql, "%s%s", i ? ", " : "", fraction);
     }
     g_autofree char *from = rows_of(asset, &metric->question);

@@ -161,7 +161,7 @@ char *sql_fragment(const char *written, GError **error)
     SqlTokenType previous = SQL_SPACE;
     for (const char *at = written; *at;) {
         SqlToken token = sql_token(at);
-        char symbol = token.type == SQL_SYMBOL ? *at : (char) '\0';
+        int symbol = token.type == SQL_SYMBOL ? (guchar) *at : 0;
         at += token.length;
         depth += (symbol == '(') - (symbol == ')');
         if (token.type == SQL_UNCLOSED)

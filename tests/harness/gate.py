@@ -9,11 +9,18 @@ from pathlib import Path
 from harness.program import run_assay
 
 
-def check(kind, column=None, **kwargs):
+def check(kind, column=None, meta=None, **kwargs):
     """`kind` may leave out "expect_", and "*" stands for "column_values_to_"."""
     name = kind.replace("*", "column_values_to_")
     name = name if name.startswith("unexpected") else f"expect_{name}"
-    return {"expectation_type": name, "kwargs": {**({"column": column} if column else {}), **kwargs}}
+    arguments = {**({"column": column} if column else {}), **kwargs}
+    return {"expectation_type": name, "kwargs": arguments, **({"meta": meta} if meta else {})}
+
+
+def write_suite(path, *checks):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps({"expectation_suite_name": path.stem, "expectations": checks}, indent=1))
+    return path
 
 
 class Run:
@@ -35,8 +42,7 @@ class Run:
 def run_checks(database, checks, *arguments, table="t", env=None, samples="shown"):
     """`database` is a Database or a URL. With `table` None, name the rows in `arguments`."""
     with tempfile.TemporaryDirectory() as folder:
-        suite = Path(folder, "suite.json")
-        suite.write_text(json.dumps({"expectation_suite_name": "suite", "expectations": checks}))
+        suite = write_suite(Path(folder, "suite.json"), *checks)
         settings = {"ASSAY_DATABASE_URL": getattr(database, "url", database), "ASSAY_SAMPLES": samples, **(env or {})}
         rows = ("--table", table) if table else ()
         return Run(run_assay("run", "--json", "--suite", str(suite), *rows, *arguments, env=settings))
