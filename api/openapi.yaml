@@ -505,6 +505,7 @@ components:
               version: { type: string }
               asset: { type: string }
               status: { enum: [PASS, FAIL, ERROR, null] }
+              warnings: { type: integer }
               evaluated: { type: integer }
               passed: { type: integer }
               pct: { type: [number, "null"] }

@@ -14,8 +14,8 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from harness import wait_until
-from harness.program import STRICT, fail_on_fault
 from harness.gate import check, write_suite
+from harness.program import STRICT, fail_on_fault
 from tools.servers.daemon import assay_program, scrubbed
 
 HOLDS = check("column_values_to_not_be_null", column="id")

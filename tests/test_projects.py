@@ -9,6 +9,7 @@ import shutil
 import pytest
 
 from harness import ROOT
+from harness.gate import check, write_suite
 
 PROJECTS = ROOT / "tests" / "projects"
 ALL_ROWS = 148
@@ -281,3 +282,25 @@ def test_a_thousand_suites_and_a_link_in_a_circle(assay, tmp_path):
     done = assay("lint", tmp_path)
     assert done.stdout.endswith("1 problem.\n")
     assert "last.json" in done.stdout
+
+
+@pytest.mark.parametrize("config", ["great_expectations.yml", "great_expectations.yaml"])
+def test_a_misspelt_data_source_does_not_fall_to_another_database(assay, database, tmp_path, config):
+    database.sql("CREATE TABLE t AS SELECT 1 AS x")
+    write_suite(tmp_path / "expectations/s.json", check("*not_be_null", "x"))
+    (tmp_path / config).write_text("fluent_datasources: {bank: {type: postgres, connection_string: '${BANK_URL}'}}")
+    (tmp_path / "checkpoints").mkdir()
+    request = "{datasource_name: bnak, data_asset_name: t}"
+    (tmp_path / "checkpoints/c.yml").write_text(
+        f"validations: [{{expectation_suite_name: s, batch_request: {request}}}]"
+    )
+
+    done = assay(
+        "run",
+        "c",
+        cwd=tmp_path if config.endswith(".yml") else None,
+        env={"ASSAY_DATABASE_URL": database.url, "ASSAY_PROJECT_DIR": None if config.endswith(".yml") else tmp_path},
+    )
+
+    assert done.returncode == 2
+    assert '"bnak" is no PostgreSQL data source, and could stand for "bank"' in " ".join(done.stderr.split())

@@ -48,6 +48,7 @@ json_t *results_summary(const json_t *results)
         json_object_set(line, "version", meta_get(validation, "suite_version"));
         json_object_set(line, "asset", meta_get(validation, "asset"));
         json_object_set(line, "status", meta_get(validation, "status"));
+        json_object_set(line, "warnings", meta_get(validation, "warnings"));
         json_object_set(line, "evaluated", json_object_get(statistics, "evaluated_expectations"));
         json_object_set(line, "passed", json_object_get(statistics, "successful_expectations"));
         /* One failure among thousands must not round to 100. */

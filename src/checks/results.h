@@ -35,7 +35,7 @@ Status results_status(const json_t *results);
 /* Checks that did not hold, and do not block. */
 int results_warnings(const json_t *results);
 
-/* The job's short "validations" list: suite, version, asset, status, evaluated, passed, pct, seconds. */
+/* The job's short "validations" list: suite, version, asset, status, warnings, evaluated, passed, pct, seconds. */
 json_t *results_summary(const json_t *results);
 
 /* Why the verdict is ERROR: the first blocking check's message. NULL if none has one. */

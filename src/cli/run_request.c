@@ -28,6 +28,8 @@ static Project *load_project(const RunWish *wish, const Settings *settings, GErr
     for (const char *const *folder = usual_folders; !options.folder && *folder; folder++)
         if (g_file_test(*folder, G_FILE_TEST_IS_DIR))
             options.folder = *folder;
+    if (!options.folder && g_file_test("great_expectations.yml", G_FILE_TEST_EXISTS))
+        options.folder = ".";
     if (!options.folder && *wish->checkpoints)
         return fail_null(error, ERROR_INPUT, "checkpoints come from a project: set --project or ASSAY_PROJECT_DIR");
     return project_load(&options, error);

@@ -143,6 +143,8 @@ static char *build_url(const json_t *connection, GError **error)
     const char *written = url_in(connection) ? url_in(connection) : url_in(credentials);
     if (!written && !json_is_object(credentials))
         return fail_null(error, ERROR_INPUT, "it has neither a connection_string nor credentials");
+    if (written && !*written)
+        return fail_null(error, ERROR_INPUT, "its connection string, or the variable that gives it, is empty");
     if (written && !strstr(written, "://"))
         return fail_null(error, ERROR_INPUT, "its connection string is not a URL, and secret stores are not read");
     GString *url = g_string_new(written);

@@ -193,6 +193,11 @@ static bool read_selection(Reading *reading, const Spot *root)
 JobRequest *job_request_read(const json_t *document, const Project *project, GPtrArray *problems)
 {
     Spot root = spot_root((Origin){ .document = document }, problems);
+    for (const char *const *name = (const char *const[]){ "wait", "require", NULL }; *name; name++) {
+        Spot misplaced = spot_key(&root, *name);
+        if (misplaced.value && !spot_refuse(&misplaced, "belongs in the address, as in /v1/jobs?wait=60&require=pass"))
+            return NULL;
+    }
     if (!spot_test_fields(&root, request_fields))
         return NULL;
     Spot parameters = spot_key(&root, "parameters");

@@ -270,6 +270,20 @@ static Source *refuse_source(const Files *files, const char *name, GError **erro
     return NULL;
 }
 
+/* Another database than the default one that a checkpoint could have meant; NULL if there is none. */
+static const char *other_database(const Files *files)
+{
+    EACH (const Source, source, files->sources)
+        if (!g_str_equal(source->name, "default"))
+            return source->name;
+    GHashTableIter sources;
+    g_hash_table_iter_init(&sources, files->config->sources);
+    for (void *name = NULL, *of_gx = NULL; g_hash_table_iter_next(&sources, &name, &of_gx);)
+        if (((const GxSource *) of_gx)->postgres && !g_str_equal(name, "default"))
+            return name;
+    return NULL;
+}
+
 static Source *find_source(const Files *files, const char *name, bool default_if_undefined, GError **error)
 {
     Source *source = source_among(files->sources, name);
@@ -279,6 +293,13 @@ static Source *find_source(const Files *files, const char *name, bool default_if
     bool default_stands_in = of_gx ? !of_gx->postgres : default_if_undefined && !files->config->broken;
     if (!default_stands_in)
         return refuse_source(files, name, error);
+    /* A guess between two databases could pass the wrong one's rows. */
+    const char *other = other_database(files);
+    if (other)
+        return fail_null(error, ERROR_NOT_FOUND,
+                         "\"%s\" is no PostgreSQL data source, and could stand for \"%s\" or another; mend the name, "
+                         "or give it a url in the settings",
+                         name, other);
     source = source_among(files->sources, "default");
     if (!source && !refuse_source(files, "default", error))
         fail_within(error, "\"%s\" is no PostgreSQL data source", name);

@@ -37,7 +37,7 @@ static void review_batch(Review *review, json_t *request)
     if (!(source && g_str_equal(source->name, name)) && !(of_gx && of_gx->postgres))
         say(review, false,
             g_strdup_printf("the data source \"%s\" is not %s, so jobs run on the settings' data source of that name, "
-                            "else on \"default\"",
+                            "else on \"default\" if there is no other database",
                             name, of_gx ? "PostgreSQL" : "defined"));
     g_autoptr(GError) error = NULL;
     Parameters none = { .values = project_environment(review->project) };

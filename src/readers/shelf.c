@@ -184,8 +184,13 @@ GHashTable *shelf_read(const ShelfSort *sort, const char *root, const GxConfig *
 
 char *shelves_find_config(const char *root)
 {
-    g_autofree char *path = g_build_filename(root, "great_expectations.yml", NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS) ? g_steal_pointer(&path) : NULL;
+    static const char *const names[] = { "great_expectations.yml", "great_expectations.yaml" };
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *path = g_build_filename(root, names[i], NULL);
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
 }
 
 bool shelves_are_in(const char *root)

@@ -38,6 +38,7 @@ static const char create_run_log[] =
 static const char try_run_log[] =
     "BEGIN; SELECT refusal FROM unnest('{PASS, FAIL}'::text[]) status, audit.assay_log_run(json_populate_record("
     " NULL::audit.assay_jobs, json_build_object('id', gen_random_uuid(), 'status', status,"
+    " 'run_id', 'scheduled__2027-01-01T00:00:00+00:00',"
     " 'validations', '[]'::json, 'finished_at', now()))) WHERE NOT locked";
 
 static bool can_hold_the_store(Db *db, GError **error)
