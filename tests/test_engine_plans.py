@@ -206,3 +206,11 @@ def test_a_database_that_is_not_utf8(postgres, encoding):
         samples = run_checks(database, checks, table=table).field("partial_unexpected_list")
         assert samples == [[other], [other], [other], [word, word]]
     database.drop()
+
+
+def test_long_values_are_read_whole(database):
+    stored_apart = "(SELECT string_agg(md5(i::text), '') FROM generate_series(1, 2000) i)"
+    for table, value, rows in (("apart", stored_apart, 3), ("compressed", "repeat('x', 100000)", 400)):
+        database.sql(f"CREATE TABLE {table} AS SELECT {value} || i % 2 AS x FROM generate_series(1, {rows}) i")
+        run = run_checks(database, [check("*match_regex", "x", regex="0$")], table=table)
+        assert run.field("unexpected_count") == [(rows + 1) // 2]

@@ -23,6 +23,7 @@ static const Metric *ask_repeats(Trial *trial, const Scope *scope)
                                         .filter = single ? NULL : scope->filter,
                                         .key = trial_join_list(trial, keys, ", "),
                                         .value = single ? text : trial_text(trial, "ROW(%s)::text", text),
+                                        .counted = single ? ((const Column *) scope->columns->pdata[0])->sql : "*",
                                         .key_is_its_text = all_identified });
 }
 

@@ -10,7 +10,7 @@ static void fail_if_unreadable(Trial *trial, Operand operand)
 {
     if (!operand.read_from_text)
         return;
-    gint64 unreadable = trial_count_values(trial, operand.column->sql) - trial_count_values(trial, operand.sql);
+    gint64 unreadable = trial_count_values(trial, operand.column->sql) - operand_count(trial, operand);
     if (unreadable == 0 || !trial->verdict.decided)
         return;
     json_t *details = json_object_get(trial->verdict.result, "details");

@@ -87,12 +87,14 @@ void judge_like(Trial *trial)
 static void tally_tested(Trial *trial, const char *(*text_of)(Trial *, const Column *), ValueTest (*make)(Trial *))
 {
     Scope scope = scope_of_column(trial);
+    const Column *column = scope.columns->pdata[0];
     g_autoptr(json_t) asked = json_copy(trial->check->arguments);
     json_object_del(asked, "mostly");
     const char *name =
         trial_text(trial, "%s %s", trial->check->kind->name, trial_keep(trial, doc_dump(asked, DOC_CANONICAL)));
     Metric *bad = trial_ask(
-        trial, (Question){ .type = METRIC_TEST, .value = text_of(trial, scope.columns->pdata[0]), .test_name = name });
+        trial,
+        (Question){ .type = METRIC_TEST, .value = text_of(trial, column), .counted = column->sql, .test_name = name });
     if (!trial->verdict.error && !bad->test.judge)
         bad->test = make(trial);
     tally_decide_by(trial, &scope, bad);

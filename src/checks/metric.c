@@ -63,8 +63,8 @@ void ledger_free(Ledger *ledger)
 Metric *ledger_ask(Ledger *ledger, const Question *question)
 {
     Question kept = *question;
-    const char **texts[] = { &kept.filter, &kept.value,     &kept.value_type,   &kept.sample,     &kept.sample_key,
-                             &kept.key,    &kept.test_name, &kept.other_source, &kept.other_query };
+    const char **texts[] = { &kept.filter, &kept.value,   &kept.value_type, &kept.sample,       &kept.sample_key,
+                             &kept.key,    &kept.counted, &kept.test_name,  &kept.other_source, &kept.other_query };
 
     /* Equal texts are kept once, so their addresses tell questions apart. */
     g_autoptr(GString) identity = g_string_new(NULL);

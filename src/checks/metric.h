@@ -51,6 +51,7 @@ typedef struct {
     const char *sample;     /* text to keep of a counted row */
     const char *sample_key; /* and its primary key, as text; may be NULL */
     const char *key;        /* a GROUP BY list; `value` is then its text */
+    const char *counted;    /* TEST and REPEATS: is NULL where `value` is, and cheaper to count; "*" if that is never */
     bool key_is_its_text;   /* keys are equal exactly where their texts are */
     const char *test_name;
     const char *other_source;

@@ -71,11 +71,17 @@ static Operand number_from_text(Trial *trial, Operand operand)
         return from_text(operand, FAMILY_DECIMAL, "numeric",
                          trial_text(trial, "(CASE WHEN %s ~ %s THEN %s::numeric END)", text,
                                     trial_keep(trial, sql_literal(NUMBER_PATTERN)), text));
-    /* This fails on all that the pattern refuses and a bare cast would take: NaN, and in newer servers 0x1F and 1_000.
-     */
+    /* This fails on all that the pattern refuses and a bare cast would take: NaN, and from 16 on, 0x1F and 1_000. */
     trial->hopeful = true;
-    return from_text(operand, FAMILY_DECIMAL, "numeric",
-                     trial_text(trial, "(replace(%s, '_', '?') || 'e+0')::numeric", text));
+    if (trial->subject->server_major >= 16)
+        text = trial_text(trial, "replace(%s, '_', '?')", text);
+    return from_text(operand, FAMILY_DECIMAL, "numeric", trial_text(trial, "(%s || 'e+0')::numeric", text));
+}
+
+gint64 operand_count(Trial *trial, Operand operand)
+{
+    bool all_are_read = operand.read_from_text && operand.family == FAMILY_DECIMAL && !trial->subject->ledger->careful;
+    return trial_count_values(trial, all_are_read ? operand.column->sql : operand.sql);
 }
 
 Operand operand_as_number(Trial *trial, Operand operand)
@@ -182,8 +188,9 @@ const char *operand_number(Trial *trial, Operand operand, const char *number)
     /* Rounded here, because the server refuses a number that is too large or too small for the type. */
     if (operand.family == FAMILY_REAL)
         return typed(trial, trial_keep(trial, decimal_from_float(strtof(number, NULL))), "real");
-    /* A float's infinity would draw the other side, and the rest of a set, into floats. */
-    if (operand.family != FAMILY_DOUBLE && trial->subject->numeric_is_finite && g_str_has_suffix(number, "Infinity"))
+    /* Before 14 numeric has no infinity, and a float's would draw the other side, and the rest of a set, into floats.
+     */
+    if (operand.family != FAMILY_DOUBLE && trial->subject->server_major < 14 && g_str_has_suffix(number, "Infinity"))
         return typed(trial, *number == '-' ? "-" HUGE_NUMERIC : HUGE_NUMERIC, "numeric");
     if (operand.family == FAMILY_DOUBLE || !decimal_is_finite(number))
         return typed(trial, trial_keep(trial, decimal_from_double(strtod(number, NULL))),

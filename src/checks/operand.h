@@ -21,6 +21,10 @@ Operand operand_as_moment(Trial *trial, Operand operand);
 /* A text column is read as the constant's type; any other stays as it is. The constant may be NULL. */
 Operand operand_for(Trial *trial, Operand operand, const json_t *constant);
 
+/* Its values, less the unreadable. Only for a check that also measures the operand itself, which finds out whether
+ * there are any. */
+gint64 operand_count(Trial *trial, Operand operand);
+
 /* Its text form, fit for LIKE and regular expressions. */
 const char *operand_text(Trial *trial, const Column *column);
 /* Text that is equal exactly where the values are; NULL if its type has none. */

@@ -122,13 +122,20 @@ Members members_of(Trial *trial, Operand operand, const json_t *set)
     return members;
 }
 
+/* Such text is equal under any collation, and the server compares it fastest under C. */
+static bool is_bytewise(Operand operand)
+{
+    return operand.family == FAMILY_TEXT && operand.column->bytewise;
+}
+
 const char *members_sql(Trial *trial, const Members *members)
 {
     const char *any = NULL;
     for (const Reading *reading = members->readings; reading < members->readings + members->reading_count; reading++)
         if (reading->constants->len)
             any = trial_join(trial, any, " OR ",
-                             trial_text(trial, "%s IN (%s)", reading->operand.sql,
+                             trial_text(trial, "%s%s IN (%s)", reading->operand.sql,
+                                        is_bytewise(reading->operand) ? " COLLATE \"C\"" : "",
                                         trial_join_list(trial, reading->constants, ", ")));
     return any ? trial_text(trial, "(%s)", any) : "false";
 }

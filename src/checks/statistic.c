@@ -71,7 +71,7 @@ Statistic statistic_sum(Trial *trial, Operand operand)
 Statistic statistic_mean(Trial *trial, Operand operand)
 {
     const char *sum = statistic_sum(trial, operand).number;
-    gint64 count = trial_count_values(trial, operand.sql);
+    gint64 count = operand_count(trial, operand);
     if (sum && is_float(operand.family))
         return (Statistic){ trial_keep(trial, decimal_from_double(strtod(sum, NULL) / (double) count)), operand.family,
                             false };
@@ -109,7 +109,7 @@ static const char *scaled_spread(Trial *trial, Operand operand, const char *coun
 
 Statistic statistic_stdev(Trial *trial, Operand operand)
 {
-    gint64 count = trial_count_values(trial, operand.sql);
+    gint64 count = operand_count(trial, operand);
     const char *spread = scaled_spread(trial, operand, count_text(trial, count));
     if (!spread || count < 2)
         return (Statistic){ 0 };
@@ -150,7 +150,7 @@ Statistic statistic_interpolated(Trial *trial, Operand operand, const char *frac
 {
     const char *below = number_at(trial, operand, strtod(fraction, NULL), RANK_BELOW);
     const char *above = number_at(trial, operand, strtod(fraction, NULL), RANK_ABOVE);
-    gint64 count = trial_count_values(trial, operand.sql);
+    gint64 count = operand_count(trial, operand);
     if (!below || !above || decimal_compare(below, above) == 0)
         return (Statistic){ .number = below, .family = operand.family };
     const char *position = statistic_calculate(trial, fraction, '*', count_text(trial, count - 1));

@@ -15,7 +15,7 @@ typedef struct {
     bool is_table;
     bool is_utf8;
     bool values_stay_on_server;
-    bool numeric_is_finite; /* as before PostgreSQL 14 */
+    int server_major;
     gint64 now;
     Ledger *ledger;
 } Subject;

@@ -4,6 +4,9 @@
 #include "pg/sql.h"
 
 #include <stdatomic.h>
+#include <string.h>
+
+enum { ADDRESS_BYTES = 6, BYTEA_TYPE = 17 };
 
 static const char *const functions[] = {
     [METRIC_COUNT] = "count", [METRIC_SUM] = "sum", [METRIC_MIN] = "min", [METRIC_MAX] = "max"
@@ -39,28 +42,55 @@ void aggregate_free(Aggregate *aggregate)
     g_free(aggregate);
 }
 
-void aggregate_append(const Aggregate *aggregate, GString *sql)
+bool aggregate_wants_samples(const Aggregate *aggregate, guint chunk)
+{
+    return aggregate->picks && picks_want(aggregate->picks, chunk);
+}
+
+void aggregate_append(const Aggregate *aggregate, guint chunk, bool may_locate, GString *sql)
 {
     const Question *question = &aggregate->metric->question;
+    if (may_locate && aggregate_wants_samples(aggregate, chunk)) {
+        g_string_append_printf(sql, ",\n  string_agg(tidsend(ctid), '') FILTER (WHERE %s)", question->filter);
+        return;
+    }
     g_string_append_printf(sql, ",\n  %s(%s)", functions[question->type], question->value ? question->value : "*");
     if (question->filter)
         g_string_append_printf(sql, " FILTER (WHERE %s)", question->filter);
     g_string_append(sql, "::text");
 }
 
-bool aggregate_take(Aggregate *aggregate, const Chunk *chunk, const char *value, GError **error)
+/* Each partition may have a row at an address, so this only narrows the search. */
+static char *where_at(const Chunk *chunk, const char *addresses, gint64 count)
 {
+    GString *where = g_string_new("ctid = ANY ('{");
+    for (gint64 i = 0; i < MIN(count, SAMPLE_COUNT); i++) {
+        guint32 page = 0;
+        guint16 slot = 0;
+        memcpy(&page, addresses + i * ADDRESS_BYTES, sizeof page);
+        memcpy(&slot, addresses + i * ADDRESS_BYTES + sizeof page, sizeof slot);
+        g_string_append_printf(where, "%s\"(%u,%u)\"", i ? "," : "", GUINT32_FROM_BE(page), GUINT16_FROM_BE(slot));
+    }
+    g_string_append_printf(where, "}') AND (%s)", chunk->where ? chunk->where : "true");
+    return g_string_free(where, FALSE);
+}
+
+bool aggregate_take(Aggregate *aggregate, const Chunk *chunk, const Rows *answer, int column, GError **error)
+{
+    const char *value = rows_text(answer, 0, column);
     if (aggregate->parts->len) {
         aggregate->parts->pdata[chunk->number] = g_strdup(value);
         return true;
     }
-    gint64 count = g_ascii_strtoll(value, NULL, 10);
+    bool located = rows_column_type(answer, column) == BYTEA_TYPE;
+    gint64 count = located ? (gint64) rows_length(answer, 0, column) / ADDRESS_BYTES : rows_integer(answer, 0, column);
     aggregate->count += count;
-    if (count == 0 || !aggregate->picks || !picks_want(aggregate->picks, chunk->number))
+    if (count == 0 || !aggregate_wants_samples(aggregate, chunk->number))
         return true;
 
     const Question *question = &aggregate->metric->question;
-    g_autofree char *from = sql_from(chunk->from, chunk->where, question->filter);
+    g_autofree char *where = located ? where_at(chunk, value, count) : g_strdup(chunk->where);
+    g_autofree char *from = sql_from(chunk->from, where, question->filter);
     g_autofree char *sql =
         g_strdup_printf("SELECT %s, %s %s LIMIT %d", question->sample,
                         question->sample_key ? question->sample_key : "NULL", from, (int) MIN(count, SAMPLE_COUNT));

@@ -12,7 +12,7 @@
 enum { LEAST_CHUNK_PAGES = 256, MOST_CHUNK_PAGES = 1024, WANTED_CHUNKS = 16, CHUNK_PAGES_PER_PARTITION = 16 };
 enum { MOST_PARTITIONS = 512 };
 
-#define PAGES "pg_relation_size(c.oid) / current_setting('block_size')::int"
+#define PAGES "pg_relation_size(c.oid) / current_setting('block_size')::int, pg_relation_size(c.reltoastrelid) > 0"
 #define DESCRIBE_TABLE                                                                                                 \
     "SELECT c.relkind, " PAGES ", c.relhassubclass, (SELECT to_json(array_agg(attname ORDER BY "                       \
     "array_position(i.indkey::int2[], attnum))) FROM pg_index AS i, pg_attribute WHERE indrelid = c.oid AND "          \
@@ -21,7 +21,7 @@ enum { MOST_PARTITIONS = 512 };
 #define DESCRIBE_FAMILY                                                                                                \
     "WITH RECURSIVE family (oid) AS (SELECT %s::regclass::oid UNION SELECT inhrelid FROM pg_inherits, family "         \
     "WHERE inhparent = family.oid) SELECT c.relkind, " PAGES " FROM family JOIN pg_class AS c USING (oid)"
-enum { TABLE_KIND, TABLE_PAGES, TABLE_HAS_CHILDREN, TABLE_KEY, TABLE_OID };
+enum { TABLE_KIND, TABLE_PAGES, TABLE_HAS_LONG_VALUES, TABLE_HAS_CHILDREN, TABLE_KEY, TABLE_OID };
 
 static char *plan_of(Asset *asset, Snapshot *snapshot, const char *sql, GError **error)
 {
@@ -110,8 +110,10 @@ static bool bind_table(Asset *asset, GError **error)
     if (*error)
         return false;
     const Rows *relations = family ? family : table;
-    for (int row = 0; row < rows_count(relations); row++)
-        asset->may_read_elsewhere = asset->may_read_elsewhere || !strchr("rpm", *rows_text(relations, row, TABLE_KIND));
+    for (int row = 0; row < rows_count(relations); row++) {
+        asset->may_read_elsewhere |= !strchr("rpm", *rows_text(relations, row, TABLE_KIND));
+        asset->has_long_values |= rows_flag(relations, row, TABLE_HAS_LONG_VALUES);
+    }
     if (!asset->may_read_elsewhere)
         asset->chunk_starts = cut_into_chunks(relations, db_server_major(asset->snapshot->db));
     return true;
@@ -130,7 +132,7 @@ static bool bind(Asset *asset, GError **error)
     asset->shape = description ? columns_describe(asset->snapshot, description, error) : NULL;
     if (!asset->shape || (subject->is_table && !bind_table(asset, error)))
         return false;
-    asset->subject.numeric_is_finite = db_server_major(asset->snapshot->db) < 14;
+    asset->subject.server_major = db_server_major(asset->snapshot->db);
     asset->snapshot->has_unlocked = asset->snapshot->has_unlocked || asset->may_read_elsewhere;
     if (!asset->may_read_elsewhere && !subject->where)
         return true;

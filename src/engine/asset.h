@@ -15,6 +15,7 @@ typedef struct {
     GArray *chunk_starts;
     guint32 oid; /* of a table */
     bool is_partitioned;
+    bool has_long_values; /* some are stored apart from their rows */
     bool is_foreign;
     bool may_read_elsewhere; /* a view, a query, or a filter that is not predictable */
     gint64 rows;             /* as first counted; negative until then */

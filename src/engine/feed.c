@@ -5,7 +5,13 @@
 
 #include <string.h>
 
-enum { SEPARATOR = 1, WORD_BYTES = 8, LONGEST_PACKED = 256, VALUES_BETWEEN_LOOKS = 1024 };
+enum {
+    SEPARATOR = 1 /* chr(1) */,
+    WORD_BYTES = 8,
+    LONGEST_PACKED = 256,
+    LARGEST_PACK = 32 << 20,
+    VALUES_BETWEEN_LOOKS = 1024
+};
 
 static void feed_free(void *feed)
 {
@@ -23,7 +29,9 @@ GPtrArray *feeds_for(const GPtrArray *folds)
             if (strcmp(feed->sql, fold->sql) == 0 && g_strcmp0(feed->filter, filter) == 0)
                 shared = feed;
         if (!shared) {
-            shared = g_memdup2(&(Feed){ fold->sql, filter, fold->takes_words, g_ptr_array_new() }, sizeof(Feed));
+            shared = g_memdup2(
+                &(Feed){ fold->sql, filter, fold->metric->question.counted, fold->takes_words, g_ptr_array_new() },
+                sizeof(Feed));
             g_ptr_array_add(feeds, shared);
         }
         g_ptr_array_add(shared->folds, fold);
@@ -39,16 +47,23 @@ static void deliver(const Feed *feed, Lane lane, const char *value, size_t lengt
     }
 }
 
-void feed_append_pack(const Feed *feed, GString *sql)
+void feed_append_pack(const Feed *feed, bool table_has_long_values, GString *sql)
 {
     g_autofree char *filter = feed->filter ? g_strdup_printf(" FILTER (WHERE %s)", feed->filter) : g_strdup("");
-    if (feed->words)
-        g_string_append_printf(sql, ",\n  string_agg(%s, '')%s, NULL", feed->sql, filter);
-    else
-        g_string_append_printf(sql,
-                               ",\n  string_agg(CASE WHEN octet_length(%s) > %d THEN chr(%d) ELSE %s END, chr(%d))%s, "
-                               "count(%s)%s::text",
-                               feed->sql, LONGEST_PACKED, SEPARATOR, feed->sql, SEPARATOR, filter, feed->sql, filter);
+    if (!feed->counted) {
+        g_string_append_printf(sql, ",\n  string_agg(%s, %s)%s, NULL", feed->sql, feed->words ? "''" : "chr(1)",
+                               filter);
+        return;
+    }
+    /* A long value is packed as a separator, which spoils the count. Compression can hide some even in a table that
+     * keeps none apart, so the whole has a limit too; the server computes the two equal calls once. */
+    g_autofree char *value = table_has_long_values
+                                 ? g_strdup_printf("CASE WHEN octet_length(%s) > %d THEN chr(1) ELSE %s END", feed->sql,
+                                                   LONGEST_PACKED, feed->sql)
+                                 : g_strdup(feed->sql);
+    g_autofree char *pack = g_strdup_printf("string_agg(%s, chr(1))%s", value, filter);
+    g_string_append_printf(sql, ",\n  CASE WHEN octet_length(%s) <= %d THEN %s END, count(%s)%s::text", pack,
+                           LARGEST_PACK, pack, feed->counted, filter);
 }
 
 static gint64 count_separators(const char *pack, size_t length)
@@ -77,14 +92,15 @@ bool feed_unpack(const Feed *feed, Lane lane, const char *pack, size_t length, g
             deliver(feed, lane, pack + at, WORD_BYTES);
         return true;
     }
-    if (count_separators(pack, length) != count - 1)
+    gint64 packed = count_separators(pack, length) + 1;
+    if (feed->counted && packed != count)
         return false;
     const char *end = pack + length;
-    for (; count > 0; count--) {
+    for (gint64 left = packed; left > 0; left--) {
         /* Streaming the chunk instead then fails with the stop's reason. */
-        if (count % VALUES_BETWEEN_LOOKS == 0 && !stop_allows(stop, NULL))
+        if (left % VALUES_BETWEEN_LOOKS == 0 && !stop_allows(stop, NULL))
             return false;
-        const char *next = count > 1 ? memchr(pack, SEPARATOR, (size_t) (end - pack)) : end;
+        const char *next = left > 1 ? memchr(pack, SEPARATOR, (size_t) (end - pack)) : end;
         deliver(feed, lane, pack, (size_t) (next - pack));
         pack = next + 1;
     }

@@ -10,6 +10,7 @@
 typedef struct {
     const char *sql;
     const char *filter;
+    const char *counted; /* NULL if no value can hold the separator, or be long */
     bool words;
     GPtrArray *folds;
 } Feed;
@@ -18,7 +19,7 @@ typedef struct {
 GPtrArray *feeds_for(const GPtrArray *folds);
 
 /* Adds ", pack, count" to a select list. */
-void feed_append_pack(const Feed *feed, GString *sql);
+void feed_append_pack(const Feed *feed, bool table_has_long_values, GString *sql);
 /* Hands over the values, unless the pack does not hold exactly `count` of them, whole. */
 bool feed_unpack(const Feed *feed, Lane lane, const char *pack, size_t length, gint64 count, Stop *stop);
 

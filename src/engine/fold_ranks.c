@@ -7,7 +7,14 @@
 #include <stdatomic.h>
 #include <string.h>
 
-enum { PENDING_KEYS = 512, EXACT_DIGITS = 15, EXACT_POWERS = 22 };
+enum { PENDING_KEYS = 512 };
+
+/* A decimal's size is its exponent and its first 17 digits, in 63 bits. With any longer or larger one the server does
+ * the work. */
+enum { DECIMAL_DIGITS = 17, LOWEST_EXPONENT = -50, EXPONENTS = 100 };
+#define LEAST_DIGITS G_GUINT64_CONSTANT(10000000000000000)
+#define SIZES_AN_EXPONENT (9 * LEAST_DIGITS)
+#define INFINITE_SIZE (SIGN_BIT - 2)
 
 #define SIGN_BIT (G_GUINT64_CONSTANT(1) << 63)
 
@@ -40,8 +47,24 @@ static guint64 key_of_double(double value)
     return bits & SIGN_BIT ? ~bits : bits | SIGN_BIT;
 }
 
+static char *decimal_of_key(guint64 key)
+{
+    guint64 size = key < SIGN_BIT ? SIGN_BIT - key : key - SIGN_BIT;
+    const char *sign = key < SIGN_BIT ? "-" : "";
+    if (size == 0 || key == G_MAXUINT64)
+        return g_strdup(size ? "NaN" : "0");
+    if (size == INFINITE_SIZE)
+        return g_strconcat(sign, "Infinity", NULL);
+    g_autofree char *number =
+        g_strdup_printf("%s%" G_GUINT64_FORMAT "e%d", sign, (size - 1) % SIZES_AN_EXPONENT + LEAST_DIGITS,
+                        (int) ((size - 1) / SIZES_AN_EXPONENT) + LOWEST_EXPONENT - DECIMAL_DIGITS);
+    return decimal_calculate(number, '+', "0");
+}
+
 static char *number_of_key(const RanksFold *self, guint64 key)
 {
+    if (!self->fold.takes_words)
+        return decimal_of_key(key);
     if (self->integers)
         return g_strdup_printf("%" G_GINT64_FORMAT, (gint64) (key ^ SIGN_BIT));
     guint64 bits = key & SIGN_BIT ? key ^ SIGN_BIT : ~key;
@@ -89,28 +112,38 @@ static void add_word(Fold *fold, Lane lane, const char *value, size_t length G_G
     keep(self, lane, self->integers ? bits ^ SIGN_BIT : key_of_double(number));
 }
 
-/* A decimal of up to 15 digits comes back whole from a double. With any longer one the server does the work. */
+/* Of digits with perhaps a point, as the server writes a numeric. G_MAXUINT64 if it does not fit. */
+static guint64 size_of_decimal(const char *at, const char *end)
+{
+    const char *point = memchr(at, '.', (size_t) (end - at));
+    point = point ? point : end;
+    while (at < end && (*at == '0' || *at == '.'))
+        at++;
+    while (at < end && (end[-1] == '0' || end[-1] == '.'))
+        end--;
+    if (at == end)
+        return 0;
+    gint64 exponent = point - at + (at > point) - LOWEST_EXPONENT;
+    if (end - at - (at < point && point < end) > DECIMAL_DIGITS || exponent < 0 || exponent >= EXPONENTS)
+        return G_MAXUINT64;
+    guint64 digits = 0;
+    for (; at < end; at++)
+        digits = at == point ? digits : digits * 10 + (guint64) (*at - '0');
+    while (digits && digits < LEAST_DIGITS)
+        digits *= 10;
+    return (guint64) exponent * SIZES_AN_EXPONENT + (digits - LEAST_DIGITS) + 1;
+}
+
 static void add_decimal(Fold *fold, Lane lane, const char *value, size_t length)
 {
-    static const double powers[EXACT_POWERS + 1] = { 1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                                     1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                                     1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22 };
     RanksFold *self = (RanksFold *) fold;
-    const char *point = memchr(value, '.', length);
-    const char *end = value + length;
-    while (point && end[-1] == '0')
-        end--;
-    bool negative = *value == '-';
-    double digits = 0;
-    for (const char *at = value + negative; at < end; at++)
-        if (at != point)
-            digits = digits * 10 + (*at - '0');
-    size_t decimals = point ? (size_t) (end - point - 1) : 0;
-
-    if (!g_ascii_isdigit(value[negative]))
-        keep(self, lane, key_of_double(*value == 'N' ? NAN : copysign(INFINITY, -(int) negative)));
-    else if (digits < powers[EXACT_DIGITS] && decimals <= EXACT_POWERS)
-        keep(self, lane, key_of_double((negative ? -digits : digits) / powers[decimals]));
+    bool negative = length && *value == '-';
+    int first = length > negative ? value[negative] : 0;
+    guint64 size = first == 'I' ? INFINITE_SIZE : size_of_decimal(value + negative, value + length);
+    if (first == 'N')
+        keep(self, lane, G_MAXUINT64);
+    else if (size <= INFINITE_SIZE)
+        keep(self, lane, negative ? SIGN_BIT - size : SIGN_BIT + size);
     else
         atomic_store_explicit(&self->gave_up, true, memory_order_relaxed);
 }

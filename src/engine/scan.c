@@ -54,13 +54,18 @@ static char *chunk_where(const Scan *scan, guint chunk)
     return g_string_free(where, where->len == 0);
 }
 
-static char *fused_sql(const Scan *scan, const GPtrArray *feeds, const char *from)
+static char *fused_sql(const Scan *scan, const GPtrArray *feeds, guint chunk, const char *from)
 {
     GString *sql = g_string_new("SELECT count(*)::text");
-    EACH (Aggregate, aggregate, scan->aggregates)
-        aggregate_append(aggregate, sql);
+    /* Were every row to fail, the server would hold this many lists of a chunk's addresses. */
+    enum { MOST_LOCATING = 32 };
+    guint sampling = 0;
+    EACH (Aggregate, aggregate, scan->aggregates) {
+        sampling += aggregate_wants_samples(aggregate, chunk);
+        aggregate_append(aggregate, chunk, scan->paged && sampling <= MOST_LOCATING, sql);
+    }
     for (guint i = 0; scan->paged && i < feeds->len; i++)
-        feed_append_pack(feeds->pdata[i], sql);
+        feed_append_pack(feeds->pdata[i], scan->asset->has_long_values, sql);
     g_string_append_printf(sql, "\n%s", from);
     return g_string_free(sql, FALSE);
 }
@@ -70,7 +75,7 @@ static bool read_chunk(Reading *reading, Db *db, Lane lane, gint64 *rows, GError
     const Scan *scan = reading->scan;
     g_autofree char *where = chunk_where(scan, lane.chunk);
     g_autofree char *from = sql_from(scan->asset->from, where, NULL);
-    g_autofree char *sql = fused_sql(scan, reading->feeds, from);
+    g_autofree char *sql = fused_sql(scan, reading->feeds, lane.chunk, from);
     g_autoptr(Rows) answer = db_query_binary(db, sql, NULL, 0, error);
     if (!answer)
         return false;
@@ -79,7 +84,7 @@ static bool read_chunk(Reading *reading, Db *db, Lane lane, gint64 *rows, GError
     int column = 1;
     const Chunk chunk = { db, lane.chunk, scan->asset->from, where };
     EACH (Aggregate, aggregate, scan->aggregates)
-        if (!aggregate_take(aggregate, &chunk, rows_text(answer, 0, column++), error))
+        if (!aggregate_take(aggregate, &chunk, answer, column++, error))
             return false;
     g_autoptr(GPtrArray) unpacked = g_ptr_array_new();
     EACH (Feed, feed, reading->feeds) {
@@ -182,7 +187,7 @@ char *scan_explain(const Scan *scan)
 {
     g_autoptr(GPtrArray) feeds = feeds_for(scan->folds);
     g_autofree char *from = sql_from(scan->asset->from, scan->asset->subject.where, NULL);
-    g_autofree char *fused = fused_sql(scan, feeds, from);
+    g_autofree char *fused = fused_sql(scan, feeds, 0, from);
     guint chunks = scan_chunks(scan->asset, scan->paged);
     if (chunks > 1)
         return g_strdup_printf("-- in %u ranges of pages, on up to %u connections\n%s", chunks, scan->workers, fused);

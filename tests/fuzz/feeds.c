@@ -40,7 +40,7 @@ static bool send_pack(const GPtrArray *feeds, const char *sent, size_t length)
     for (size_t i = 0; i < length; i++)
         count += sent[i] == '\1';
     const Feed *feed = feeds->pdata[0];
-    g_assert_true(feed->words || !feed_unpack(feed, (Lane){ 0 }, sent, length, count + 1, NULL));
+    g_assert_true(!feed->counted || !feed_unpack(feed, (Lane){ 0 }, sent, length, count + 1, NULL));
     g_assert_true(feed_unpack(feed, (Lane){ 0 }, sent, length, count, NULL));
     return true;
 }
