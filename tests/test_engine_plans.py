@@ -148,7 +148,7 @@ def test_equal_metrics_merge_into_one_scan(db):
         ],
     )
     [sql] = run.sql
-    assert (sql.count('sum("amount")'), sql.count("string_agg")) == (1, 2 if db.server.major >= 14 else 0)
+    assert (sql.count('sum("amount")'), sql.count('string_agg("code"')) == (1, 2 if db.server.major >= 14 else 0)
     assert run.field("partial_unexpected_list")[5][-1] == db.sql("SELECT id FROM t WHERE id > 10 LIMIT 20")[-1][0]
 
 

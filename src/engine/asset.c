@@ -8,9 +8,10 @@
 #include <string.h>
 
 /* A chunk's values must fit in memory on both sides, and outweigh the cost of planning it, which grows with each
- * partition. Its size depends on the table alone, so that floats are added in the same order by every plan. */
-enum { LEAST_CHUNK_PAGES = 256, MOST_CHUNK_PAGES = 1024, WANTED_CHUNKS = 16, CHUNK_PAGES_PER_PARTITION = 16 };
-enum { MOST_PARTITIONS = 512 };
+ * partition and with the checks that many columns bring. Its size depends on the table alone, so that floats are added
+ * in the same order by every plan. */
+enum { LEAST_CHUNK_PAGES = 80, MOST_CHUNK_PAGES = 256, WANTED_CHUNKS = 16, CHUNK_PAGES_PER_PARTITION = 16 };
+enum { MOST_PARTITIONS = 512, COLUMNS_A_STEP = 16, MOST_STEPS = 8 };
 
 #define PAGES "pg_relation_size(c.oid) / current_setting('block_size')::int, pg_relation_size(c.reltoastrelid) > 0"
 #define DESCRIBE_TABLE                                                                                                 \
@@ -56,12 +57,13 @@ static gint64 pages_below(const Rows *relations, gint64 page)
 }
 
 /* A range of pages is read from every partition at once, so ranges widen as the small partitions run out. */
-static GArray *cut_into_chunks(const Rows *relations, int server_major)
+static GArray *cut_into_chunks(const Rows *relations, guint columns, int server_major)
 {
     if (rows_count(relations) > MOST_PARTITIONS + 1)
         return NULL;
     gint64 total = pages_below(relations, G_MAXINT64);
     gint64 wanted = CLAMP(total / WANTED_CHUNKS, LEAST_CHUNK_PAGES, MOST_CHUNK_PAGES);
+    wanted *= MIN(1 + columns / COLUMNS_A_STEP, MOST_STEPS);
     wanted = MAX(wanted, (gint64) rows_count(relations) * CHUNK_PAGES_PER_PARTITION);
     /* Before 14, every range would read the whole table. */
     if (server_major < 14 && total > wanted)
@@ -115,7 +117,8 @@ static bool bind_table(Asset *asset, GError **error)
         asset->has_long_values |= rows_flag(relations, row, TABLE_HAS_LONG_VALUES);
     }
     if (!asset->may_read_elsewhere)
-        asset->chunk_starts = cut_into_chunks(relations, db_server_major(asset->snapshot->db));
+        asset->chunk_starts =
+            cut_into_chunks(relations, asset->shape->columns->len, db_server_major(asset->snapshot->db));
     return true;
 }
 

@@ -2,26 +2,32 @@
 
 #include "base/each.h"
 #include "base/error.h"
-#include "base/moment.h"
 #include "engine/gate_run.h"
 #include "engine/sheet.h"
 
 #include <malloc.h>
 #include <pthread.h>
+#include <stdatomic.h>
 
 enum { DEFAULT_MEMORY_BUDGET = 512 << 20, DEFAULT_LOCK_PATIENCE = 300, PROBE_SECONDS = 10 };
 
-/* A run shorter than this has held too little to be worth handing back to the system. */
-#define TRIM_AFTER_SECONDS 0.1
+enum { MAPPED_APART_BYTES = 4 << 20, KEPT_FREE_BYTES = 1 << 20 };
+
+enum { REST_MICROSECONDS = G_USEC_PER_SEC };
 
 struct Engine {
     EngineLimits limits;
     pthread_mutex_t lock;
     GHashTable *pools;
+    _Atomic gint64 last_run; /* when the last one ended; 0 once its memory has been given back */
 };
 
 Engine *engine_new(EngineLimits limits)
 {
+    /* Left to itself, glibc raises both limits after the first large job, and then keeps up to 64 MB for each thread.
+     */
+    mallopt(M_MMAP_THRESHOLD, MAPPED_APART_BYTES);
+    mallopt(M_TRIM_THRESHOLD, KEPT_FREE_BYTES);
     Engine *engine = g_new0(Engine, 1);
     engine->limits.memory_budget = limits.memory_budget ? limits.memory_budget : DEFAULT_MEMORY_BUDGET;
     engine->limits.lock_patience = limits.lock_patience > 0 ? limits.lock_patience : DEFAULT_LOCK_PATIENCE;
@@ -53,13 +59,25 @@ static Pool *find_pool(void *context, const Source *source)
 
 json_t *engine_run(Engine *engine, const Gate *gate, const RunOptions *options)
 {
-    gint64 started = g_get_monotonic_time();
     GateRun *run = gate_run_new(gate, engine->limits, options, find_pool, engine);
     json_t *results = gate_run_results(run);
     gate_run_free(run);
-    if (moment_seconds_since(started) > TRIM_AFTER_SECONDS)
-        malloc_trim(0);
+    engine->last_run = g_get_monotonic_time();
     return results;
+}
+
+void engine_rest(Engine *engine)
+{
+    gint64 last_run = engine->last_run;
+    if (!last_run || g_get_monotonic_time() - last_run < REST_MICROSECONDS ||
+        !atomic_compare_exchange_strong(&engine->last_run, &last_run, 0))
+        return;
+    pthread_mutex_lock(&engine->lock);
+    g_autoptr(GList) pools = g_hash_table_get_values(engine->pools);
+    pthread_mutex_unlock(&engine->lock);
+    for (const GList *pool = pools; pool; pool = pool->next)
+        pool_shrink(pool->data);
+    malloc_trim(0);
 }
 
 json_t *engine_results_of_failure(const Gate *gate, const char *message)

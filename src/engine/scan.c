@@ -10,6 +10,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+enum { CHUNKS_WORTH_A_LARGE_BLOCK = 16 };
+
 typedef struct {
     const Scan *scan;
     GPtrArray *feeds;
@@ -124,9 +126,13 @@ static void read_chunks(Reading *reading, Db *db, guint worker)
     reading->connections++;
     pthread_mutex_unlock(&reading->lock);
 
-    /* The chunks are the parallelism. */
+    /* The chunks are the parallelism. And once the server has freed one large block, glibc stops handing the memory of
+     * each chunk's packs back to the system, only to fault it in again for the next. */
+#define ALONE "SET LOCAL max_parallel_workers_per_gather = 0"
+    bool packs_often = reading->feeds->len && reading->chunks >= CHUNKS_WORTH_A_LARGE_BLOCK;
     GError *error = NULL;
-    if (reading->scan->paged && !db_script(db, "SET LOCAL max_parallel_workers_per_gather = 0", &error)) {
+    if (reading->scan->paged &&
+        !db_script(db, packs_often ? ALONE "; SELECT octet_length(repeat(repeat(' ', 1000), 8000))" : ALONE, &error)) {
         note_chunk(reading, 0, error);
         return;
     }

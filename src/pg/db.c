@@ -8,13 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STATE_LENGTH = 5, STATE_BASE = 36, CANCEL_PATIENCE_MILLISECONDS = 300, SWOLLEN_BYTES = 1 << 20 };
+enum { STATE_LENGTH = 5, STATE_BASE = 36, CANCEL_PATIENCE_MILLISECONDS = 300, SWOLLEN_BYTES = 128 << 10 };
 
 struct Db {
     PGconn *connection;
     Stop *stop;
     bool abandoned;
-    bool swollen; /* libpq never shrinks its buffer, so a connection that took in much at once is not kept */
+    bool swollen;
 };
 
 G_DEFINE_QUARK(db, db_error)
@@ -139,8 +139,12 @@ bool db_is_reusable(Db *db)
 {
     /* A server has nothing to say on an idle connection but goodbye. */
     struct pollfd socket = { .fd = PQsocket(db->connection), .events = POLLIN };
-    return !db->abandoned && !db->swollen && PQtransactionStatus(db->connection) == PQTRANS_IDLE &&
-           poll(&socket, 1, 0) == 0;
+    return !db->abandoned && PQtransactionStatus(db->connection) == PQTRANS_IDLE && poll(&socket, 1, 0) == 0;
+}
+
+bool db_is_swollen(const Db *db)
+{
+    return db->swollen;
 }
 
 void db_retire(Db *db)

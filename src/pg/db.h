@@ -29,6 +29,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)
 void db_set_stop(Db *db, Stop *stop);
 /* Alive as far as can be told without asking, and in no transaction. */
 bool db_is_reusable(Db *db);
+/* It has taken in much at once, and libpq never shrinks its buffer. */
+bool db_is_swollen(const Db *db);
 /* Makes it no longer reusable. */
 void db_retire(Db *db);
 int db_server_major(const Db *db);

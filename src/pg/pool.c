@@ -102,6 +102,18 @@ void pool_give(Pool *pool, Db *db)
     release(pool, db);
 }
 
+void pool_shrink(Pool *pool)
+{
+    GQueue swollen = G_QUEUE_INIT;
+    pthread_mutex_lock(&pool->lock);
+    for (guint left = pool->idle.length; left > 0; left--) {
+        Db *db = g_queue_pop_head(&pool->idle);
+        g_queue_push_tail(db_is_swollen(db) ? &swollen : &pool->idle, db);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    g_queue_clear_full(&swollen, (GDestroyNotify) db_close);
+}
+
 PoolUse pool_use(Pool *pool)
 {
     pthread_mutex_lock(&pool->lock);

@@ -17,6 +17,9 @@ Db *pool_take_spare(Pool *pool, Stop *stop);
 /* A connection that is broken, or still in a transaction, is closed. */
 void pool_give(Pool *pool, Db *db);
 
+/* Closes the idle connections that hold much memory. */
+void pool_shrink(Pool *pool);
+
 typedef struct {
     int busy;
     int idle;

@@ -8,13 +8,9 @@
 #include "service/parts.h"
 #include "store/evidence.h"
 
-#include <malloc.h>
 #include <string.h>
 
 enum { FIRST_RETRY_MILLISECONDS = 100, LONGEST_RETRY_MILLISECONDS = 2000 };
-
-/* After a job with more to say than this, its memory goes back to the system. */
-enum { LARGE_REPORT_BYTES = 256 << 10 };
 
 static const char cancelled[] = "the job was cancelled";
 
@@ -52,7 +48,6 @@ typedef struct {
     const char *job;
     gint64 began; /* monotonic */
     int retry_milliseconds;
-    bool was_large;
 } Run;
 
 /* After a pause, clears the error and returns true, if the store is at fault and the job is still this attempt's. */
@@ -141,7 +136,6 @@ static bool record(Run *run, const json_t *results, const char *failure, GError 
     ReportJob job = describe(run);
     job.parameters = parameters;
     g_autoptr(GBytes) report = report_render(&job, results);
-    run->was_large |= g_bytes_get_size(report) > LARGE_REPORT_BYTES;
     g_autoptr(json_t) checkpoints = judge_checkpoints(results);
     g_auto(Destination) destination = sender_destination(run->service->sender, run->job, job.finished);
     Status status = failure ? STATUS_ERROR : results_status(results);
@@ -200,7 +194,5 @@ bool attempt_run(Attempt *attempt, Service *service)
     }
     if (error)
         log_warning("job.abandoned", "job", run.job, "reason", error->message);
-    if (run.was_large)
-        malloc_trim(0);
     return !error;
 }

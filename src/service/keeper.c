@@ -78,6 +78,7 @@ static void *keep(void *context)
 {
     Keeper *keeper = context;
     while (stop_allows(keeper->stop, NULL)) {
+        engine_rest(keeper->service->engine);
         g_autoptr(GError) error = NULL;
         if ((get_in_touch(keeper, &error) && beat(keeper, &error)) || !stop_allows(keeper->stop, NULL))
             continue;

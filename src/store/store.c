@@ -64,9 +64,9 @@ bool store_is_up(Store *store, GError **error)
     return is_at_least(store, STORE_UP, error);
 }
 
-static size_t bytes_moved(const DbParam *params, int count, const Rows *rows)
+static size_t bytes_sent(const DbParam *params, int count)
 {
-    size_t bytes = rows && rows_count(rows) && rows_width(rows) ? rows_length(rows, 0, 0) : 0;
+    size_t bytes = 0;
     for (int i = 0; i < count; i++)
         bytes += params[i].bytes ? g_bytes_get_size(params[i].bytes) : strlen(params[i].text ? params[i].text : "");
     return bytes;
@@ -78,7 +78,7 @@ static Rows *query_once(Pool *pool, Stop *stop, const char *sql, const DbParam *
     if (!db)
         return NULL;
     Rows *rows = db_query_params(db, sql, params, count, error);
-    if (bytes_moved(params, count, rows) > LARGE_EXCHANGE_BYTES)
+    if (bytes_sent(params, count) > LARGE_EXCHANGE_BYTES || db_is_swollen(db))
         db_retire(db);
     pool_give(pool, db);
     return rows;

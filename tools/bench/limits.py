@@ -1,5 +1,6 @@
 """Races under other conditions, and how assay's time and memory grow."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from tools.bench.suites import REFERENCE
 from tools.bench.tables import Table
 
 MOST_GROWTH = 12
+SETTLING_SECONDS = 2
 MOST_IDLE_MEMORY = 20 * MB
 BUDGETS = {"the default budget": (512 * MB, {}), "a small budget": (64 * MB, {"ASSAY_MEMORY_BUDGET": "64MB"})}
 
@@ -66,4 +68,5 @@ def memory(rig: Rig, table: Table) -> Iterator[Line]:
             finding = f"{table.rows:,} rows; **the job took {size(taken)}**{'; the same answers' if ours else ''}"
             ours = ours or answers
             yield replace(entry.line(REFERENCE, ours, finding, f"within {size(budget)}", taken <= budget), what=name)
-            yield idle_line("idle, after that job", entry.contender.pid)
+            time.sleep(SETTLING_SECONDS)
+            yield idle_line(f"idle, {SETTLING_SECONDS} s after that job", entry.contender.pid)
