@@ -214,3 +214,10 @@ def test_long_values_are_read_whole(database):
         database.sql(f"CREATE TABLE {table} AS SELECT {value} || i % 2 AS x FROM generate_series(1, {rows}) i")
         run = run_checks(database, [check("*match_regex", "x", regex="0$")], table=table)
         assert run.field("unexpected_count") == [(rows + 1) // 2]
+
+
+def test_wide_ranges_of_pages_miss_no_row(database):
+    database.sql("CREATE TABLE t WITH (fillfactor = 10) AS SELECT i, repeat('x', 500) FROM generate_series(1, 13001) i")
+    run = run_checks(database, [check("column_sum_to_be_between", "i", min_value=0)])
+    assert run.field("observed_value") == [13001 * 13002 // 2]
+    assert database.server.major < 14 or "in 26 ranges" in run.sql[0]

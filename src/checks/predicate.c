@@ -128,6 +128,16 @@ static bool is_bytewise(Operand operand)
     return operand.family == FAMILY_TEXT && operand.column->bytewise;
 }
 
+/* The server hashes a list of nine or more, which pays from about six, so the last member is repeated to get there. */
+static const char *listed(Trial *trial, const GPtrArray *constants)
+{
+    enum { WORTH_HASHING = 6, HASHED = 9 };
+    const char *list = trial_join_list(trial, constants, ", ");
+    for (guint count = constants->len; count >= WORTH_HASHING && count < HASHED; count++)
+        list = trial_join(trial, list, ", ", constants->pdata[constants->len - 1]);
+    return list;
+}
+
 const char *members_sql(Trial *trial, const Members *members)
 {
     const char *any = NULL;
@@ -136,6 +146,6 @@ const char *members_sql(Trial *trial, const Members *members)
             any = trial_join(trial, any, " OR ",
                              trial_text(trial, "%s%s IN (%s)", reading->operand.sql,
                                         is_bytewise(reading->operand) ? " COLLATE \"C\"" : "",
-                                        trial_join_list(trial, reading->constants, ", ")));
+                                        listed(trial, reading->constants)));
     return any ? trial_text(trial, "(%s)", any) : "false";
 }

@@ -129,11 +129,11 @@ static Scan scan_for(const Measuring *measuring, bool paged, Metric **metrics, g
 {
     Scan scan = { .asset = measuring->asset,
                   .paged = paged,
-                  .workers = scan_workers(measuring->asset, paged),
                   .aggregates = g_ptr_array_new_with_free_func((GDestroyNotify) aggregate_free),
                   .folds = g_ptr_array_new_with_free_func(fold_free),
                   .report_share = measuring->report_share,
                   .context = measuring->context };
+    scan_lay_out(&scan, metrics, count);
     guint holders = 0;
     for (guint i = 0; i < count; i++)
         holders += holds_values(metrics[i]);
@@ -141,7 +141,7 @@ static Scan scan_for(const Measuring *measuring, bool paged, Metric **metrics, g
     for (guint i = 0; i < count; i++) {
         metric_forget(metrics[i]);
         if (metric_is_aggregate(metrics[i]))
-            g_ptr_array_add(scan.aggregates, aggregate_new(metrics[i], scan_chunks(scan.asset, paged)));
+            g_ptr_array_add(scan.aggregates, aggregate_new(metrics[i], scan.chunks));
         else
             g_ptr_array_add(scan.folds, fold_makers[metrics[i]->question.type](metrics[i], scan.workers, allowance));
     }

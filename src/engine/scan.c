@@ -15,7 +15,6 @@ enum { CHUNKS_WORTH_A_LARGE_BLOCK = 16 };
 typedef struct {
     const Scan *scan;
     GPtrArray *feeds;
-    guint chunks;
     Stop *joining; /* calls off the connections that have not joined by the time that the work is done */
     atomic_uint next_chunk;
     pthread_mutex_t lock; /* guards what follows */
@@ -25,32 +24,43 @@ typedef struct {
     int connections;
 } Reading;
 
-guint scan_chunks(const Asset *asset, bool paged)
+/* Without packs there is no need for small chunks, unless floats are added, whose sum depends on where they are cut. */
+static guint stride_for(const Asset *asset, Metric *const *metrics, guint count)
 {
-    /* As `paged ? len + 1 : 1`, GCC 14.2 reads len either way, through a pointer that may be NULL. */
-    if (!paged)
-        return 1;
-    return asset->chunk_starts->len + 1;
+    enum { ENOUGH_CHUNKS = 24, LONGEST_STRIDE = 8 };
+    for (guint i = 0; i < count; i++)
+        if (!metric_is_aggregate(metrics[i]) ||
+            (metrics[i]->question.type == METRIC_SUM && g_str_equal(metrics[i]->question.value_type, "float8")))
+            return 1;
+    return CLAMP(asset->chunk_starts->len / ENOUGH_CHUNKS, 1, LONGEST_STRIDE);
 }
 
-guint scan_workers(const Asset *asset, bool paged)
+void scan_lay_out(Scan *scan, Metric *const *metrics, guint count)
 {
-    int allowed = MIN(asset->snapshot->connections, asset->snapshot->source->max_connections);
-    return MIN(scan_chunks(asset, paged), (guint) MAX(allowed, 1));
+    const Snapshot *snapshot = scan->asset->snapshot;
+    scan->stride = scan->chunks = scan->workers = 1;
+    if (!scan->paged)
+        return;
+    scan->stride = stride_for(scan->asset, metrics, count);
+    scan->chunks = scan->asset->chunk_starts->len / scan->stride + 1;
+    scan->workers = MIN(scan->chunks, (guint) MIN(snapshot->connections, snapshot->source->max_connections));
+}
+
+static gint64 first_page(const Scan *scan, guint chunk)
+{
+    return g_array_index(scan->asset->chunk_starts, gint64, chunk * scan->stride - 1);
 }
 
 /* NULL for all rows. */
 static char *chunk_where(const Scan *scan, guint chunk)
 {
     const Asset *asset = scan->asset;
-    guint chunks = scan_chunks(asset, scan->paged);
     GString *where = g_string_new(NULL);
     if (chunk > 0)
-        g_string_append_printf(where, "ctid >= '(%" G_GINT64_FORMAT ",0)'",
-                               g_array_index(asset->chunk_starts, gint64, chunk - 1));
-    if (chunk + 1 < chunks)
+        g_string_append_printf(where, "ctid >= '(%" G_GINT64_FORMAT ",0)'", first_page(scan, chunk));
+    if (chunk + 1 < scan->chunks)
         g_string_append_printf(where, "%sctid < '(%" G_GINT64_FORMAT ",0)'", where->len ? " AND " : "",
-                               g_array_index(asset->chunk_starts, gint64, chunk));
+                               first_page(scan, chunk + 1));
     if (asset->subject.where)
         g_string_append_printf(where, "%s(%s)", where->len ? " AND " : "", asset->subject.where);
     return g_string_free(where, where->len == 0);
@@ -114,8 +124,8 @@ static bool note_chunk(Reading *reading, gint64 rows, GError *error)
     bool going = !reading->error;
     reading->rows += rows;
     reading->chunks_done += going;
-    if (reading->chunks > 1)
-        reading->scan->report_share((double) reading->chunks_done / reading->chunks, reading->scan->context);
+    if (reading->scan->chunks > 1)
+        reading->scan->report_share((double) reading->chunks_done / reading->scan->chunks, reading->scan->context);
     pthread_mutex_unlock(&reading->lock);
     return going;
 }
@@ -129,14 +139,14 @@ static void read_chunks(Reading *reading, Db *db, guint worker)
     /* The chunks are the parallelism. And once the server has freed one large block, glibc stops handing the memory of
      * each chunk's packs back to the system, only to fault it in again for the next. */
 #define ALONE "SET LOCAL max_parallel_workers_per_gather = 0"
-    bool packs_often = reading->feeds->len && reading->chunks >= CHUNKS_WORTH_A_LARGE_BLOCK;
+    bool packs_often = reading->feeds->len && reading->scan->chunks >= CHUNKS_WORTH_A_LARGE_BLOCK;
     GError *error = NULL;
     if (reading->scan->paged &&
         !db_script(db, packs_often ? ALONE "; SELECT octet_length(repeat(repeat(' ', 1000), 8000))" : ALONE, &error)) {
         note_chunk(reading, 0, error);
         return;
     }
-    for (guint chunk; (chunk = atomic_fetch_add(&reading->next_chunk, 1)) < reading->chunks;) {
+    for (guint chunk; (chunk = atomic_fetch_add(&reading->next_chunk, 1)) < reading->scan->chunks;) {
         gint64 rows = 0;
         read_chunk(reading, db, (Lane){ worker, chunk }, &rows, &error);
         if (!note_chunk(reading, rows, error))
@@ -169,10 +179,10 @@ bool scan_run(const Scan *scan, GError **error)
     g_autoptr(Stop) joining = stop_new_within(asset->snapshot->stop);
     Reading reading = { .scan = scan,
                         .feeds = feeds,
-                        .chunks = scan_chunks(asset, scan->paged),
+
                         .joining = joining,
                         .lock = PTHREAD_MUTEX_INITIALIZER };
-    scan->report_share(reading.chunks > 1 ? 0 : -1, scan->context);
+    scan->report_share(scan->chunks > 1 ? 0 : -1, scan->context);
     crew_run(scan->workers > 1 && snapshot_share(asset->snapshot) ? scan->workers : 1, work, &reading);
     asset_note_scan(asset, shown, started, reading.connections);
     if (reading.error) {
@@ -180,7 +190,7 @@ bool scan_run(const Scan *scan, GError **error)
         return false;
     }
 
-    g_assert(reading.chunks_done == reading.chunks);
+    g_assert(reading.chunks_done == scan->chunks);
     if (!asset_confirm_rows(asset, reading.rows, error))
         return false;
     EACH (Aggregate, aggregate, scan->aggregates)
@@ -194,9 +204,9 @@ char *scan_explain(const Scan *scan)
     g_autoptr(GPtrArray) feeds = feeds_for(scan->folds);
     g_autofree char *from = sql_from(scan->asset->from, scan->asset->subject.where, NULL);
     g_autofree char *fused = fused_sql(scan, feeds, 0, from);
-    guint chunks = scan_chunks(scan->asset, scan->paged);
-    if (chunks > 1)
-        return g_strdup_printf("-- in %u ranges of pages, on up to %u connections\n%s", chunks, scan->workers, fused);
+    if (scan->chunks > 1)
+        return g_strdup_printf("-- in %u ranges of pages, on up to %u connections\n%s", scan->chunks, scan->workers,
+                               fused);
     g_autofree char *copy = feeds->len && !scan->paged ? feeds_copy_sql(feeds, from) : NULL;
     return g_strjoin(";\n", fused, copy, NULL);
 }

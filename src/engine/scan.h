@@ -10,16 +10,17 @@
 typedef struct {
     Asset *asset;
     bool paged;
-    guint workers;
+    guint stride; /* how many of the asset's chunks make one of this scan's */
+    guint chunks;
+    guint workers;         /* at most */
     GPtrArray *aggregates; /* Aggregate */
     GPtrArray *folds;      /* Fold */
     void (*report_share)(double share, void *context);
     void *context;
 } Scan;
 
-guint scan_chunks(const Asset *asset, bool paged);
-/* The most connections that a scan of the asset will use. */
-guint scan_workers(const Asset *asset, bool paged);
+/* Sets the stride, the chunks and the workers that suit these metrics. */
+void scan_lay_out(Scan *scan, Metric *const *metrics, guint count);
 
 /* Ends the aggregates but not the folds. On failure, none of what they took may be used. */
 bool scan_run(const Scan *scan, GError **error);
