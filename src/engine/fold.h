@@ -23,6 +23,8 @@ struct Fold {
     void (*add)(Fold *fold, Lane lane, const char *value, size_t length);
     /* With all workers done. May fail the metric. Different folds can end at the same time. */
     FoldEnd (*end)(Fold *fold);
+    /* After FOLD_AGAIN, with what it may hold now that other folds have ended. */
+    void (*repeat)(Fold *fold, size_t allowance);
     void (*free)(Fold *fold);
 };
 

@@ -1,7 +1,7 @@
 /* Finds repeated keys, exactly: the keys themselves are held, and a hash only says where to look.
  *
  * Keys are dealt into buckets by hash, so that each bucket's table fits in the processor's cache. Past the allowance,
- * half of the buckets are let go and counted in a later pass over the rows. */
+ * the last buckets are let go, and counted in a later pass over the rows. */
 #include "engine/fold.h"
 #include "engine/key_hash.h"
 #include "engine/picks.h"
@@ -79,8 +79,7 @@ static bool grow(RepeatsFold *self, Worker *worker, guint index, size_t needed)
             return false;
         if (held_below(self, end) + capacity - bucket->capacity <= self->allowance)
             break;
-        guint halved = (end - self->first) / 2;
-        atomic_compare_exchange_strong(&self->end, &end, self->first + (halved < LEAST_BUCKETS_A_PASS ? 0 : halved));
+        atomic_compare_exchange_strong(&self->end, &end, end - LEAST_BUCKETS_A_PASS);
     }
     atomic_fetch_add(&self->held[index / LEAST_BUCKETS_A_PASS], capacity - bucket->capacity);
     bucket->bytes = g_realloc(bucket->bytes, capacity);
@@ -200,14 +199,12 @@ static FoldEnd end(Fold *fold)
 {
     RepeatsFold *self = (RepeatsFold *) fold;
     guint last = atomic_load(&self->end);
-    guint width = last - self->first;
-    bool counted = width > 0;
+    bool counted = last > self->first;
     for (; counted && self->first < last; self->first++)
         counted = count_bucket(self, self->first);
     empty_all(self);
     if (!counted)
         return FOLD_ON_SERVER;
-    atomic_store(&self->end, MIN(last + width, BUCKETS));
     if (last < BUCKETS)
         return FOLD_AGAIN;
 
@@ -216,6 +213,13 @@ static FoldEnd end(Fold *fold)
         for (gint64 row = 0; row < self->lowest[i].rows && samples->len < SAMPLE_COUNT; row++)
             g_ptr_array_add(samples, g_strdup(self->lowest[i].text));
     return FOLD_DONE;
+}
+
+static void repeat(Fold *fold, size_t allowance)
+{
+    RepeatsFold *self = (RepeatsFold *) fold;
+    self->allowance = allowance;
+    atomic_store(&self->end, BUCKETS);
 }
 
 static void release(Fold *fold)
@@ -230,7 +234,9 @@ static void release(Fold *fold)
 Fold *fold_repeats_new(Metric *metric, guint workers, size_t allowance)
 {
     RepeatsFold *self = g_malloc0(sizeof *self + workers * sizeof(Worker));
-    self->fold = (Fold){ .metric = metric, .sql = metric->question.value, .add = add, .end = end, .free = release };
+    self->fold = (Fold){
+        .metric = metric, .sql = metric->question.value, .add = add, .end = end, .repeat = repeat, .free = release
+    };
     self->allowance = allowance;
     self->worker_count = workers;
     atomic_init(&self->end, BUCKETS);

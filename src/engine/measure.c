@@ -14,8 +14,13 @@
 /* A metric takes up to two of the 1,664 columns that a statement can return. */
 enum { METRICS_A_SCAN = 800, ROWS_WORTH_A_THREAD = 100000 };
 
-/* The rest of the budget is for chunks on their way in, and for the folds' tables. */
-#define HELD_SHARE 0.75
+/* What each of so many folds may hold. The rest is for chunks on their way in, and for the gaps that growing leaves. */
+static size_t allowance_for(const Measuring *measuring, guint holders)
+{
+    enum { IN_TRANSIT_BYTES = 16 << 20 };
+    size_t budget = measuring->memory_budget;
+    return (budget - MIN(budget / 4, IN_TRANSIT_BYTES)) / 4 * 3 / MAX(holders, 1);
+}
 
 typedef enum { ROUTE_PAGED, ROUTE_WHOLE, ROUTE_SOLO, ROUTES } Route;
 
@@ -103,7 +108,7 @@ static void measure_solo(const Measuring *measuring, Metric *metric)
     if (metric->question.type == METRIC_OVERLAP) {
         Snapshot *other = other_snapshot(measuring, metric, &error);
         if (other)
-            overlap_measure(asset, other, metric, (size_t) ((double) measuring->memory_budget * HELD_SHARE), &error);
+            overlap_measure(asset, other, metric, allowance_for(measuring, 1), &error);
     } else if (!asset->snapshot->spoiled) {
         solo_measure(asset, metric, &error);
     }
@@ -137,7 +142,7 @@ static Scan scan_for(const Measuring *measuring, bool paged, Metric **metrics, g
     guint holders = 0;
     for (guint i = 0; i < count; i++)
         holders += holds_values(metrics[i]);
-    size_t allowance = (size_t) ((double) measuring->memory_budget * HELD_SHARE / MAX(holders, 1));
+    size_t allowance = allowance_for(measuring, holders);
     for (guint i = 0; i < count; i++) {
         metric_forget(metrics[i]);
         if (metric_is_aggregate(metrics[i]))
@@ -194,6 +199,8 @@ static bool try_scan(const Measuring *measuring, bool paged, Metric **metrics, g
         if (!snapshot_settle(asset->snapshot, may_read_elsewhere, error))
             return false;
         end_folds(&scan, left_to_server);
+        EACH (Fold, fold, scan.folds)
+            fold->repeat(fold, allowance_for(measuring, scan.folds->len));
     } while (scan.folds->len);
 
     for (guint i = 0; i < count; i++)

@@ -117,6 +117,7 @@ static Fold *fold_for(const char *ranked_type, Ledger *ledger, size_t allowance)
 {
     Question question = { .type = ranked_type ? METRIC_RANKS : METRIC_REPEATS,
                           .value = "v",
+                          .counted = ranked_type ? NULL : "v",
                           .value_type = ranked_type };
     Metric *metric = ledger_ask(ledger, &question);
     if (!ranked_type)
@@ -142,6 +143,8 @@ static void try_form(const struct Form *form, size_t allowance, const char *sent
     while (end == FOLD_AGAIN) {
         g_ptr_array_set_size(values, 0);
         end = form->send(feeds, sent, length) ? fold->end(fold) : FOLD_ON_SERVER;
+        if (end == FOLD_AGAIN)
+            fold->repeat(fold, allowance);
     }
     if (end == FOLD_DONE)
         (form->ranked_type ? verify_ranks : verify_repeats)(fold->metric, values);

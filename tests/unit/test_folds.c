@@ -15,13 +15,15 @@ guint64 key_hash(const char *bytes, size_t length)
     return length ? (guint64) (guint8) (bytes[0] * 16) << 56 : 0;
 }
 
-static FoldEnd fold_all(Fold *fold, char *const *values, int *passes)
+static FoldEnd fold_all(Fold *fold, size_t allowance, char *const *values, int *passes)
 {
     FoldEnd end = FOLD_AGAIN;
     for (*passes = 0; end == FOLD_AGAIN; ++*passes) {
         for (guint i = 0; values[i]; i++)
             fold->add(fold, (Lane){ .worker = i % WORKERS }, values[i], strlen(values[i]));
         end = fold->end(fold);
+        if (end == FOLD_AGAIN)
+            fold->repeat(fold, allowance);
     }
     fold->free(fold);
     return end;
@@ -56,8 +58,9 @@ static void repeats_are_exact_though_every_hash_collides(G_GNUC_UNUSED void **st
         Ledger *ledger = ledger_new();
         Metric *metric = ledger_ask(ledger, &(Question){ .type = METRIC_REPEATS });
         int passes = 0;
-        assert_int_equal(fold_all(fold_repeats_new(metric, WORKERS, cases[i].allowance), values, &passes),
-                         cases[i].end);
+        assert_int_equal(
+            fold_all(fold_repeats_new(metric, WORKERS, cases[i].allowance), cases[i].allowance, values, &passes),
+            cases[i].end);
         assert_true(cases[i].end == FOLD_ON_SERVER || (passes > 1) == cases[i].several_passes);
         assert_int_equal(metric->count, cases[i].end == FOLD_DONE ? repeated : 0);
         ledger_free(ledger);
@@ -78,7 +81,7 @@ static void selection_agrees_with_sorting(G_GNUC_UNUSED void **state)
         for (int i = 30; i >= 0; i--)
             g_array_append_vals(metric->ranks, &(Rank){ .fraction = i / 30.0, .side = i % 3 }, 1);
         int passes = 0;
-        assert_int_equal(fold_all(fold_ranks_new(metric, WORKERS, PLENTY), values, &passes), FOLD_DONE);
+        assert_int_equal(fold_all(fold_ranks_new(metric, WORKERS, PLENTY), PLENTY, values, &passes), FOLD_DONE);
         qsort(values, VALUES, sizeof *values, compare_numbers);
         for (guint i = 0; i < metric->ranks->len; i++) {
             const Rank *rank = &g_array_index(metric->ranks, Rank, i);
