@@ -10,7 +10,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum { CHUNKS_WORTH_A_LARGE_BLOCK = 16 };
+enum { CHUNKS_WORTH_A_LARGE_BLOCK = 16, CHUNKS_WORTH_WAITING = 24, LOOK_MILLISECONDS = 10 };
 
 typedef struct {
     const Scan *scan;
@@ -163,6 +163,11 @@ static void work(void *context, guint worker)
         stop_request(reading->joining, "the scan is over");
         return;
     }
+    /* A long scan that starts while other jobs run takes up their connections as they end. */
+    while (reading->scan->chunks >= CHUNKS_WORTH_WAITING &&
+           pool_use(asset->snapshot->pool).busy >= asset->snapshot->connections)
+        if (stop_wait(reading->joining, -1, 0, LOOK_MILLISECONDS, NULL) < 0)
+            return;
     Db *db = snapshot_join(asset->snapshot, asset->from, reading->joining);
     if (!db)
         return;

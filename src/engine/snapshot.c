@@ -256,7 +256,7 @@ bool snapshot_share(Snapshot *snapshot)
 
 Db *snapshot_join(Snapshot *snapshot, const char *table, Stop *stop)
 {
-    Db *db = pool_take_spare(snapshot->pool, stop);
+    Db *db = pool_take_spare(snapshot->pool, snapshot->connections, stop);
     if (!db)
         return NULL;
     /* If a loader is queued for the table, this fails, and the connections that have it do the work. */

@@ -85,10 +85,10 @@ Db *pool_take(Pool *pool, Stop *stop, GError **error)
     return NULL;
 }
 
-Db *pool_take_spare(Pool *pool, Stop *stop)
+Db *pool_take_spare(Pool *pool, int most_busy, Stop *stop)
 {
     pthread_mutex_lock(&pool->lock);
-    if (pool->busy + pool->waiting < pool->capacity)
+    if (pool->busy + pool->waiting < MIN(pool->capacity, most_busy))
         return occupy(pool, stop, NULL);
     pthread_mutex_unlock(&pool->lock);
     return NULL;

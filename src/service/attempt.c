@@ -17,13 +17,16 @@ static const char cancelled[] = "the job was cancelled";
 Attempt *attempt_new(Claim *claim, Gate *gate, double timeout_seconds)
 {
     Attempt *attempt = g_new(Attempt, 1);
-    *attempt = (Attempt){ .claim = claim, .gate = gate, .work = stop_new(timeout_seconds), .presence = stop_new(0) };
+    *attempt = (Attempt){
+        .claim = claim, .gate = gate, .work = stop_new(timeout_seconds), .presence = stop_new(0), .is_checking = true
+    };
     return attempt;
 }
 
 void attempt_free(Attempt *attempt)
 {
     rows_free(attempt->claim);
+    json_decref(attempt->job);
     g_clear_pointer(&attempt->gate, gate_free);
     stop_free(attempt->work);
     stop_free(attempt->presence);
@@ -38,6 +41,7 @@ void attempt_cancel(Attempt *attempt)
 /* In this order, so that checks cut short are never taken for a verdict. */
 void attempt_abandon(Attempt *attempt, const char *reason)
 {
+    attempt->is_checking = false;
     stop_request(attempt->presence, reason);
     stop_request(attempt->work, reason);
 }
@@ -131,6 +135,7 @@ static void announce(const Run *run, const Verdict *verdict)
 /* `failure` (may be NULL) is why nothing ran. */
 static bool record(Run *run, const json_t *results, const char *failure, GError **error)
 {
+    run->attempt->is_checking = false;
     const char *written = claim_text(run->attempt->claim, CLAIM_PARAMETERS);
     g_autoptr(json_t) parameters = doc_parse(written, strlen(written), DOC_JSON, NULL, NULL);
     ReportJob job = describe(run);

@@ -5,11 +5,16 @@
 #include "service/service.h"
 #include "store/queue.h"
 
+#include <stdatomic.h>
+
 typedef struct {
     Claim *claim;
     Gate *gate;     /* NULL until it is read from the claim */
     Stop *work;     /* ends the checks, with ERROR as the verdict */
     Stop *presence; /* ends the attempt, with no verdict */
+    /* Until its checks end, the job stays as the store first showed it running. */
+    atomic_bool is_checking;
+    json_t *job; /* may be NULL; the workers' lock guards it */
 } Attempt;
 
 /* Takes both; the gate may be NULL. The job's deadline counts from here. */

@@ -41,7 +41,9 @@ json_t *service_job(Service *service, const char *id, double wait, GError **erro
         return NULL;
     gint64 until = bell_time_after(wait);
     g_autoptr(Waiter) waiter = wait > 0 ? waiter_new(service->waiters, id) : NULL;
-    json_t *job = history_job(service->store, id, error);
+    json_t *job = workers_recall(service->workers, id);
+    if (!job && (job = history_job(service->store, id, error)))
+        workers_remember(service->workers, job);
     return job ? jobs_await(service, waiter, job, until) : NULL;
 }
 

@@ -282,6 +282,34 @@ void workers_note_lost(Workers *workers, const char *job)
     pthread_mutex_unlock(&workers->lock);
 }
 
+static Attempt *find_checking(const Workers *workers, const char *id)
+{
+    EACH (Attempt, attempt, workers->attempts)
+        if (attempt->is_checking && g_ascii_strcasecmp(claim_text(attempt->claim, CLAIM_ID), id) == 0)
+            return attempt;
+    return NULL;
+}
+
+void workers_remember(Workers *workers, const json_t *job)
+{
+    g_autofree char *number = doc_number(json_object_get(job, "attempts"));
+    pthread_mutex_lock(&workers->lock);
+    Attempt *attempt = find_checking(workers, doc_get_text(job, "id"));
+    if (attempt && !attempt->job && g_strcmp0(doc_get_text(job, "state"), "running") == 0 &&
+        g_strcmp0(number, claim_text(attempt->claim, CLAIM_ATTEMPTS)) == 0)
+        attempt->job = json_deep_copy(job);
+    pthread_mutex_unlock(&workers->lock);
+}
+
+json_t *workers_recall(Workers *workers, const char *id)
+{
+    pthread_mutex_lock(&workers->lock);
+    const Attempt *attempt = find_checking(workers, id);
+    json_t *job = attempt ? json_deep_copy(attempt->job) : NULL;
+    pthread_mutex_unlock(&workers->lock);
+    return job;
+}
+
 GPtrArray *workers_jobs(Workers *workers)
 {
     pthread_mutex_lock(&workers->lock);

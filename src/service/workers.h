@@ -31,6 +31,11 @@ void workers_note_waiting(Workers *workers, const char *lane_name);
 void workers_cancel(Workers *workers, const char *job);
 void workers_note_lost(Workers *workers, const char *job);
 
+/* A job whose checks run here is polled without the store, which is as busy as they make it. The first keeps a copy if
+ * the job is such a one, and the second gives a copy of that, or NULL. */
+void workers_remember(Workers *workers, const json_t *job);
+json_t *workers_recall(Workers *workers, const char *id);
+
 /* The ids of the jobs that run here, in an array that owns them. */
 GPtrArray *workers_jobs(Workers *workers);
 
