@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "base/moment.h"
 #include "engine/gate_run.h"
 #include "engine/sheet.h"
 
@@ -13,13 +14,16 @@ enum { DEFAULT_MEMORY_BUDGET = 512 << 20, DEFAULT_LOCK_PATIENCE = 300, PROBE_SEC
 
 enum { MAPPED_APART_BYTES = 4 << 20, KEPT_FREE_BYTES = 1 << 20 };
 
-enum { REST_MICROSECONDS = G_USEC_PER_SEC };
+/* A pipeline's jobs follow each other closely, and a new connection starts with cold caches. */
+enum { TRIM_AFTER_SECONDS = 1, CLOSE_AFTER_SECONDS = 30 };
 
 struct Engine {
     EngineLimits limits;
     pthread_mutex_t lock;
     GHashTable *pools;
-    _Atomic gint64 last_run; /* when the last one ended; 0 once its memory has been given back */
+    _Atomic gint64 last_run; /* when the last one ended */
+    gint64 trimmed_after;    /* the last_run that engine_rest() has done each of its steps for */
+    gint64 closed_after;
 };
 
 Engine *engine_new(EngineLimits limits)
@@ -69,15 +73,20 @@ json_t *engine_run(Engine *engine, const Gate *gate, const RunOptions *options)
 void engine_rest(Engine *engine)
 {
     gint64 last_run = engine->last_run;
-    if (!last_run || g_get_monotonic_time() - last_run < REST_MICROSECONDS ||
-        !atomic_compare_exchange_strong(&engine->last_run, &last_run, 0))
-        return;
-    pthread_mutex_lock(&engine->lock);
-    g_autoptr(GList) pools = g_hash_table_get_values(engine->pools);
-    pthread_mutex_unlock(&engine->lock);
-    for (const GList *pool = pools; pool; pool = pool->next)
-        pool_shrink(pool->data);
-    malloc_trim(0);
+    double rested = moment_seconds_since(last_run);
+    if (rested >= CLOSE_AFTER_SECONDS && engine->closed_after != last_run) {
+        pthread_mutex_lock(&engine->lock);
+        g_autoptr(GList) pools = g_hash_table_get_values(engine->pools);
+        pthread_mutex_unlock(&engine->lock);
+        for (const GList *pool = pools; pool; pool = pool->next)
+            pool_shrink(pool->data);
+        engine->closed_after = last_run;
+        engine->trimmed_after = 0;
+    }
+    if (rested >= TRIM_AFTER_SECONDS && engine->trimmed_after != last_run) {
+        malloc_trim(0);
+        engine->trimmed_after = last_run;
+    }
 }
 
 json_t *engine_results_of_failure(const Gate *gate, const char *message)

@@ -31,7 +31,7 @@ typedef struct {
 /* Gives the results document of checks/results.h. It cannot fail: whatever could not be checked is an ERROR there. */
 json_t *engine_run(Engine *engine, const Gate *gate, const RunOptions *options);
 
-/* Call it now and then. Once no run has ended for a second, it gives their memory back to the system. */
+/* Call it now and then, from one thread. While no runs end, it gives their memory back to the system. */
 void engine_rest(Engine *engine);
 
 /* The results of a gate that was never run: every check is an ERROR with this message. */

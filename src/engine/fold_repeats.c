@@ -2,14 +2,18 @@
  *
  * Keys are dealt into buckets by hash, so that each bucket's table fits in the processor's cache. Past the allowance,
  * the last buckets are let go, and counted in a later pass over the rows. */
+#include "engine/crew.h"
 #include "engine/fold.h"
 #include "engine/key_hash.h"
 #include "engine/picks.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 
 enum { BUCKET_BITS = 8, BUCKETS = 1 << BUCKET_BITS, LEAST_BUCKETS_A_PASS = 16, LONG_KEY = 255, FIRST_CAPACITY = 256 };
+
+enum { BYTES_WORTH_A_THREAD = 4 << 20 };
 
 /* Each key is its length in one byte (or LONG_KEY and then four), and its bytes. */
 typedef struct {
@@ -41,6 +45,9 @@ typedef struct {
     atomic_size_t held[BUCKETS / LEAST_BUCKETS_A_PASS];
     guint first; /* this pass takes the buckets from `first` to before `end` */
     atomic_uint end;
+    atomic_uint next_to_count;
+    atomic_bool gave_up;
+    pthread_mutex_t lock; /* while counting, guards the lowest and the metric */
     Repeat lowest[SAMPLE_COUNT + 1];
     guint lowest_count;
     guint worker_count;
@@ -182,10 +189,23 @@ static bool count_bucket(RepeatsFold *self, guint index)
             offset = (size_t) ((const guint8 *) key.text - bucket->bytes) + key.length;
         }
     }
+    size_t repeats = 0;
     for (size_t i = 0; i < size; i++)
         if (slots[i].rows > 1)
-            note_repeat(self, key_at(slots[i].key), slots[i].rows);
+            slots[repeats++] = slots[i];
+    pthread_mutex_lock(&self->lock);
+    for (size_t i = 0; i < repeats; i++)
+        note_repeat(self, key_at(slots[i].key), slots[i].rows);
+    pthread_mutex_unlock(&self->lock);
     return true;
+}
+
+static void count_buckets(void *context, guint member G_GNUC_UNUSED)
+{
+    RepeatsFold *self = context;
+    for (guint index; (index = atomic_fetch_add(&self->next_to_count, 1)) < atomic_load(&self->end);)
+        if (!count_bucket(self, index))
+            atomic_store(&self->gave_up, true);
 }
 
 static void empty_all(RepeatsFold *self)
@@ -199,9 +219,10 @@ static FoldEnd end(Fold *fold)
 {
     RepeatsFold *self = (RepeatsFold *) fold;
     guint last = atomic_load(&self->end);
-    bool counted = last > self->first;
-    for (; counted && self->first < last; self->first++)
-        counted = count_bucket(self, self->first);
+    atomic_store(&self->next_to_count, self->first);
+    crew_run(held_below(self, last) < BYTES_WORTH_A_THREAD ? 1 : self->worker_count, count_buckets, self);
+    bool counted = last > self->first && !atomic_load(&self->gave_up);
+    self->first = last;
     empty_all(self);
     if (!counted)
         return FOLD_ON_SERVER;
@@ -226,6 +247,7 @@ static void release(Fold *fold)
 {
     RepeatsFold *self = (RepeatsFold *) fold;
     empty_all(self);
+    pthread_mutex_destroy(&self->lock);
     for (guint i = 0; i < self->lowest_count; i++)
         g_free(self->lowest[i].text);
     g_free(self);
@@ -239,6 +261,7 @@ Fold *fold_repeats_new(Metric *metric, guint workers, size_t allowance)
     };
     self->allowance = allowance;
     self->worker_count = workers;
+    pthread_mutex_init(&self->lock, NULL);
     atomic_init(&self->end, BUCKETS);
     return &self->fold;
 }

@@ -142,8 +142,10 @@ static Scan scan_for(const Measuring *measuring, bool paged, Metric **metrics, g
     guint holders = 0;
     for (guint i = 0; i < count; i++)
         holders += holds_values(metrics[i]);
-    size_t allowance = allowance_for(measuring, holders);
+    /* The others share a little, to spare themselves work. */
+    enum { SMALL_PART = 32 };
     for (guint i = 0; i < count; i++) {
+        size_t allowance = allowance_for(measuring, holds_values(metrics[i]) ? holders : count * SMALL_PART);
         metric_forget(metrics[i]);
         if (metric_is_aggregate(metrics[i]))
             g_ptr_array_add(scan.aggregates, aggregate_new(metrics[i], scan.chunks));

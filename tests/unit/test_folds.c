@@ -91,6 +91,32 @@ static void selection_agrees_with_sorting(G_GNUC_UNUSED void **state)
     }
 }
 
+static ValueVerdict is_all_a(G_GNUC_UNUSED const void *state, const char *text, size_t length)
+{
+    return memchr(text, 'b', length) ? VALUE_BAD : VALUE_GOOD;
+}
+
+static void no_bad_value_is_taken_for_a_remembered_one(G_GNUC_UNUSED void **state)
+{
+    Ledger *ledger = ledger_new();
+    Metric *metric = ledger_ask(ledger, &(Question){ .type = METRIC_TEST });
+    metric->test.judge = is_all_a;
+    Fold *fold = fold_test_new(metric, 1, 0);
+    gint64 bad = 0;
+    for (size_t length = 0; length < 20; length++) {
+        for (size_t at = 0; at < length; at++, bad++) {
+            g_autofree char *value = g_strnfill(length, 'a');
+            fold->add(fold, (Lane){ 0 }, value, length);
+            value[at] = 'b';
+            fold->add(fold, (Lane){ 0 }, value, length);
+        }
+    }
+    fold->end(fold);
+    assert_int_equal(metric->count, bad);
+    fold->free(fold);
+    ledger_free(ledger);
+}
+
 static void a_row_cut_anywhere_breaks_the_stream(G_GNUC_UNUSED void **state)
 {
     static const char row[] = "PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0\0\1\0\0\0\3abc";
@@ -110,6 +136,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(repeats_are_exact_though_every_hash_collides),
         cmocka_unit_test(selection_agrees_with_sorting),
+        cmocka_unit_test(no_bad_value_is_taken_for_a_remembered_one),
         cmocka_unit_test(a_row_cut_anywhere_breaks_the_stream),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
