@@ -7,19 +7,28 @@
 #include "engine/key_hash.h"
 #include "engine/picks.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 
-enum { BUCKET_BITS = 8, BUCKETS = 1 << BUCKET_BITS, LEAST_BUCKETS_A_PASS = 16, LONG_KEY = 255, FIRST_CAPACITY = 256 };
+enum { BUCKET_BITS = 8, BUCKETS = 1 << BUCKET_BITS, LEAST_BUCKETS_A_PASS = 16, LONG_KEY = 255 };
+enum { FIRST_BLOCK_BYTES = 256, FULL_BLOCK_BYTES = 8192 };
 
 enum { BYTES_WORTH_A_THREAD = 4 << 20 };
 
-/* Each key is its length in one byte (or LONG_KEY and then four), and its bytes. */
-typedef struct {
-    guint8 *bytes;
+/* Each key is its length in one byte (or LONG_KEY and then four), and its bytes. Blocks soon reach one size and never
+ * move, so that what is freed can be used again. */
+typedef struct Block {
+    struct Block *previous;
     size_t length;
-    size_t capacity;
+    guint8 bytes[];
+} Block;
+
+typedef struct {
+    Block *last;
+    size_t room; /* left in that block */
+    size_t held;
     size_t keys;
 } Bucket;
 
@@ -65,8 +74,12 @@ static size_t held_below(RepeatsFold *self, guint end)
 static void empty(RepeatsFold *self, Worker *worker, guint index)
 {
     Bucket *bucket = &worker->buckets[index];
-    atomic_fetch_sub(&self->held[index / LEAST_BUCKETS_A_PASS], bucket->capacity);
-    g_free(bucket->bytes);
+    atomic_fetch_sub(&self->held[index / LEAST_BUCKETS_A_PASS], bucket->held);
+    while (bucket->last) {
+        Block *previous = bucket->last->previous;
+        g_free(bucket->last);
+        bucket->last = previous;
+    }
     *bucket = (Bucket){ 0 };
 }
 
@@ -74,23 +87,27 @@ static void empty(RepeatsFold *self, Worker *worker, guint index)
 static bool grow(RepeatsFold *self, Worker *worker, guint index, size_t needed)
 {
     Bucket *bucket = &worker->buckets[index];
-    size_t capacity = MAX(needed + needed / 4, FIRST_CAPACITY);
+    size_t size = CLAMP(bucket->held, FIRST_BLOCK_BYTES, FULL_BLOCK_BYTES);
+    size = MAX(size, sizeof(Block) + needed);
     guint end = atomic_load(&self->end);
     /* Each worker frees its own part of the buckets that were let go, here. Until the others have, they count as gone.
      */
     for (;; end = atomic_load(&self->end)) {
         for (guint dropped = end; dropped < BUCKETS; dropped++)
-            if (worker->buckets[dropped].bytes)
+            if (worker->buckets[dropped].last)
                 empty(self, worker, dropped);
         if (index >= end)
             return false;
-        if (held_below(self, end) + capacity - bucket->capacity <= self->allowance)
+        if (held_below(self, end) + size <= self->allowance)
             break;
         atomic_compare_exchange_strong(&self->end, &end, end - LEAST_BUCKETS_A_PASS);
     }
-    atomic_fetch_add(&self->held[index / LEAST_BUCKETS_A_PASS], capacity - bucket->capacity);
-    bucket->bytes = g_realloc(bucket->bytes, capacity);
-    bucket->capacity = capacity;
+    atomic_fetch_add(&self->held[index / LEAST_BUCKETS_A_PASS], size);
+    Block *block = g_malloc(size);
+    *block = (Block){ .previous = bucket->last };
+    bucket->last = block;
+    bucket->room = size - sizeof(Block);
+    bucket->held += size;
     return true;
 }
 
@@ -103,15 +120,17 @@ static void add(Fold *fold, Lane lane, const char *value, size_t length)
     Worker *worker = &self->workers[lane.worker];
     Bucket *bucket = &worker->buckets[index];
     guint32 long_length = (guint32) length;
-    size_t needed = bucket->length + 1 + sizeof long_length + length;
-    if (needed > bucket->capacity && !grow(self, worker, index, needed))
+    size_t needed = 1 + (length >= LONG_KEY ? sizeof long_length : 0) + length;
+    if (needed > bucket->room && !grow(self, worker, index, needed))
         return;
 
-    guint8 *at = bucket->bytes + bucket->length;
+    guint8 *at = bucket->last->bytes + bucket->last->length;
     *at++ = (guint8) MIN(length, LONG_KEY);
     if (length >= LONG_KEY)
         at = mempcpy(at, &long_length, sizeof long_length);
-    bucket->length = (size_t) ((guint8 *) mempcpy(at, value, length) - bucket->bytes);
+    memcpy(at, value, length);
+    bucket->last->length += needed;
+    bucket->room -= needed;
     bucket->keys++;
 }
 
@@ -182,11 +201,12 @@ static bool count_bucket(RepeatsFold *self, guint index)
     if (!slots)
         return false;
     for (guint i = 0; i < self->worker_count; i++) {
-        const Bucket *bucket = &self->workers[i].buckets[index];
-        for (size_t offset = 0; offset < bucket->length;) {
-            Key key = key_at(bucket->bytes + offset);
-            count_key(slots, size - 1, bucket->bytes + offset, key);
-            offset = (size_t) ((const guint8 *) key.text - bucket->bytes) + key.length;
+        for (const Block *block = self->workers[i].buckets[index].last; block; block = block->previous) {
+            for (const guint8 *at = block->bytes; at < block->bytes + block->length;) {
+                Key key = key_at(at);
+                count_key(slots, size - 1, at, key);
+                at = (const guint8 *) key.text + key.length;
+            }
         }
     }
     size_t repeats = 0;
@@ -239,6 +259,8 @@ static FoldEnd end(Fold *fold)
 static void repeat(Fold *fold, size_t allowance)
 {
     RepeatsFold *self = (RepeatsFold *) fold;
+    /* The next pass has other threads, which may not draw on what these have freed. */
+    malloc_trim(0);
     self->allowance = allowance;
     atomic_store(&self->end, BUCKETS);
 }

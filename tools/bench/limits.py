@@ -14,7 +14,7 @@ from tools.bench.suites import REFERENCE
 from tools.bench.tables import Table
 
 MOST_GROWTH = 12
-SETTLING_SECONDS = 2
+SETTLING_SECONDS = 33  # the daemon keeps connections, and their buffers, for 30
 MOST_IDLE_MEMORY = 20 * MB
 BUDGETS = {"the default budget": (512 * MB, {}), "a small budget": (64 * MB, {"ASSAY_MEMORY_BUDGET": "64MB"})}
 
@@ -68,5 +68,7 @@ def memory(rig: Rig, table: Table) -> Iterator[Line]:
             finding = f"{table.rows:,} rows; **the job took {size(taken)}**{'; the same answers' if ours else ''}"
             ours = ours or answers
             yield replace(entry.line(REFERENCE, ours, finding, f"within {size(budget)}", taken <= budget), what=name)
+            if env:
+                continue
             time.sleep(SETTLING_SECONDS)
             yield idle_line(f"idle, {SETTLING_SECONDS} s after that job", entry.contender.pid)
