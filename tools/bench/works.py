@@ -46,7 +46,7 @@ def works(scale: float) -> dict[str, Work]:
         "polls": Work(load.polls, [exposures(million)]),
         "kinds": Work(kinds.every_kind, [tables.for_every_kind(small), tables.for_every_kind(million)]),
         "stock": Work(partial(limits.on_stock_settings, Race(REFERENCE, 5, QUICK_PEERS, 3)), [exposures(million)]),
-        "reference-10m": Work(Race(REFERENCE, 5, SODA, repeats=3), [exposures(large)]),
+        "reference-10m": Work(Race(REFERENCE, 5, QUICK_PEERS, repeats=3), [exposures(large)]),
         "cheap-10m": Work(Race(CHEAP, 1, SODA, repeats=3, beside_bare_scan=True), [exposures(large)]),
         "scaling": Work(limits.scaling, [exposures(million), exposures(large)]),
         "gigabit": Work(partial(limits.over_gigabit, large_variant), [exposures(large)]),
