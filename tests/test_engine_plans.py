@@ -212,7 +212,8 @@ def test_long_values_are_read_whole(database):
     stored_apart = "(SELECT string_agg(md5(i::text), '') FROM generate_series(1, 2000) i)"
     for table, value, rows in (("apart", stored_apart, 3), ("compressed", "repeat('x', 100000)", 400)):
         database.sql(f"CREATE TABLE {table} AS SELECT {value} || i % 2 AS x FROM generate_series(1, {rows}) i")
-        run = run_checks(database, [check("*match_regex", "x", regex="0$")], table=table)
+        budget = {"ASSAY_MEMORY_BUDGET": "64MB"}
+        run = run_checks(database, [check("*match_regex", "x", regex="0$")], table=table, env=budget)
         assert run.field("unexpected_count") == [(rows + 1) // 2]
 
 
@@ -221,3 +222,9 @@ def test_wide_ranges_of_pages_miss_no_row(database):
     run = run_checks(database, [check("column_sum_to_be_between", "i", min_value=0)])
     assert run.field("observed_value") == [13001 * 13002 // 2]
     assert database.server.major < 14 or "in 26 ranges" in run.sql[0]
+
+
+def test_many_failing_checks_each_get_their_first_samples(database):
+    database.sql("CREATE TABLE t AS SELECT i FROM generate_series(1, 40000) i")
+    run = run_checks(database, [check("*be_between", "i", max_value=limit) for limit in range(30000, 30120)])
+    assert run.field("partial_unexpected_list") == [list(range(n + 1, n + 21)) for n in range(30000, 30120)]

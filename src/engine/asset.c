@@ -57,16 +57,17 @@ static gint64 pages_below(const Rows *relations, gint64 page)
 }
 
 /* A range of pages is read from every partition at once, so ranges widen as the small partitions run out. */
-static GArray *cut_into_chunks(const Rows *relations, guint columns, int server_major)
+static GArray *cut_into_chunks(Asset *asset, const Rows *relations)
 {
     if (rows_count(relations) > MOST_PARTITIONS + 1)
         return NULL;
     gint64 total = pages_below(relations, G_MAXINT64);
     gint64 wanted = CLAMP(total / WANTED_CHUNKS, LEAST_CHUNK_PAGES, MOST_CHUNK_PAGES);
-    wanted *= MIN(1 + columns / COLUMNS_A_STEP, MOST_STEPS);
+    wanted *= MIN(1 + asset->shape->columns->len / COLUMNS_A_STEP, MOST_STEPS);
     wanted = MAX(wanted, (gint64) rows_count(relations) * CHUNK_PAGES_PER_PARTITION);
+    asset->chunk_pages = MIN(wanted, total);
     /* Before 14, every range would read the whole table. */
-    if (server_major < 14 && total > wanted)
+    if (db_server_major(asset->snapshot->db) < 14 && total > wanted)
         return NULL;
 
     GArray *starts = g_array_new(FALSE, FALSE, sizeof(gint64));
@@ -117,8 +118,7 @@ static bool bind_table(Asset *asset, GError **error)
         asset->has_long_values |= rows_flag(relations, row, TABLE_HAS_LONG_VALUES);
     }
     if (!asset->may_read_elsewhere)
-        asset->chunk_starts =
-            cut_into_chunks(relations, asset->shape->columns->len, db_server_major(asset->snapshot->db));
+        asset->chunk_starts = cut_into_chunks(asset, relations);
     return true;
 }
 

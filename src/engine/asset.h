@@ -15,6 +15,7 @@ typedef struct {
     GArray *chunk_starts;
     guint32 oid; /* of a table */
     bool is_partitioned;
+    gint64 chunk_pages;   /* at most, in a chunk */
     bool has_long_values; /* some are stored apart from their rows */
     bool is_foreign;
     bool may_read_elsewhere; /* a view, a query, or a filter that is not predictable */

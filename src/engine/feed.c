@@ -9,7 +9,7 @@ enum {
     SEPARATOR = 1 /* chr(1) */,
     WORD_BYTES = 8,
     LONGEST_PACKED = 256,
-    LARGEST_PACK = 32 << 20,
+
     VALUES_BETWEEN_LOOKS = 1024
 };
 
@@ -47,7 +47,7 @@ static void deliver(const Feed *feed, Lane lane, const char *value, size_t lengt
     }
 }
 
-void feed_append_pack(const Feed *feed, bool table_has_long_values, GString *sql)
+void feed_append_pack(const Feed *feed, bool table_has_long_values, size_t most_bytes, GString *sql)
 {
     g_autofree char *filter = feed->filter ? g_strdup_printf(" FILTER (WHERE %s)", feed->filter) : g_strdup("");
     if (!feed->counted) {
@@ -62,8 +62,8 @@ void feed_append_pack(const Feed *feed, bool table_has_long_values, GString *sql
                                                    LONGEST_PACKED, feed->sql)
                                  : g_strdup(feed->sql);
     g_autofree char *pack = g_strdup_printf("string_agg(%s, chr(1))%s", value, filter);
-    g_string_append_printf(sql, ",\n  CASE WHEN octet_length(%s) <= %d THEN %s END, count(%s)%s::text", pack,
-                           LARGEST_PACK, pack, feed->counted, filter);
+    g_string_append_printf(sql, ",\n  CASE WHEN octet_length(%s) <= %zu THEN %s END, count(%s)%s::text", pack,
+                           most_bytes, pack, feed->counted, filter);
 }
 
 static gint64 count_separators(const char *pack, size_t length)

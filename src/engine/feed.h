@@ -2,7 +2,7 @@
  *
  * Packed: all of a chunk's values joined by an aggregate, in the same scan as every other aggregate. This costs the
  * server a third of what a row apiece does. Streamed: a row apiece by binary COPY, for rows that have no pages, and for
- * a chunk that holds a value too long to pack or one with the separator in it. */
+ * a chunk whose pack is too large, or would hold a long value or one with the separator in it. */
 #pragma once
 
 #include "engine/fold.h"
@@ -19,7 +19,7 @@ typedef struct {
 GPtrArray *feeds_for(const GPtrArray *folds);
 
 /* Adds ", pack, count" to a select list. */
-void feed_append_pack(const Feed *feed, bool table_has_long_values, GString *sql);
+void feed_append_pack(const Feed *feed, bool table_has_long_values, size_t most_bytes, GString *sql);
 /* Hands over the values, unless the pack does not hold exactly `count` of them, whole. */
 bool feed_unpack(const Feed *feed, Lane lane, const char *pack, size_t length, gint64 count, Stop *stop);
 

@@ -188,15 +188,26 @@ static void count_key(Slot *slots, size_t mask, const guint8 *stored, Key key)
     }
 }
 
-static bool count_bucket(RepeatsFold *self, guint index)
+static size_t keys_in(const RepeatsFold *self, guint index)
 {
     size_t keys = 0;
     for (guint i = 0; i < self->worker_count; i++)
         keys += self->workers[i].buckets[index].keys;
+    return keys;
+}
+
+static size_t slots_for(size_t keys)
+{
+    return (size_t) 1 << g_bit_storage(keys + keys / 2);
+}
+
+static bool count_bucket(RepeatsFold *self, guint index)
+{
+    size_t keys = keys_in(self, index);
     if (keys < 2 || keys > G_MAXUINT32)
         return keys < 2;
     /* A few keys can fill a bucket, but the pages of the table that they leave unwritten cost nothing. */
-    size_t size = (size_t) 1 << g_bit_storage(keys + keys / 2);
+    size_t size = slots_for(keys);
     g_autofree Slot *slots = g_try_new0(Slot, size);
     if (!slots)
         return false;
@@ -240,7 +251,10 @@ static FoldEnd end(Fold *fold)
     RepeatsFold *self = (RepeatsFold *) fold;
     guint last = atomic_load(&self->end);
     atomic_store(&self->next_to_count, self->first);
-    crew_run(held_below(self, last) < BYTES_WORTH_A_THREAD ? 1 : self->worker_count, count_buckets, self);
+    /* Each thread has a table of its own. */
+    size_t tables = self->allowance / 4 / (slots_for(keys_in(self, self->first)) * sizeof(Slot));
+    guint threads = held_below(self, last) < BYTES_WORTH_A_THREAD ? 1 : (guint) CLAMP(tables, 1, self->worker_count);
+    crew_run(threads, count_buckets, self);
     bool counted = last > self->first && !atomic_load(&self->gave_up);
     self->first = last;
     empty_all(self);

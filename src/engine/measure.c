@@ -134,6 +134,7 @@ static Scan scan_for(const Measuring *measuring, bool paged, Metric **metrics, g
 {
     Scan scan = { .asset = measuring->asset,
                   .paged = paged,
+                  .transit_bytes = measuring->memory_budget / 4,
                   .aggregates = g_ptr_array_new_with_free_func((GDestroyNotify) aggregate_free),
                   .folds = g_ptr_array_new_with_free_func(fold_free),
                   .report_share = measuring->report_share,
@@ -220,6 +221,13 @@ static void measure_scanned(const Measuring *measuring, bool paged, Metric **met
     if (try_scan(measuring, paged, metrics, count, &error) ||
         turn_careful(asset->subject.ledger, metrics, count, error))
         return;
+
+    /* Compressed values can make a pack larger than the server allows. */
+    if (paged && db_error_is(error, "54000") && !asset->has_long_values) {
+        asset->has_long_values = true;
+        measure_scanned(measuring, paged, metrics, count);
+        return;
+    }
 
     /* Unless the rows cannot even be counted. */
     g_autoptr(GError) bare_error = NULL;

@@ -69,15 +69,17 @@ static char *chunk_where(const Scan *scan, guint chunk)
 static char *fused_sql(const Scan *scan, const GPtrArray *feeds, guint chunk, const char *from)
 {
     GString *sql = g_string_new("SELECT count(*)::text");
-    /* Were every row to fail, the server would hold this many lists of a chunk's addresses. */
-    enum { MOST_LOCATING = 32 };
+    /* Were every row to fail, the lists would hold the addresses of this many pages: about 10 MB. */
+    enum { MOST_LOCATED_PAGES = 8192 };
     guint sampling = 0;
     EACH (Aggregate, aggregate, scan->aggregates) {
         sampling += aggregate_wants_samples(aggregate, chunk);
-        aggregate_append(aggregate, chunk, scan->paged && sampling <= MOST_LOCATING, sql);
+        aggregate_append(aggregate, chunk,
+                         scan->paged && scan->asset->chunk_pages * scan->stride * sampling <= MOST_LOCATED_PAGES, sql);
     }
     for (guint i = 0; scan->paged && i < feeds->len; i++)
-        feed_append_pack(feeds->pdata[i], scan->asset->has_long_values, sql);
+        feed_append_pack(feeds->pdata[i], scan->asset->has_long_values,
+                         scan->transit_bytes / scan->workers / feeds->len, sql);
     g_string_append_printf(sql, "\n%s", from);
     return g_string_free(sql, FALSE);
 }

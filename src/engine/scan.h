@@ -13,6 +13,7 @@ typedef struct {
     guint stride; /* how many of the asset's chunks make one of this scan's */
     guint chunks;
     guint workers;         /* at most */
+    size_t transit_bytes;  /* for the packs that all workers have in hand */
     GPtrArray *aggregates; /* Aggregate */
     GPtrArray *folds;      /* Fold */
     void (*report_share)(double share, void *context);

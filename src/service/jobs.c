@@ -41,7 +41,8 @@ json_t *service_job(Service *service, const char *id, double wait, GError **erro
         return NULL;
     gint64 until = bell_time_after(wait);
     g_autoptr(Waiter) waiter = wait > 0 ? waiter_new(service->waiters, id) : NULL;
-    json_t *job = workers_recall(service->workers, id);
+    /* Out of touch with the store, this daemon may have lost the job to another. */
+    json_t *job = store_is_up(service->store, NULL) ? workers_recall(service->workers, id) : NULL;
     if (!job && (job = history_job(service->store, id, error)))
         workers_remember(service->workers, job);
     return job ? jobs_await(service, waiter, job, until) : NULL;
