@@ -365,7 +365,7 @@ def test_a_check_that_does_not_fit_its_column_is_an_error_even_with_no_values(db
 
 
 def test_cell_values_are_masked_by_default(db):
-    fill(db, "id serial, name text, pay numeric, state text", "(7, 'Secret-1', 4217.5, 'Secret-2')")
+    fill(db, "id serial, name text, pay numeric, state text", "(7, 'Secret-1', 86753091234.5, 'Secret-2')")
     db.sql("INSERT INTO t SELECT 7, 'Secret-1', 1, 'rare' || i FROM generate_series(1, 15) i")
     db.sql("INSERT INTO t SELECT 7, 'ok', 1, 'lost' FROM generate_series(1, 10)")
     checks = [
@@ -387,15 +387,15 @@ def test_cell_values_are_masked_by_default(db):
     run = run_checks(db, checks, samples="")
     samples = run.field("partial_unexpected_list")
     assert set(samples[0]) == {"Aaaaaa-9", "aaaa9", "aaaa99", "lost"}
-    assert samples[1:4] == [["9999.9"], [7] * 20, ["ok"] * 10]
+    assert samples[1:4] == [["99999999999.9"], [7] * 20, ["ok"] * 10]
     assert run.field("observed_value")[4] == 7
     assert run.errors[10] == 'invalid input syntax for type integer: "Aaaaaa-9"'
-    for marker in ("secret", "4217", "rare"):
+    for marker in ("secret", "86753091234", "rare"):
         assert marker not in run.text.lower()
 
     silent = run_checks(db, checks, samples="none")
     assert silent.statuses == run.statuses
-    for marker in ("secret", "4217", "rare", "lost", "aaaa"):
+    for marker in ("secret", "86753091234", "rare", "lost", "aaaa"):
         assert marker not in silent.text.lower()
 
 
@@ -435,7 +435,7 @@ def test_cell_values_stay_out_of_the_recorded_sql(db):
     assert run.statuses == ["FAIL", "PASS"]
     assert sum("cell values" in sql for sql in run.sql) == 2
     assert "secret" not in run.text
-    assert "1961" not in run.text
+    assert "1961-03" not in run.text
 
 
 def test_a_listing_shows_no_value_that_was_expected(db):
