@@ -116,6 +116,12 @@ const char *doc_get_text(const json_t *object, const char *key)
     return doc_text(json_object_get(object, key));
 }
 
+void doc_set_text(json_t *object, const char *key, const char *text)
+{
+    if (text)
+        json_object_set_new(object, key, doc_new_text(text));
+}
+
 const char *doc_type_name(const json_t *value)
 {
     static const char *const names[] = {

@@ -55,6 +55,9 @@ double doc_double(const json_t *value);
 /* object[key] as text, or NULL. */
 const char *doc_get_text(const json_t *object, const char *key);
 
+/* Sets object[key], unless the text is NULL. */
+void doc_set_text(json_t *object, const char *key, const char *text);
+
 /* For messages: "text", "a number", "a list"... */
 const char *doc_type_name(const json_t *value);
 /* For people: text as it is, anything else as JSON. */

@@ -71,19 +71,13 @@ static json_t *read_suite_file(const char *path, GPtrArray *problems)
     return json_incref(file->document);
 }
 
-static void set_text(json_t *object, const char *key, const char *text)
-{
-    if (text)
-        json_object_set_new(object, key, doc_new_text(text));
-}
-
 static void add_checkpoints(json_t *document, const RunWish *wish)
 {
     json_t *names = json_array();
     for (char *const *name = wish->checkpoints; *name; name++)
         json_array_append_new(names, doc_new_text(*name));
     json_object_set_new(document, "checkpoints", names);
-    set_text(document, "table", wish->table);
+    doc_set_text(document, "table", wish->table);
 }
 
 /* Takes over the suite. */
@@ -91,10 +85,10 @@ static void add_validation(json_t *document, const RunWish *wish, json_t *suite)
 {
     json_t *validation = json_object();
     json_object_set_new(validation, "suite", suite);
-    set_text(validation, "table", wish->table);
-    set_text(validation, "query", wish->query);
-    set_text(validation, "where", wish->where);
-    set_text(validation, "datasource", wish->datasource);
+    doc_set_text(validation, "table", wish->table);
+    doc_set_text(validation, "query", wish->query);
+    doc_set_text(validation, "where", wish->where);
+    doc_set_text(validation, "datasource", wish->datasource);
     json_object_set_new(document, "validations", json_pack("[o]", validation));
 }
 

@@ -8,7 +8,6 @@
 
 #include <malloc.h>
 #include <pthread.h>
-#include <stdatomic.h>
 
 enum { DEFAULT_MEMORY_BUDGET = 512 << 20, DEFAULT_LOCK_PATIENCE = 300, PROBE_SECONDS = 10 };
 

@@ -27,12 +27,6 @@ GArray *frozen_gate_definitions(const JobRequest *request, const Project *projec
     return definitions;
 }
 
-static void set_text(json_t *object, const char *key, const char *text)
-{
-    if (text)
-        json_object_set_new(object, key, doc_new_text(text));
-}
-
 /* A copy of an object or a list, with each member converted. */
 static json_t *convert_members(json_t *container, json_t *(*convert)(json_t *member))
 {
@@ -75,14 +69,14 @@ static json_t *read_parameter(json_t *value)
 static json_t *write_validation(const Validation *validation)
 {
     json_t *frozen = json_object();
-    set_text(frozen, "suite", validation->suite->name);
-    set_text(frozen, "version", validation->suite->version);
-    set_text(frozen, "datasource", validation->source->name);
-    set_text(frozen, "checkpoint", validation->checkpoint);
-    set_text(frozen, "table", validation->table);
-    set_text(frozen, "query", validation->query);
-    set_text(frozen, "where", validation->where);
-    set_text(frozen, "mode", mode_names[validation->mode]);
+    doc_set_text(frozen, "suite", validation->suite->name);
+    doc_set_text(frozen, "version", validation->suite->version);
+    doc_set_text(frozen, "datasource", validation->source->name);
+    doc_set_text(frozen, "checkpoint", validation->checkpoint);
+    doc_set_text(frozen, "table", validation->table);
+    doc_set_text(frozen, "query", validation->query);
+    doc_set_text(frozen, "where", validation->where);
+    doc_set_text(frozen, "mode", mode_names[validation->mode]);
     json_object_set_new(frozen, "parameters", convert_members(validation->parameters, write_parameter));
     return frozen;
 }
