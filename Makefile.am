@@ -20,6 +20,8 @@ include src/cli/files.am
 include src/http/files.am
 include src/service/files.am
 include src/report/files.am
+include src/advice/files.am
+include src/rows/files.am
 include src/store/files.am
 include src/remote/files.am
 include src/engine/files.am

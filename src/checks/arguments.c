@@ -1,34 +1,9 @@
-/* Finding a kind, and holding a check's arguments against its row. */
+/* Holding a check's arguments against its row. */
 #include "base/error.h"
 #include "base/words.h"
 #include "checks/kind.h"
 
 #include <string.h>
-
-static bool same_letters(const char *a, const char *b)
-{
-    for (;; a++, b++) {
-        a += strspn(a, "_");
-        b += strspn(b, "_");
-        if (g_ascii_tolower(*a) != g_ascii_tolower(*b) || !*a)
-            return !*a && !*b;
-    }
-}
-
-const Kind *kind_find(const char *name, GError **error)
-{
-    for (size_t i = 0; i < kind_count; i++)
-        if (strcmp(name, kinds[i].name) == 0)
-            return &kinds[i];
-    g_autofree const char **names = g_new0(const char *, kind_count + 1);
-    for (size_t i = 0; i < kind_count; i++) {
-        if (same_letters(name, kinds[i].name))
-            return &kinds[i];
-        names[i] = kinds[i].name;
-    }
-    return fail_null(error, ERROR_NOT_FOUND, "unknown kind of check \"%s\"; the nearest known is \"%s\"", name,
-                     words_nearest(name, names));
-}
 
 const char *kind_name(const Kind *kind)
 {

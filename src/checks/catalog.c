@@ -1,361 +1,54 @@
-/* Every kind of check. */
-#include "checks/judges.h"
-#include "checks/kind.h"
+#include "checks/catalog.h"
 
-// clang-format off
-#define COLUMN { "column", &as_name, REQUIRED, NULL }
-#define MOSTLY { "mostly", &as_share, OPTIONAL, "1" }
-#define IDLE_MOSTLY { "mostly", &as_share, NO_EFFECT, NULL }
-#define VALUE { "value", &as_number, REQUIRED, NULL }
-#define VALUE_SET(need) { "value_set", &as_list, (need), NULL }
-#define PARSE_DATES { "parse_strings_as_datetimes", &as_flag, OPTIONAL, NULL }
-#define OUTPUT_FORMAT { "output_strftime_format", &as_text, NO_EFFECT, NULL }
-#define MATCH_ON { "match_on", &as_match_on, OPTIONAL, "\"any\"" }
-#define ESCAPE { "escape", &as_one_character, OPTIONAL, NULL }
-#define ORDER_REMARK \
-    "Rows follow `order_by`, else the primary key, else storage order. Text that is all numbers is ordered as numbers."
-#define BOUNDS(type) \
-    { "min_value", &(type), BOUND, NULL }, { "max_value", &(type), BOUND, NULL }, \
-    { "strict_min", &as_flag, OPTIONAL, NULL }, { "strict_max", &as_flag, OPTIONAL, NULL }
-#define PAIR \
-    { "column_A", &as_name, REQUIRED, NULL }, { "column_B", &as_name, REQUIRED, NULL }, MOSTLY, \
-    { "ignore_row_if", &as_pair_skip, OPTIONAL, "\"both_values_are_missing\"" }
-#define COLUMNS \
-    { "column_list", &as_columns, REQUIRED, NULL }, MOSTLY, \
-    { "ignore_row_if", &as_multicolumn_skip, OPTIONAL, "\"all_values_are_missing\"" }
-// clang-format on
+#include "base/error.h"
+#include "base/words.h"
 
-const Kind kinds[] = {
-    /* Each value of a column */
-    { .name = "expect_column_values_to_not_be_null",
-      .arguments = { COLUMN, MOSTLY },
-      .judge = judge_not_null,
-      .rule = "{column} must be present" },
-    { .name = "expect_column_values_to_be_null",
-      .arguments = { COLUMN, MOSTLY },
-      .judge = judge_null,
-      .rule = "{column} must be null" },
-    { .name = "expect_column_values_to_be_between",
-      .arguments = { COLUMN,
-                     MOSTLY,
-                     BOUNDS(as_bound),
-                     PARSE_DATES,
-                     { "allow_cross_type_comparisons", &as_flag, NO_EFFECT, NULL },
-                     OUTPUT_FORMAT },
-      .judge = judge_between,
-      .needs_bound = true,
-      .rule = "{column} must be {range}" },
-    { .name = "expect_column_values_to_be_in_set",
-      .arguments = { COLUMN, MOSTLY, VALUE_SET(ASSERTS), PARSE_DATES },
-      .judge = judge_in_set,
-      .rule = "{column} must be one of {value_set}" },
-    { .name = "expect_column_values_to_not_be_in_set",
-      .arguments = { COLUMN, MOSTLY, VALUE_SET(REQUIRED), PARSE_DATES },
-      .judge = judge_not_in_set,
-      .rule = "{column} must be none of {value_set}" },
-    { .name = "expect_column_values_to_be_unique",
-      .arguments = { COLUMN, MOSTLY, { "parse_strings_as_datetimes", &as_flag, NO_EFFECT, NULL } },
-      .judge = judge_unique,
-      .rule = "{column} must be unique",
-      .remark = "Every row that shares its value is unexpected." },
-    { .name = "expect_column_values_to_be_increasing",
-      .arguments = { COLUMN,
-                     MOSTLY,
-                     { "strictly", &as_flag, OPTIONAL, NULL },
-                     PARSE_DATES,
-                     { "order_by", &as_order, OPTIONAL, NULL } },
-      .judge = judge_ordered,
-      .variant = INCREASING,
-      .rule = "{column} must be {strictly?strictly |}increasing",
-      .remark = ORDER_REMARK },
-    { .name = "expect_column_values_to_be_decreasing",
-      .arguments = { COLUMN,
-                     MOSTLY,
-                     { "strictly", &as_flag, OPTIONAL, NULL },
-                     PARSE_DATES,
-                     { "order_by", &as_order, OPTIONAL, NULL } },
-      .judge = judge_ordered,
-      .variant = DECREASING,
-      .rule = "{column} must be {strictly?strictly |}decreasing",
-      .remark = ORDER_REMARK },
-    { .name = "expect_column_value_z_scores_to_be_less_than",
-      .arguments = { COLUMN,
-                     MOSTLY,
-                     { "threshold", &as_number, ASSERTS, NULL },
-                     { "double_sided", &as_flag, OPTIONAL, "true" } },
-      .judge = judge_z_scores,
-      .rule = "the z-score of {column} must be below {threshold}{double_sided? either way|}",
-      .remark = "With no spread, every score is 0." },
-    { .name = "expect_column_values_to_not_be_outliers",
-      .arguments = { COLUMN,
-                     MOSTLY,
-                     { "method", &as_outlier_method, OPTIONAL, "\"iqr\"" },
-                     { "multiplier", &as_positive, OPTIONAL, "1.5" } },
-      .judge = judge_outliers,
-      .rule = "{column} must be no outlier by {multiplier} × {method}",
-      .remark = "`iqr` measures from the quartiles, and `std` from the mean." },
+#include <string.h>
 
-    /* The text of each value */
-    { .name = "expect_column_value_lengths_to_be_between",
-      .arguments = { COLUMN, MOSTLY, BOUNDS(as_number) },
-      .judge = judge_lengths,
-      .needs_bound = true,
-      .rule = "the length of {column} must be {range}" },
-    { .name = "expect_column_value_lengths_to_equal",
-      .arguments = { COLUMN, MOSTLY, VALUE, { "parse_strings_as_datetimes", &as_flag, NO_EFFECT, NULL } },
-      .judge = judge_lengths,
-      .rule = "the length of {column} must be {value}" },
-    { .name = "expect_column_values_to_match_regex",
-      .arguments = { COLUMN, MOSTLY, { "regex", &as_pattern, REQUIRED, NULL } },
-      .judge = judge_regex,
-      .rule = "{column} must match {regex}" },
-    { .name = "expect_column_values_to_not_match_regex",
-      .arguments = { COLUMN, MOSTLY, { "regex", &as_pattern, REQUIRED, NULL } },
-      .judge = judge_regex,
-      .variant = MUST_NOT,
-      .rule = "{column} must not match {regex}" },
-    { .name = "expect_column_values_to_match_regex_list",
-      .arguments = { COLUMN, MOSTLY, { "regex_list", &as_patterns, REQUIRED, NULL }, MATCH_ON },
-      .judge = judge_regex,
-      .rule = "{column} must match {match_on} of {regex_list}" },
-    { .name = "expect_column_values_to_not_match_regex_list",
-      .arguments = { COLUMN, MOSTLY, { "regex_list", &as_patterns, REQUIRED, NULL } },
-      .judge = judge_regex,
-      .variant = MUST_NOT,
-      .rule = "{column} must match none of {regex_list}" },
-    { .name = "expect_column_values_to_match_like_pattern",
-      .arguments = { COLUMN, MOSTLY, { "like_pattern", &as_text, REQUIRED, NULL }, ESCAPE },
-      .judge = judge_like,
-      .rule = "{column} must be like {like_pattern}" },
-    { .name = "expect_column_values_to_not_match_like_pattern",
-      .arguments = { COLUMN, MOSTLY, { "like_pattern", &as_text, REQUIRED, NULL }, ESCAPE },
-      .judge = judge_like,
-      .variant = MUST_NOT,
-      .rule = "{column} must not be like {like_pattern}" },
-    { .name = "expect_column_values_to_match_like_pattern_list",
-      .arguments = { COLUMN, MOSTLY, { "like_pattern_list", &as_texts, REQUIRED, NULL }, MATCH_ON, ESCAPE },
-      .judge = judge_like,
-      .rule = "{column} must be like {match_on} of {like_pattern_list}" },
-    { .name = "expect_column_values_to_not_match_like_pattern_list",
-      .arguments = { COLUMN, MOSTLY, { "like_pattern_list", &as_texts, REQUIRED, NULL }, ESCAPE },
-      .judge = judge_like,
-      .variant = MUST_NOT,
-      .rule = "{column} must be like none of {like_pattern_list}" },
-    { .name = "expect_column_values_to_match_strftime_format",
-      .arguments = { COLUMN, MOSTLY, { "strftime_format", &as_date_format, REQUIRED, NULL } },
-      .judge = judge_date_format,
-      .rule = "{column} must be a date written as {strftime_format}" },
-    { .name = "expect_column_values_to_be_dateutil_parseable",
-      .arguments = { COLUMN, MOSTLY },
-      .judge = judge_date_text,
-      .rule = "{column} must be readable as a date" },
-    { .name = "expect_column_values_to_be_json_parseable",
-      .arguments = { COLUMN, MOSTLY },
-      .judge = judge_json,
-      .rule = "{column} must be JSON" },
-    { .name = "expect_column_values_to_match_json_schema",
-      .arguments = { COLUMN, MOSTLY, { "json_schema", &as_json_schema, REQUIRED, NULL } },
-      .judge = judge_json,
-      .rule = "{column} must be JSON that fits the schema" },
-
-    /* Several columns of each row */
-    { .name = "expect_column_pair_values_a_to_be_greater_than_b",
-      .arguments = { PAIR,
-                     { "or_equal", &as_flag, OPTIONAL, NULL },
-                     PARSE_DATES,
-                     { "allow_cross_type_comparisons", &as_flag, NO_EFFECT, NULL } },
-      .judge = judge_pair_greater,
-      .rule = "{column_A} must be {or_equal?at least|above} {column_B}",
-      .remark = "Two text columns compare as numbers where either value is one." },
-    { .name = "expect_column_pair_values_a_to_be_greater_than_or_equal_to_b",
-      .arguments = { PAIR, PARSE_DATES },
-      .judge = judge_pair_greater,
-      .variant = GREATER_OR_EQUAL,
-      .rule = "{column_A} must be at least {column_B}",
-      .remark = "GX never had this name, but teams write it." },
-    { .name = "expect_column_pair_values_to_be_equal",
-      .arguments = { PAIR },
-      .judge = judge_pair_equal,
-      .rule = "{column_A} must equal {column_B}" },
-    { .name = "expect_column_pair_values_to_be_in_set",
-      .arguments = { PAIR, { "value_pairs_set", &as_pairs, ASSERTS, NULL } },
-      .judge = judge_pair_in_set,
-      .rule = "{column_A} and {column_B} must be one of the pairs {value_pairs_set}" },
-    { .name = "expect_compound_columns_to_be_unique",
-      .arguments = { COLUMNS },
-      .judge = judge_compound_unique,
-      .rule = "{column_list} must be unique together",
-      .remark = "NULL equals NULL." },
-    { .name = "expect_select_column_values_to_be_unique_within_record",
-      .arguments = { COLUMNS },
-      .judge = judge_all_different,
-      .rule = "{column_list} must differ from each other",
-      .remark = "NULL equals NULL." },
-    { .name = "expect_multicolumn_values_to_be_unique",
-      .arguments = { COLUMNS },
-      .judge = judge_all_different,
-      .rule = "{column_list} must differ from each other",
-      .remark = "GX's older name for the kind above." },
-    { .name = "expect_multicolumn_values_to_be_equal",
-      .arguments = { COLUMNS },
-      .judge = judge_all_equal,
-      .rule = "{column_list} must equal each other",
-      .remark = "NULL equals NULL." },
-    { .name = "expect_multicolumn_sum_to_equal",
-      .arguments = { COLUMNS, { "sum_total", &as_number, REQUIRED, NULL } },
-      .judge = judge_row_sum,
-      .rule = "{column_list} must add up to {sum_total}" },
-    { .name = "expect_rows_to_satisfy",
-      .arguments = { { "expression", &as_expression, REQUIRED, NULL }, MOSTLY },
-      .judge = judge_expression,
-      .rule = "rows must satisfy {expression}",
-      .remark = "NULL is not satisfied." },
-
-    /* A column as a whole */
-    { .name = "expect_column_min_to_be_between",
-      .arguments = { COLUMN, BOUNDS(as_bound), PARSE_DATES, OUTPUT_FORMAT },
-      .judge = judge_extreme,
-      .variant = LOWEST,
-      .rule = "the minimum of {column} must be {range}" },
-    { .name = "expect_column_max_to_be_between",
-      .arguments = { COLUMN, BOUNDS(as_bound), PARSE_DATES, OUTPUT_FORMAT },
-      .judge = judge_extreme,
-      .variant = HIGHEST,
-      .rule = "the maximum of {column} must be {range}" },
-    { .name = "expect_column_sum_to_be_between",
-      .arguments = { COLUMN, BOUNDS(as_number) },
-      .judge = judge_sum,
-      .rule = "the sum of {column} must be {range}" },
-    { .name = "expect_column_mean_to_be_between",
-      .arguments = { COLUMN, BOUNDS(as_number) },
-      .judge = judge_mean,
-      .rule = "the mean of {column} must be {range}" },
-    { .name = "expect_column_stdev_to_be_between",
-      .arguments = { COLUMN, BOUNDS(as_number) },
-      .judge = judge_stdev,
-      .rule = "the standard deviation of {column} must be {range}",
-      .remark = "It is the sample's." },
-    { .name = "expect_column_median_to_be_between",
-      .arguments = { COLUMN, BOUNDS(as_bound) },
-      .judge = judge_median,
-      .rule = "the median of {column} must be {range}",
-      .remark = "It interpolates." },
-    { .name = "expect_column_quantile_values_to_be_between",
-      .arguments = { COLUMN,
-                     { "quantile_ranges", &as_quantile_ranges, REQUIRED, NULL },
-                     { "allow_relative_error", &as_anything, NO_EFFECT, NULL } },
-      .judge = judge_quantiles,
-      .rule = "the quantiles of {column} must be {quantile_ranges}",
-      .remark = "They are `percentile_disc`'s, and always exact." },
-    { .name = "expect_column_unique_value_count_to_be_between",
-      .arguments = { COLUMN, BOUNDS(as_number) },
-      .judge = judge_unique_count,
-      .rule = "the number of different values in {column} must be {range}" },
-    { .name = "expect_column_proportion_of_unique_values_to_be_between",
-      .arguments = { COLUMN, BOUNDS(as_number) },
-      .judge = judge_unique_share,
-      .rule = "the share of different values in {column} must be {range}" },
-    { .name = "expect_column_proportion_of_non_null_values_to_be_between",
-      .arguments = { COLUMN, BOUNDS(as_number) },
-      .judge = judge_present_share,
-      .rule = "the share of rows that have {column} must be {range}" },
-    { .name = "expect_column_distinct_values_to_be_in_set",
-      .arguments = { COLUMN, VALUE_SET(ASSERTS), PARSE_DATES },
-      .judge = judge_distinct_values,
-      .variant = WITHIN_SET,
-      .rule = "{column} must hold nothing but {value_set}",
-      .remark = "The result lists the first 1,000 values; the verdict covers them all." },
-    { .name = "expect_column_distinct_values_to_contain_set",
-      .arguments = { COLUMN, VALUE_SET(ASSERTS), PARSE_DATES },
-      .judge = judge_distinct_values,
-      .variant = COVER_SET,
-      .rule = "{column} must hold each of {value_set}",
-      .remark = "The result lists the first 1,000 values; the verdict covers them all." },
-    { .name = "expect_column_distinct_values_to_equal_set",
-      .arguments = { COLUMN, VALUE_SET(ASSERTS), PARSE_DATES, IDLE_MOSTLY },
-      .judge = judge_distinct_values,
-      .variant = WITHIN_SET | COVER_SET,
-      .rule = "{column} must hold each of {value_set}, and nothing else",
-      .remark = "The result lists the first 1,000 values; the verdict covers them all." },
-    { .name = "expect_column_most_common_value_to_be_in_set",
-      .arguments = { COLUMN, VALUE_SET(ASSERTS), { "ties_okay", &as_flag, OPTIONAL, NULL } },
-      .judge = judge_most_common,
-      .rule = "{ties_okay?a|the} most common value of {column} must be one of {value_set}" },
-    { .name = "expect_column_kl_divergence_to_be_less_than",
-      .arguments = { COLUMN,
-                     { "partition_object", &as_partition, MAY_ASSERT, NULL },
-                     { "threshold", &as_positive, MAY_ASSERT, NULL },
-                     { "tail_weight_holdout", &as_share, OPTIONAL, "0" },
-                     { "internal_weight_holdout", &as_share, OPTIONAL, "0" },
-                     { "bucketize_data", &as_flag, OPTIONAL, "true" },
-                     { "min_value", &as_anything, NO_EFFECT, NULL },
-                     { "max_value", &as_anything, NO_EFFECT, NULL } },
-      .judge = judge_divergence,
-      .rule = "the KL divergence of {column} from its expected distribution must be at most {threshold}",
-      .remark = "An infinite divergence fails, with a null observed value." },
-
-    /* The table's columns */
-    { .name = "expect_column_to_exist",
-      .arguments = { COLUMN, { "column_index", &as_index, OPTIONAL, NULL } },
-      .judge = judge_column_exists,
-      .rule = "the column {column} must exist" },
-    { .name = "expect_column_values_to_be_of_type",
-      .arguments = { COLUMN, { "type_", &as_text, ASSERTS, NULL }, IDLE_MOSTLY },
-      .judge = judge_type,
-      .rule = "{column} must be of type {type_}" },
-    { .name = "expect_column_type_to_be",
-      .arguments = { COLUMN, { "type_", &as_text, REQUIRED, NULL } },
-      .judge = judge_type,
-      .rule = "{column} must be of type {type_}" },
-    { .name = "expect_column_values_to_be_in_type_list",
-      .arguments = { COLUMN, { "type_list", &as_names, MAY_ASSERT, NULL }, IDLE_MOSTLY },
-      .judge = judge_type,
-      .rule = "{column} must be of one of the types {type_list}" },
-    { .name = "expect_table_columns_to_match_ordered_list",
-      .arguments = { { "column_list", &as_names, ASSERTS, NULL }, { "column_index", &as_anything, NO_EFFECT, NULL } },
-      .judge = judge_column_list,
-      .rule = "the columns must be {column_list}, in that order" },
-    { .name = "expect_table_columns_to_match_set",
-      .arguments = { { "column_set", &as_names, NULLABLE, NULL }, { "exact_match", &as_flag, OPTIONAL, "true" } },
-      .judge = judge_column_set,
-      .rule = "the table must have {exact_match?exactly|at least} the columns {column_set}",
-      .remark = "A null set is the empty set." },
-    { .name = "expect_table_column_count_to_be_between",
-      .arguments = { BOUNDS(as_number) },
-      .judge = judge_column_count,
-      .rule = "the number of columns must be {range}" },
-    { .name = "expect_table_column_count_to_equal",
-      .arguments = { VALUE },
-      .judge = judge_column_count,
-      .rule = "the number of columns must be {value}" },
-
-    /* The table's rows */
-    { .name = "expect_table_row_count_to_be_between",
-      .arguments = { BOUNDS(as_number) },
-      .judge = judge_row_count,
-      .rule = "the number of rows must be {range}" },
-    { .name = "expect_table_row_count_to_equal",
-      .arguments = { VALUE },
-      .judge = judge_row_count,
-      .rule = "the number of rows must be {value}" },
-    { .name = "expect_table_row_count_to_equal_other_table",
-      .arguments = { { "other_table_name", &as_table, REQUIRED, NULL } },
-      .judge = judge_other_row_count,
-      .rule = "the table must have as many rows as {other_table_name}" },
-    { .name = "unexpected_rows_expectation",
-      .arguments = { { "unexpected_rows_query", &as_query, REQUIRED, NULL } },
-      .judge = judge_unexpected_rows,
-      .rule = "no rows may come from {unexpected_rows_query}",
-      .remark = "`{batch}` stands for the rows being checked." },
-    { .name = "expect_query_results_to_match_comparison",
-      .arguments = { { "base_query", &as_query, REQUIRED, NULL },
-                     { "comparison_data_source_name", &as_source, REQUIRED, NULL },
-                     { "comparison_query", &as_query, REQUIRED, NULL },
-                     MOSTLY },
-      .judge = judge_comparison,
-      .rule = "the rows of {base_query} must match those of {comparison_query} on {comparison_data_source_name}",
-      .remark = "Rows match by position of column, in any order. The second query's rows must fit in the job's memory "
-                "budget." },
+const KindFamily *const kind_families[] = {
+    &gx_kinds,
+    NULL,
 };
 
-const size_t kind_count = G_N_ELEMENTS(kinds);
+static bool same_letters(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        a += strspn(a, "_");
+        b += strspn(b, "_");
+        if (g_ascii_tolower(*a) != g_ascii_tolower(*b) || !*a)
+            return !*a && !*b;
+    }
+}
+
+static bool same_name(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+static const Kind *search(const char *name, bool (*matches)(const char *, const char *))
+{
+    for (const KindFamily *const *family = kind_families; *family; family++)
+        for (size_t i = 0; i < (*family)->count; i++)
+            if (matches(name, (*family)->kinds[i].name))
+                return &(*family)->kinds[i];
+    return NULL;
+}
+
+static const char *nearest_name(const char *name)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const KindFamily *const *family = kind_families; *family; family++)
+        for (size_t i = 0; i < (*family)->count; i++)
+            g_ptr_array_add(names, (char *) (*family)->kinds[i].name);
+    g_ptr_array_add(names, NULL);
+    return words_nearest(name, (const char *const *) names->pdata);
+}
+
+const Kind *kind_find(const char *name, GError **error)
+{
+    const Kind *kind = search(name, same_name);
+    kind = kind ? kind : search(name, same_letters);
+    return kind ? kind
+                : fail_null(error, ERROR_NOT_FOUND, "unknown kind of check \"%s\"; the nearest known is \"%s\"", name,
+                            nearest_name(name));
+}

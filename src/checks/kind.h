@@ -46,9 +46,6 @@ struct Kind {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a declared name cannot take parentheses
 #define EACH_ARGUMENT(argument, kind) for (const Argument *argument = (kind)->arguments; (argument)->name; (argument)++)
 
-extern const Kind kinds[];
-extern const size_t kind_count;
-
 extern const ArgumentType as_anything, as_bound, as_columns, as_date_format, as_expression, as_flag, as_index,
     as_json_schema, as_list, as_match_on, as_multicolumn_skip, as_name, as_names, as_number, as_one_character, as_order,
     as_outlier_method, as_pair_skip, as_pairs, as_partition, as_pattern, as_patterns, as_positive, as_quantile_ranges,

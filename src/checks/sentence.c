@@ -1,7 +1,7 @@
 /* A kind's rule in words: filled in for one check, or with the arguments' names for the reference page. */
 #include "base/decimal.h"
 #include "base/words.h"
-#include "checks/kind.h"
+#include "checks/catalog.h"
 
 #include <string.h>
 
@@ -131,21 +131,28 @@ static void append_argument(GString *page, const Argument *argument)
                            argument->preset ? argument->preset : needs[argument->need]);
 }
 
+static void append_kind(GString *page, const Kind *kind)
+{
+    g_string_append_printf(page, "\n### %s\n\n", kind->name);
+    size_t start = page->len;
+    append_rule(page, kind, NULL);
+    page->str[start] = g_ascii_toupper(page->str[start]);
+    g_string_append_printf(page, ".%s%s%s\n\n| Argument | Value | |\n|---|---|---|\n",
+                           kind->needs_bound ? " It needs at least one bound." : "", kind->remark ? " " : "",
+                           kind->remark ? kind->remark : "");
+    EACH_ARGUMENT (argument, kind)
+        append_argument(page, argument);
+}
+
 char *kinds_reference(void)
 {
     GString *page = g_string_new(
         "# Kinds of check\n\n`assay kinds` prints this page from the catalog. Every kind also takes a "
         "[row condition](conditions.md), and\n[checks.md](checks.md) gives the rules that all of them share.\n");
-    for (const Kind *kind = kinds; kind < kinds + kind_count; kind++) {
-        g_string_append_printf(page, "\n## %s\n\n", kind->name);
-        size_t start = page->len;
-        append_rule(page, kind, NULL);
-        page->str[start] = g_ascii_toupper(page->str[start]);
-        g_string_append_printf(page, ".%s%s%s\n\n| Argument | Value | |\n|---|---|---|\n",
-                               kind->needs_bound ? " It needs at least one bound." : "", kind->remark ? " " : "",
-                               kind->remark ? kind->remark : "");
-        EACH_ARGUMENT (argument, kind)
-            append_argument(page, argument);
+    for (const KindFamily *const *family = kind_families; *family; family++) {
+        g_string_append_printf(page, "\n## %s\n", (*family)->title);
+        for (size_t i = 0; i < (*family)->count; i++)
+            append_kind(page, &(*family)->kinds[i]);
     }
     return g_string_free(page, FALSE);
 }

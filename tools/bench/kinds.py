@@ -128,7 +128,7 @@ def kind_line(rig: Rig, daemon: Daemon, kind: str, table: Table, repeats: int) -
 
 
 def every_kind(rig: Rig, small: Table, large: Table) -> Iterator[Line]:
-    known = set(re.findall(r"^## (\w+)$", command(rig, "kinds"), re.MULTILINE))
+    known = set(re.findall(r"^### (\w+)$", command(rig, "kinds"), re.MULTILINE))
     if strays := known ^ ARGUMENTS.keys():
         raise BenchError(f"`assay kinds` and the table in {__name__} differ in: {', '.join(sorted(strays))}")
     rig.warm(large)

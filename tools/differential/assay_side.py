@@ -20,7 +20,7 @@ def run_assay(*arguments: str, env: dict[str, str]) -> subprocess.CompletedProce
 
 
 def assay_catalog(program: Program) -> Catalog:
-    sections = program("kinds", env={}).stdout.split("\n## ")[1:]
+    sections = program("kinds", env={}).stdout.split("\n### ")[1:]
     return {section.split()[0]: re.findall(r"^\| `(\w+)`", section, re.MULTILINE) for section in sections}
 
 

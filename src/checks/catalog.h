@@ -1,0 +1,21 @@
+/* The catalog: every built-in kind of check, in one table for each family. */
+#pragma once
+
+#include "checks/kind.h"
+
+typedef struct {
+    const char *title; /* for the reference page */
+    const Kind *kinds;
+    size_t count;
+} KindFamily;
+
+extern const KindFamily gx_kinds;
+
+/* Ends with NULL. */
+extern const KindFamily *const kind_families[];
+
+/* Arguments that rows of several families have. */
+// clang-format off
+#define COLUMN { "column", &as_name, REQUIRED, NULL }
+#define MOSTLY { "mostly", &as_share, OPTIONAL, "1" }
+// clang-format on
