@@ -244,6 +244,13 @@ def test_a_partition_attached_during_a_scan_is_read_whole_or_not_at_all(parted):
     assert run.field("element_count")[0] in (ROWS, 2 * ROWS)
 
 
+@pytest.mark.parametrize("earlier_child", ["SELECT", "CREATE TABLE live.elder () INHERITS (live.t)"])
+def test_a_child_gained_during_a_scan_is_read_whole_or_not_at_all(live, earlier_child):
+    live.sql(f"{earlier_child}; CREATE TABLE live.fresh {COLUMNS} {SPARSE}; INSERT INTO live.fresh {FILL}")
+    run = run_with(live, lambda _: live.sql("ALTER TABLE live.fresh INHERIT live.t"))
+    assert run.field("element_count")[0] in (ROWS, 2 * ROWS)
+
+
 def test_a_partition_detached_during_a_scan_is_read_whole_or_not_at_all(parted):
     if not scans_in_ranges(parted):
         pytest.skip("DETACH PARTITION CONCURRENTLY came with PostgreSQL 14")

@@ -20,8 +20,7 @@ enum { MOST_PARTITIONS = 512, COLUMNS_A_STEP = 16, MOST_STEPS = 8 };
     "indisprimary AND attrelid = c.oid AND attnum = ANY (i.indkey)), c.oid FROM pg_class AS c WHERE c.oid = "          \
     "%s::regclass"
 #define DESCRIBE_FAMILY                                                                                                \
-    "WITH RECURSIVE family (oid) AS (SELECT %s::regclass::oid UNION SELECT inhrelid FROM pg_inherits, family "         \
-    "WHERE inhparent = family.oid) SELECT c.relkind, " PAGES " FROM family JOIN pg_class AS c USING (oid)"
+    FAMILY_OF("%s::regclass::oid") "SELECT c.relkind, " PAGES " FROM family JOIN pg_class AS c USING (oid)"
 enum { TABLE_KIND, TABLE_PAGES, TABLE_HAS_LONG_VALUES, TABLE_HAS_CHILDREN, TABLE_KEY, TABLE_OID };
 
 static char *plan_of(Asset *asset, Snapshot *snapshot, const char *sql, GError **error)

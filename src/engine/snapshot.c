@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "pg/sql.h"
 
+#include <string.h>
+
 #define MARK "SAVEPOINT assay"
 #define KEEP "RELEASE assay; " MARK
 #define UNDO "ROLLBACK TO assay"
@@ -202,16 +204,40 @@ void snapshot_discover(Snapshot *snapshot)
     run(snapshot, UNDO); /* a session hears of changes to the catalog only as it takes a lock that it does not hold */
 }
 
+static gint64 count_scans(const char *plan)
+{
+    gint64 count = 0;
+    for (const char *at = plan; (at = strstr(at, "\"Relation Name\": ")); at++)
+        count++;
+    return count;
+}
+
+/* No function gives the present children of a table that is not partitioned, but a plan does. */
+static bool has_new_children(Snapshot *snapshot, const char *table, guint32 oid)
+{
+    g_autofree char *explain = g_strconcat("EXPLAIN (FORMAT JSON, COSTS OFF) SELECT FROM ", table, NULL);
+    g_autofree char *count = g_strdup_printf(
+        FAMILY_OF("%u::oid") "SELECT count(*) FROM family JOIN pg_class USING (oid) WHERE relpersistence <> 't'", oid);
+    g_autoptr(Rows) plan = db_query(snapshot->db, explain, &snapshot->spoiled);
+    g_autoptr(Rows) known = plan ? db_query(snapshot->db, count, &snapshot->spoiled) : NULL;
+    return known && count_scans(rows_text(plan, 0, 0)) > rows_integer(known, 0, 0);
+}
+
 void snapshot_confirm_table(Snapshot *snapshot, const char *table, guint32 oid, bool is_partitioned)
 {
+    enum { IS_CHANGED, MAY_HAVE_CHILDREN };
     g_autofree char *name = sql_literal(table);
     g_autofree char *relations =
         g_strdup_printf(is_partitioned ? "SELECT relid FROM pg_partition_tree(%u::oid)" : "SELECT %u::oid", oid);
+    /* A first child updates its parent's row, which leaves a mark on the version that the snapshot sees. */
     g_autofree char *sql = g_strdup_printf(
-        "SELECT to_regclass(%s) IS DISTINCT FROM %u::oid OR bool_or(%s) FROM (%s) AS l (relation) " WITH_CATALOG, name,
-        oid, is_partitioned ? IS_STALE : IS_REPLACED, relations);
-    g_autoptr(Rows) changed = snapshot->spoiled ? NULL : db_query(snapshot->db, sql, &snapshot->spoiled);
-    if (changed && rows_flag(changed, 0, 0))
+        "SELECT to_regclass(%s) IS DISTINCT FROM %u::oid OR bool_or(%s), "
+        "bool_or(c.relkind = 'r' AND NOT c.relispartition AND (c.relhassubclass OR c.xmax::text <> '0')) "
+        "FROM (%s) AS l (relation) " WITH_CATALOG,
+        name, oid, is_partitioned ? IS_STALE : IS_REPLACED, relations);
+    g_autoptr(Rows) found = snapshot->spoiled ? NULL : db_query(snapshot->db, sql, &snapshot->spoiled);
+    if (found && (rows_flag(found, 0, IS_CHANGED) ||
+                  (rows_flag(found, 0, MAY_HAVE_CHILDREN) && has_new_children(snapshot, table, oid))))
         spoil_by_change(snapshot, table);
 }
 

@@ -10,6 +10,11 @@
 #include "base/source.h"
 #include "pg/pool.h"
 
+/* Opens a statement with `family`: the OIDs of a table and of all that inherit from it. */
+#define FAMILY_OF(oid)                                                                                                 \
+    "WITH RECURSIVE family (oid) AS (SELECT " oid " UNION SELECT inhrelid FROM pg_inherits, family "                   \
+    "WHERE inhparent = family.oid) "
+
 typedef struct {
     const Source *source;
     Pool *pool;
@@ -52,7 +57,8 @@ bool snapshot_settle(Snapshot *snapshot, bool may_read_elsewhere, GError **error
 void snapshot_discover(Snapshot *snapshot);
 
 /* After all reading of a table by its name. A lock stops neither the renaming of its schema nor the attaching of a
- * partition, and after either a statement reads other rows than the one before it did. That spoils the attempt. */
+ * partition or a child, and after either a statement reads other rows than the one before it did. That spoils the
+ * attempt. */
 void snapshot_confirm_table(Snapshot *snapshot, const char *table, guint32 oid, bool is_partitioned);
 
 /* Lets other connections join. On the first connection's thread. */
