@@ -9,6 +9,7 @@
 #include <string.h>
 
 enum { STATE_LENGTH = 5, STATE_BASE = 36, CANCEL_PATIENCE_MILLISECONDS = 300, SWOLLEN_BYTES = 128 << 10 };
+enum { COPY_MESSAGE_BYTES = 64 << 10 };
 
 struct Db {
     PGconn *connection;
@@ -197,15 +198,19 @@ static bool fail_lost(Db *db, GError **error)
     return fail_connection(db, "lost the connection to the database", error);
 }
 
-/* Sends what is unsent, and waits for more from the server. */
-static bool exchange(Db *db, GError **error)
+/* Given what PQflush() said: waits for room to send the rest, or for more from the server. */
+static bool await(Db *db, int unsent, GError **error)
 {
-    int unsent = PQflush(db->connection);
     if (unsent < 0)
         return fail_lost(db, error);
     if (stop_wait(db->stop, PQsocket(db->connection), unsent ? POLLIN | POLLOUT : POLLIN, -1, error) < 0)
         return abandon(db);
     return PQconsumeInput(db->connection) || fail_lost(db, error);
+}
+
+static bool exchange(Db *db, GError **error)
+{
+    return await(db, PQflush(db->connection), error);
 }
 
 static bool next_result(Db *db, PGresult **result, GError **error)
@@ -237,11 +242,16 @@ static bool fail_result(Db *db, const PGresult *result, GError **error)
     return false;
 }
 
+static bool starts_copy(const PGresult *result)
+{
+    return PQresultStatus(result) == PGRES_COPY_OUT || PQresultStatus(result) == PGRES_COPY_IN;
+}
+
 /* Reads to the end of what was sent, or to the start of a COPY. An error is always the last result. */
 static Rows *finish(Db *db, GError **error)
 {
     g_autoptr(Rows) last = NULL;
-    for (PGresult *result = NULL; PQresultStatus(last) != PGRES_COPY_OUT; last = result) {
+    for (PGresult *result = NULL; !starts_copy(last); last = result) {
         if (!next_result(db, &result, error))
             return NULL;
         if (!result)
@@ -332,6 +342,34 @@ bool db_copy_out(Db *db, const char *sql, CopyReceiver *receive, void *context, 
     }
     g_autoptr(Rows) end = finish(db, error);
     return end != NULL;
+}
+
+bool db_copy_begin(Db *db, const char *sql, GError **error)
+{
+    g_autoptr(Rows) start = db_query(db, sql, error);
+    return start != NULL;
+}
+
+bool db_copy_send(Db *db, const char *bytes, size_t length, GError **error)
+{
+    for (size_t sent = 0; sent < length; sent += COPY_MESSAGE_BYTES) {
+        if (!may_send(db, error))
+            return false;
+        if (PQputCopyData(db->connection, bytes + sent, (int) MIN(length - sent, COPY_MESSAGE_BYTES)) != 1)
+            return fail_lost(db, error);
+        for (int unsent; (unsent = PQflush(db->connection)) != 0;)
+            if (!await(db, unsent, error))
+                return false;
+    }
+    return true;
+}
+
+gint64 db_copy_end(Db *db, GError **error)
+{
+    if (!may_send(db, error) || !(PQputCopyEnd(db->connection, NULL) == 1 || fail_lost(db, error)))
+        return -1;
+    g_autoptr(Rows) end = finish(db, error);
+    return end ? g_ascii_strtoll(PQcmdTuples(end), NULL, 10) : -1;
 }
 
 static guint take_notifications(Db *db, GPtrArray *payloads)

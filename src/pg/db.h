@@ -78,5 +78,12 @@ bool db_script(Db *db, const char *sql, GError **error);
 typedef void CopyReceiver(const char *message, size_t length, void *context);
 bool db_copy_out(Db *db, const char *sql, CopyReceiver *receive, void *context, GError **error);
 
+/* A COPY ... FROM STDIN. Sending waits for the server, so nothing piles up here. The server's refusal of a row comes
+ * only at the end, which gives the number of rows taken, or -1. A connection left in mid-COPY is not reusable, and
+ * closing it takes every row back. */
+bool db_copy_begin(Db *db, const char *sql, GError **error);
+bool db_copy_send(Db *db, const char *bytes, size_t length, GError **error);
+gint64 db_copy_end(Db *db, GError **error);
+
 /* After LISTEN: waits up to this long, then adds the payloads that have come to the array of strings. */
 bool db_wait_notifications(Db *db, int milliseconds, GPtrArray *payloads, GError **error);
