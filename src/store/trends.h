@@ -1,0 +1,12 @@
+/* Reading a check's earlier runs, by the names of checks/series.h. The cost does not grow with the number of jobs. */
+#pragma once
+
+#include "base/doc.h"
+#include "store/store.h"
+
+enum { TREND_MAX_RUNS = 500 };
+
+/* The check's part in the last runs of its validation, passing or not, oldest first:
+ * [ { "job", "at", "validation": its V's position in that job, "status", "figure": a number or null } ].
+ * Empty if the names are unknown. */
+json_t *trends_of_check(Store *store, const char *series, const char *check, int runs, GError **error);
