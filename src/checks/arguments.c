@@ -1,7 +1,7 @@
 /* Holding a check's arguments against its row. */
 #include "base/error.h"
 #include "base/words.h"
-#include "checks/kind.h"
+#include "checks/threshold.h"
 
 #include <string.h>
 
@@ -10,12 +10,18 @@ const char *kind_name(const Kind *kind)
     return kind->name;
 }
 
-static const Argument *argument_find(const Kind *kind, const char *name)
+static const Argument *find_among(const Argument *arguments, const char *name)
 {
-    EACH_ARGUMENT (argument, kind)
+    for (const Argument *argument = arguments; argument->name; argument++)
         if (strcmp(argument->name, name) == 0)
             return argument;
     return NULL;
+}
+
+static const Argument *argument_find(const Kind *kind, const char *name)
+{
+    const Argument *own = find_among(kind->arguments, name);
+    return own ? own : find_among(threshold_arguments, name);
 }
 
 Holds kind_argument_holds(const Kind *kind, const char *argument)
@@ -63,9 +69,9 @@ static json_t *read_argument(const Argument *argument, json_t *value, GError **e
 
 static void refuse_unknown(const Kind *kind, const json_t *given, Place place, GPtrArray *problems)
 {
-    const char *names[KIND_MAX_ARGUMENTS + 3] = { "row_condition", "condition_parser" };
+    const char *names[KIND_MAX_ARGUMENTS + 5] = { "row_condition", "condition_parser", "warn_if", "error_if" };
     EACH_ARGUMENT (argument, kind)
-        names[2 + argument - kind->arguments] = argument->name;
+        names[4 + argument - kind->arguments] = argument->name;
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach ((json_t *) given, name, value)
@@ -101,6 +107,19 @@ bool check_asserts_nothing(const Check *check)
     return has_bounds && !bounded;
 }
 
+static void read_each(Check *check, const Argument *wanted, const json_t *given, const json_t *later, Place place,
+                      GPtrArray *problems)
+{
+    for (const Argument *argument = wanted; argument->name; argument++) {
+        if (json_object_get(later, argument->name))
+            continue;
+        g_autoptr(GError) error = NULL;
+        json_t *value = read_argument(argument, json_object_get(given, argument->name), &error);
+        if (json_object_set_new(check->arguments, argument->name, value) != 0)
+            problems_refuse(problems, place, "%s: %s", argument->name, error->message);
+    }
+}
+
 bool check_read_arguments(Check *check, const json_t *arguments, const json_t *later, Place place, GPtrArray *problems)
 {
     const Kind *kind = check->kind;
@@ -110,14 +129,8 @@ bool check_read_arguments(Check *check, const json_t *arguments, const json_t *l
 
     json_decref(check->arguments);
     check->arguments = json_object();
-    EACH_ARGUMENT (argument, kind) {
-        if (json_object_get(later, argument->name))
-            continue;
-        g_autoptr(GError) error = NULL;
-        json_t *value = read_argument(argument, json_object_get(arguments, argument->name), &error);
-        if (json_object_set_new(check->arguments, argument->name, value) != 0)
-            problems_refuse(problems, place, "%s: %s", argument->name, error->message);
-    }
+    read_each(check, kind->arguments, arguments, later, place, problems);
+    read_each(check, threshold_arguments, arguments, later, place, problems);
     if (problems->len > known_problems)
         return false;
 
@@ -129,9 +142,13 @@ bool check_read_arguments(Check *check, const json_t *arguments, const json_t *l
         problems_refuse(problems, place, "%s needs min_value or max_value", kind->name);
     if (problems->len > known_problems)
         return false;
+    thresholds_test(check, place, problems);
     if (check_asserts_nothing(check))
         problems_remark(problems, place, "%s asserts nothing: with no bound, set or threshold it only observes",
                         kind->name);
+    for (guint i = known_problems; i < problems->len; i++)
+        if (((const Problem *) problems->pdata[i])->refuses)
+            return false;
     return true;
 }
 

@@ -343,6 +343,7 @@ static const Kind kinds[] = {
     { .name = "unexpected_rows_expectation",
       .arguments = { { "unexpected_rows_query", &as_query, REQUIRED, NULL } },
       .judge = judge_unexpected_rows,
+      .counting = COUNTS_FAILURES,
       .rule = "no rows may come from {unexpected_rows_query}",
       .remark = "`{batch}` stands for the rows being checked." },
     { .name = "expect_query_results_to_match_comparison",

@@ -181,6 +181,7 @@ void judge_unexpected_rows(Trial *trial)
         json_array_append_new(samples, row_under_policy(trial, rows_text(first, row, 0)));
     trial_report(trial, "observed_value", json_integer(count));
     trial_report(trial, "details", json_pack("{so}", "unexpected_rows", samples));
+    trial_failures(trial, count, 0);
     trial_decide(trial, count == 0,
                  trial_text(trial, "it returned %s", count ? trial_keep(trial, words_count(count)) : "none"));
 }
@@ -196,6 +197,7 @@ void judge_comparison(Trial *trial)
     gint64 rows = MAX(overlap->totals[0], overlap->totals[1]);
     trial_report(trial, "unexpected_count", json_integer(rows - overlap->count));
     trial_report(trial, "unexpected_percent", tally_percent(rows - overlap->count, MAX(rows, 1)));
+    trial_failures(trial, rows - overlap->count, rows);
     trial->verdict.no_rows = rows == 0;
     trial_decide(trial, tally_meets_mostly(trial, overlap->count, rows),
                  trial_text(trial, "they returned %s and %s rows, with %s in common",

@@ -2,6 +2,7 @@
 #include "base/decimal.h"
 #include "base/words.h"
 #include "checks/catalog.h"
+#include "checks/threshold.h"
 
 #include <string.h>
 
@@ -111,6 +112,7 @@ char *check_rule(const Check *check)
     }
     if (check->condition)
         g_string_append_printf(sentence, " where %s", condition_words(check->condition));
+    thresholds_append_words(sentence, check);
     return g_string_free(sentence, FALSE);
 }
 

@@ -227,8 +227,8 @@ Check *check_read(const Spot *expectation)
     Spot kwargs = spot_key(expectation, "kwargs");
     if (json_is_null(kwargs.value))
         kwargs.value = NULL;
-    bool sound = read_kwargs(check, &kwargs, NULL);
-    return read_annotations(check, expectation, &kwargs) && sound ? g_steal_pointer(&check) : NULL;
+    bool sound = read_annotations(check, expectation, &kwargs);
+    return read_kwargs(check, &kwargs, NULL) && sound ? g_steal_pointer(&check) : NULL;
 }
 
 Check *check_resolve(Check *check, json_t *parameters, gint64 now, json_t *used, GError **error)
