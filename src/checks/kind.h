@@ -32,6 +32,9 @@ typedef struct {
 
 enum { KIND_MAX_ARGUMENTS = 11 };
 
+/* What warn_if and error_if can be held against. A kind with a working `mostly` counts a share without saying so. */
+typedef enum { COUNTS_NOTHING, COUNTS_FAILURES, COUNTS_SHARE } Counting;
+
 struct Kind {
     const char *name;
     Argument arguments[KIND_MAX_ARGUMENTS];
@@ -40,7 +43,8 @@ struct Kind {
     /* {name} is an argument's value, {name?yes|no} a choice on it, and {range} the bounds in words. */
     const char *rule;
     const char *remark; /* for the reference page */
-    bool needs_bound;   /* with no bounds it is refused, instead of only observing */
+    Counting counting;
+    bool needs_bound; /* with no bounds it is refused, instead of only observing */
 };
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a declared name cannot take parentheses

@@ -20,6 +20,7 @@
  *       "meta": { "status", "severity", "blocking": bool, "samples": the policy, "notes",
  *                 "rule": "ead must be 0 to 500 for at least 99% of rows",
  *                 "finding": "3 of 1,200 were not" or "it was 4.2"; null on an ERROR,
+ *                 "name": the check's own, if it has one, "failures": the count that thresholds judge, if any,
  *                 "asserts_nothing": true and "no_rows": true, where they hold } } */
 #pragma once
 

@@ -1,7 +1,7 @@
 #include "checks/trial.h"
 
 #include "base/error.h"
-#include "checks/kind.h"
+#include "checks/threshold.h"
 #include "pg/sql.h"
 
 typedef struct {
@@ -77,6 +77,13 @@ void trial_decide(Trial *trial, bool success, const char *finding)
     trial->verdict.success = success;
     g_free(trial->verdict.finding);
     trial->verdict.finding = g_strdup(finding);
+}
+
+void trial_failures(Trial *trial, gint64 failures, gint64 among)
+{
+    trial->verdict.counted = true;
+    trial->verdict.failures = failures;
+    trial->verdict.among = among;
 }
 
 void trial_report(Trial *trial, const char *field, json_t *value)
@@ -171,6 +178,8 @@ Verdict check_try(const Check *check, const Subject *subject, Samples samples, S
     }
     if (!trial.verdict.error)
         check->kind->judge(&trial);
+    if (trial_ready(&trial))
+        thresholds_apply(&trial);
 
     /* A verdict stands only on answers: one given while a question is open is thrown away. */
     if (!trial_ready(&trial)) {

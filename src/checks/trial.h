@@ -27,6 +27,10 @@ typedef struct {
     json_t *result; /* GX's fields */
     char *finding;
     bool no_rows;
+    bool only_warns; /* it did not hold, but by too little to block */
+    bool counted;    /* the next two are known */
+    gint64 failures;
+    gint64 among;
 } Verdict;
 
 /* Gives the verdict, or leaves it undecided having asked for more metrics. */
@@ -62,6 +66,9 @@ const char *trial_join_list(Trial *trial, const GPtrArray *texts, const char *se
 void trial_fail(Trial *trial, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool trial_ready(const Trial *trial);
 void trial_decide(Trial *trial, bool success, const char *finding);
+/* The count that warn_if and error_if judge, and the rows that it is a share of (0 if it is none). Without this, they
+ * are the result's unexpected_count, and its element_count less missing_count. */
+void trial_failures(Trial *trial, gint64 failures, gint64 among);
 /* Takes the value. */
 void trial_report(Trial *trial, const char *field, json_t *value);
 

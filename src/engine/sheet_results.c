@@ -29,14 +29,23 @@ static Status status_of(const Verdict *verdict)
     return verdict->success ? STATUS_PASS : STATUS_FAIL;
 }
 
+static Severity severity_of(const Entry *entry)
+{
+    return entry->verdict.only_warns && !entry->verdict.success ? MAX(entry->check->severity, SEVERITY_WARNING)
+                                                                : entry->check->severity;
+}
+
 static json_t *entry_meta(const Entry *entry, bool blocking)
 {
     const Check *check = entry->check;
     g_autofree char *rule = check_rule(check);
     json_t *meta = json_pack("{sssssbsssososo}", "status", status_names[status_of(&entry->verdict)], "severity",
-                             severity_names[check->severity], "blocking", blocking, "samples",
+                             severity_names[severity_of(entry)], "blocking", blocking, "samples",
                              samples_name(entry->samples), "notes", doc_new_text(check->notes), "rule",
                              doc_new_text(rule), "finding", doc_new_text(entry->verdict.finding));
+    doc_set_text(meta, "name", doc_get_text(check->meta, "name"));
+    if (entry->verdict.counted)
+        json_object_set_new(meta, "failures", json_integer(entry->verdict.failures));
     if (check_asserts_nothing(check))
         json_object_set_new(meta, "asserts_nothing", json_true());
     if (entry->verdict.no_rows)
@@ -101,7 +110,7 @@ json_t *sheet_results(const Sheet *sheet, gint64 now, const GError *failure)
     json_t *results = json_array();
     for (guint i = 0; i < sheet->entries->len; i++) {
         const Entry *entry = &g_array_index(sheet->entries, Entry, i);
-        bool blocking = entry->check->severity == SEVERITY_CRITICAL && sheet->validation->mode == MODE_BLOCK;
+        bool blocking = severity_of(entry) == SEVERITY_CRITICAL && sheet->validation->mode == MODE_BLOCK;
         Status own = status_of(&entry->verdict);
         status = blocking ? MAX(status, own) : status;
         passed += own == STATUS_PASS;
