@@ -10,6 +10,8 @@ typedef struct {
     const GPtrArray *query; /* a name, its value, the next name... */
     const char *authorization;
     const char *origin;
+    const char *accept;
+    const char *cookie;
     guint64 content_length;
     bool chunked;
 } RequestHead;

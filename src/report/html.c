@@ -3,9 +3,11 @@
 #include "base/embed.h"
 #include "report/printable.h"
 
+#include <pthread.h>
 #include <string.h>
 
 EMBED(report_style, "src/report/report.css");
+EMBED(console_style, "src/report/console.css");
 
 struct Html {
     GString *text;
@@ -15,8 +17,11 @@ static void add_escaped(GString *page, const char *text)
 {
     static const char special[] = "<>&\"'";
     static const char *const entities[] = { "&lt;", "&gt;", "&amp;", "&quot;", "&#39;" };
-    g_autofree char *printable = printable_text(text, "\r\n\t");
-    for (const char *at = printable; *at;) {
+    const char *at = text ? text : "";
+    while (g_ascii_isprint(*at))
+        at++;
+    g_autofree char *printable = *at ? printable_text(text, "\r\n\t") : NULL;
+    for (at = printable ? printable : text; at && *at;) {
         size_t plain = strcspn(at, special);
         g_string_append_len(page, at, (gssize) plain);
         at += plain;
@@ -41,29 +46,78 @@ void html_add_markup(Html *html, const char *markup, ...)
     g_string_append(html->text, markup);
 }
 
-/* Every job stores a copy, so the comments and the layout are left out. */
-static void add_style(GString *page)
+void html_open_link(Html *html, const char *path, const char *name)
 {
-    for (const char *at = report_style; *at; at++) {
+    g_autofree char *encoded = name ? g_uri_escape_string(name, NULL, FALSE) : NULL;
+    html_add(html, "<a href=\"%s%s\">", path, encoded);
+}
+
+void html_add_link(Html *html, const char *path, const char *name)
+{
+    html_open_link(html, path, name);
+    html_add(html, "%s</a>", name);
+}
+
+/* Every job stores a copy, so the comments and the layout are left out. */
+static void add_squeezed(GString *sheet, const char *source)
+{
+    for (const char *at = source; *at; at++) {
         if (at[0] == '/' && at[1] == '*')
             at = strstr(at, "*/") + 1;
         else if (!g_ascii_isspace(*at))
-            g_string_append_c(page, *at);
-        else if (!strchr("{};:,>", page->str[page->len - 1]) && !strchr("{}> \n", at[1]))
-            g_string_append_c(page, ' ');
+            g_string_append_c(sheet, *at);
+        else if (sheet->len && !strchr("{};:,>", sheet->str[sheet->len - 1]) && !strchr("{}> \n", at[1]))
+            g_string_append_c(sheet, ' ');
     }
 }
 
-Html *html_begin(const char *title)
+typedef struct {
+    char *text;
+    char *policy;
+} StyleSheet;
+
+static StyleSheet sheets[STYLE_COUNT];
+
+static void prepare_sheets(void)
 {
+    const char *const sources[] = { [STYLE_REPORT] = report_style, [STYLE_CONSOLE] = console_style };
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (Style style = 0; style < STYLE_COUNT; style++) {
+        add_squeezed(text, sources[style]);
+        guint8 digest[32];
+        gsize size = sizeof digest;
+        g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+        g_checksum_update(checksum, (const guchar *) text->str, (gssize) text->len);
+        g_checksum_get_digest(checksum, digest, &size);
+        g_autofree char *hash = g_base64_encode(digest, size);
+        sheets[style].text = g_strdup(text->str);
+        sheets[style].policy = g_strdup_printf("default-src 'none'; style-src 'sha256-%s'; base-uri 'none'", hash);
+    }
+}
+
+static const StyleSheet *sheet_of(Style style)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, prepare_sheets);
+    return &sheets[style];
+}
+
+const char *html_policy(Style style)
+{
+    return sheet_of(style)->policy;
+}
+
+Html *html_begin(const char *title, Style style)
+{
+    enum { USUAL_BYTES = 16 << 10 };
     Html *html = g_new0(Html, 1);
-    html->text = g_string_new(NULL);
+    html->text = g_string_sized_new(USUAL_BYTES);
     html_add(html,
              "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">"
-             "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">"
+             "<meta http-equiv=\"Content-Security-Policy\" content=\"%s\">"
              "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n<title>%s</title>\n<style>",
-             title);
-    add_style(html->text);
+             html_policy(style), title);
+    g_string_append(html->text, sheet_of(style)->text);
     html_add(html, "</style></head>\n<body>\n");
     return html;
 }

@@ -237,7 +237,7 @@ GBytes *report_render(const ReportJob *job, const json_t *results)
     g_autoptr(Story) story = story_read(results);
     g_autofree char *subject = subject_of(story);
     g_autofree char *title = g_strdup_printf("%s: %s", mark_looks[story->mark].word, subject);
-    Html *html = html_begin(title);
+    Html *html = html_begin(title, STYLE_REPORT);
     add_verdict(html, job, story, subject);
     html_add(html, "<main>\n");
     add_attention(html, story);
