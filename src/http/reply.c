@@ -31,6 +31,9 @@ static const struct {
 
 void reply_add_header(Reply *reply, const char *name, const char *value)
 {
+    for (guint i = 0; i < reply->headers->len; i += 2)
+        if (g_str_equal(reply->headers->pdata[i], name))
+            g_ptr_array_remove_range(reply->headers, i, 2);
     g_ptr_array_add(reply->headers, g_strdup(name));
     g_ptr_array_add(reply->headers, g_strdup(value));
 }

@@ -8,6 +8,7 @@ typedef enum {
     HTTP_CREATED = 201,
     HTTP_ACCEPTED = 202,
     HTTP_NO_CONTENT = 204,
+    HTTP_SEE_OTHER = 303,
     HTTP_BAD_REQUEST = 400,
     HTTP_UNAUTHORIZED = 401,
     HTTP_FORBIDDEN = 403,
@@ -41,6 +42,7 @@ Reply *reply_problem(HttpStatus status, const char *detail, const GPtrArray *pro
 /* The problems that refuse, or else the remarks, as a list of { "detail", "field", "file", "line" }. */
 json_t *reply_list_problems(const GPtrArray *problems, bool refusals);
 
+/* Replaces a header of that name. */
 void reply_add_header(Reply *reply, const char *name, const char *value);
 
 void reply_free(Reply *reply);

@@ -1,4 +1,4 @@
-/* The one table of routes. api/openapi.yaml describes the same ones, and a test holds the two together. */
+/* The one table of routes. api/openapi.yaml describes all but the pages, and a test holds the two together. */
 #pragma once
 
 #include "http/request.h"
@@ -13,6 +13,7 @@ typedef struct Route {
     const char *const *query; /* the parameters that it takes; ends with NULL, or is NULL */
     Role role;                /* the least that may use it */
     DefinitionKind kind;      /* for the handlers that suites and checkpoints share */
+    bool is_page;             /* of the console: no part of the API, and refused with a page */
     bool needs_no_token;
     bool takes_body;    /* of up to max_body bytes */
     bool needs_no_seat; /* answered however busy the daemon is */

@@ -33,7 +33,7 @@ static char *text_of(GBytes *page)
 
 static void the_writer_escapes_all_but_its_markup(G_GNUC_UNUSED void **state)
 {
-    Html *html = html_begin("</title>");
+    Html *html = html_begin("</title>", STYLE_REPORT);
     html_add(html, "<p title=\"%s\">%s %u</p>", "\"'", "<b>&amp; %s \033[2J \xff\n", 7U);
     g_autofree char *page = text_of(html_end(html));
     assert_non_null(strstr(page, "<title>&lt;/title&gt;</title>"));

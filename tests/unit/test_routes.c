@@ -55,6 +55,8 @@ static char *summarize_operation(const json_t *description, const Route *route, 
 static void each_route_is_described_with_its_role_and_query(void **state)
 {
     for (const Route *route = routes; route->method; route++) {
+        if (route->is_page)
+            continue;
         g_autofree char *method = g_ascii_strdown(route->method, -1);
         const json_t *operation =
             json_object_get(json_object_get(json_object_get(*state, "paths"), route->path), method);
@@ -73,8 +75,8 @@ static void nothing_else_is_described(void **state)
     json_object_foreach (json_object_get(*state, "paths"), path, item)
         described += json_object_size(item) - (json_object_get(item, "parameters") != NULL);
     size_t served = 0;
-    while (routes[served].method)
-        served++;
+    for (const Route *route = routes; route->method; route++)
+        served += !route->is_page;
     assert_int_equal(described, served);
 }
 
