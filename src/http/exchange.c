@@ -82,6 +82,8 @@ static Exchange *begin(const ExchangeContext *context, struct MHD_Connection *cl
                          .query = query,
                          .authorization = header(client, MHD_HTTP_HEADER_AUTHORIZATION),
                          .origin = header(client, MHD_HTTP_HEADER_ORIGIN),
+                         .accept = header(client, MHD_HTTP_HEADER_ACCEPT),
+                         .cookie = header(client, MHD_HTTP_HEADER_COOKIE),
                          .content_length = length ? g_ascii_strtoull(length, NULL, 10) : 0,
                          .chunked = header(client, MHD_HTTP_HEADER_TRANSFER_ENCODING) != NULL };
     g_autofree char *peer =
