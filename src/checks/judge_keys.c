@@ -19,24 +19,30 @@ static const Metric *ask_repeats(Trial *trial, const Scope *scope)
     const char *text = trial_join_list(trial, texts, ", ");
     bool single = scope->form == SAMPLE_VALUE;
     return trial_ask(trial, (Question){ .type = METRIC_REPEATS,
-                                        /* A single NULL key is left out by being NULL. */
-                                        .filter = single ? NULL : scope->filter,
+                                        .filter = single ? scope_filter_of_values(trial, scope) : scope->filter,
                                         .key = trial_join_list(trial, keys, ", "),
                                         .value = single ? text : trial_text(trial, "ROW(%s)::text", text),
                                         .counted = single ? ((const Column *) scope->columns->pdata[0])->sql : "*",
                                         .key_is_its_text = all_identified });
 }
 
+const Metric *tally_repeats(Trial *trial, const Scope *scope)
+{
+    const Metric *repeats = ask_repeats(trial, scope);
+    tally_decide_by(trial, scope, repeats);
+    return repeats;
+}
+
 void judge_unique(Trial *trial)
 {
     Scope scope = scope_of_column(trial);
-    tally_decide_by(trial, &scope, ask_repeats(trial, &scope));
+    tally_repeats(trial, &scope);
 }
 
 void judge_compound_unique(Trial *trial)
 {
     Scope scope = scope_of_columns(trial);
-    tally_decide_by(trial, &scope, ask_repeats(trial, &scope));
+    tally_repeats(trial, &scope);
 }
 
 static gint64 distinct_count(Trial *trial, const Scope *scope)

@@ -1,9 +1,9 @@
 /* Checks on the text of each value of one column. Those that PostgreSQL does slowly, or cannot do, are tested here. */
 #include "base/each.h"
+#include "checks/blame.h"
 #include "checks/judges.h"
 #include "checks/kind.h"
 #include "checks/operand.h"
-#include "checks/tally.h"
 #include "pg/sql.h"
 #include "values/date_format.h"
 #include "values/date_text.h"
@@ -49,53 +49,65 @@ static const char *matched_text(Trial *trial, const Column *column)
 }
 
 /* And citext ignores case. */
-static bool ignores_case(Trial *trial)
+static bool ignores_case(const Scope *scope)
 {
-    return is_of_type(trial_column(trial, trial_argument(trial, "column")), "citext");
+    return is_of_type(scope->columns->pdata[0], "citext");
 }
 
-static GPtrArray *regexes_written(Trial *trial)
-{
-    GPtrArray *patterns = patterns_written(trial, "regex", "regex_list");
-    for (guint i = 0; i < patterns->len && ignores_case(trial); i++)
-        patterns->pdata[i] = (char *) trial_text(trial, "(?i)%s", (const char *) patterns->pdata[i]);
-    return patterns;
-}
+typedef struct {
+    const GPtrArray *patterns;
+    bool all;
+    bool negated;
+} Matching;
 
-static void tally_matches(Trial *trial, const GPtrArray *patterns, const char *operator, const char * suffix)
+static const char *matches_sql(Trial *trial, const Scope *scope, Matching matching, const char *sign,
+                               const char *suffix)
 {
-    Scope scope = scope_of_column(trial);
-    const char *text = matched_text(trial, scope.columns->pdata[0]);
+    const char *text = matched_text(trial, scope->columns->pdata[0]);
     GPtrArray *matches = trial_list(trial);
-    EACH (const char, pattern, patterns)
-        g_ptr_array_add(matches, (char *) trial_text(trial, "%s %s %s%s", text, operator,
+    EACH (const char, pattern, matching.patterns)
+        g_ptr_array_add(matches, (char *) trial_text(trial, "%s %s %s%s", text, sign,
                                                      trial_keep(trial, sql_literal(pattern)), suffix));
-    tally_rows(trial, &scope,
-               trial_text(trial, "%s(%s)", is_negated(trial) ? "NOT " : "",
-                          trial_join_list(trial, matches, needs_all(trial) ? " AND " : " OR ")));
+    return trial_text(trial, "%s(%s)", matching.negated ? "NOT " : "",
+                      trial_join_list(trial, matches, matching.all ? " AND " : " OR "));
 }
 
 void judge_like(Trial *trial)
 {
+    Scope scope = scope_of_column(trial);
     const char *escape = doc_text(trial_argument(trial, "escape"));
-    tally_matches(trial, patterns_written(trial, "like_pattern", "like_pattern_list"),
-                  ignores_case(trial) ? "ILIKE" : "LIKE",
-                  escape ? trial_text(trial, " ESCAPE %s", trial_keep(trial, sql_literal(escape))) : "");
+    Matching matching = { patterns_written(trial, "like_pattern", "like_pattern_list"), needs_all(trial),
+                          is_negated(trial) };
+    tally_rows(trial, &scope,
+               matches_sql(trial, &scope, matching, ignores_case(&scope) ? "ILIKE" : "LIKE",
+                           escape ? trial_text(trial, " ESCAPE %s", trial_keep(trial, sql_literal(escape))) : ""));
 }
 
-/* `make` is called only for a test that no other check has asked for. */
-static void tally_tested(Trial *trial, const char *(*text_of)(Trial *, const Column *), ValueTest (*make)(Trial *))
+/* Checks that give a test the same name share it. The first to ask must give the metric its test. */
+static Metric *ask_tested(Trial *trial, const Scope *scope, const char *text, const char *name)
+{
+    const Column *column = scope->columns->pdata[0];
+    return trial_ask(trial, (Question){ .type = METRIC_TEST,
+                                        .filter = scope_filter_of_values(trial, scope),
+                                        .value = text,
+                                        .counted = column->sql,
+                                        .test_name = name });
+}
+
+static bool lacks_test(const Trial *trial, const Metric *metric)
+{
+    return !trial->verdict.error && !trial->on_hold && !metric->test.judge;
+}
+
+static void tally_tested(Trial *trial, ValueTest (*make)(Trial *))
 {
     Scope scope = scope_of_column(trial);
-    const Column *column = scope.columns->pdata[0];
     g_autoptr(json_t) asked = json_copy(trial->check->arguments);
     json_object_del(asked, "mostly");
     const char *name =
         trial_text(trial, "%s %s", trial->check->kind->name, trial_keep(trial, doc_dump(asked, DOC_CANONICAL)));
-    Metric *bad = trial_ask(
-        trial,
-        (Question){ .type = METRIC_TEST, .value = text_of(trial, column), .counted = column->sql, .test_name = name });
-    if (!trial->verdict.error && !bad->test.judge)
+    Metric *bad = ask_tested(trial, &scope, operand_text(trial, scope.columns->pdata[0]), name);
+    if (lacks_test(trial, bad))
         bad->test = make(trial);
     tally_decide_by(trial, &scope, bad);
 }
@@ -125,14 +137,13 @@ static ValueVerdict search_value(const void *state, const char *text, size_t len
     return search->if_settled == VALUE_GOOD ? VALUE_BAD : VALUE_GOOD;
 }
 
-static ValueTest make_search(Trial *trial)
+static ValueTest make_search(Trial *trial, Matching matching)
 {
     Search *search = g_new(Search, 1);
     search->patterns = g_ptr_array_new_with_free_func((GDestroyNotify) pattern_free);
-    search->decisive = needs_all(trial) ? PATTERN_ABSENT : PATTERN_FOUND;
-    search->if_settled = needs_all(trial) || is_negated(trial) ? VALUE_BAD : VALUE_GOOD;
-    const GPtrArray *patterns = regexes_written(trial);
-    EACH (const char, written, patterns) {
+    search->decisive = matching.all ? PATTERN_ABSENT : PATTERN_FOUND;
+    search->if_settled = matching.all != matching.negated ? VALUE_BAD : VALUE_GOOD;
+    EACH (const char, written, matching.patterns) {
         Pattern *pattern = trial->verdict.error ? NULL : pattern_compile(written, &trial->verdict.error);
         if (pattern)
             g_ptr_array_add(search->patterns, pattern);
@@ -140,18 +151,62 @@ static ValueTest make_search(Trial *trial)
     return (ValueTest){ search_value, search, search_free };
 }
 
-void judge_regex(Trial *trial)
+/* NULL if the server has no way to say one of the patterns. */
+static const char *search_sql(Trial *trial, const Scope *scope, Matching matching, GError **error)
 {
+    GPtrArray *patterns = trial_list(trial);
+    EACH (const char, written, matching.patterns) {
+        char *pattern = pattern_for_postgresql(written, error);
+        if (!pattern)
+            return NULL;
+        g_ptr_array_add(patterns, (char *) trial_keep(trial, pattern));
+    }
+    matching.patterns = patterns;
+    return matches_sql(trial, scope, matching, "~", "");
+}
+
+static void search_here(Trial *trial, const Scope *scope, Matching matching)
+{
+    const Column *column = scope->columns->pdata[0];
+    const char *name = trial_text(trial, "search %d %d", matching.all, matching.negated);
+    EACH (const char, pattern, matching.patterns)
+        name = trial_join(trial, name, " ", trial_keep(trial, sql_literal(pattern)));
+    Metric *bad = ask_tested(trial, scope, matched_text(trial, column), name);
+    if (lacks_test(trial, bad))
+        bad->test = make_search(trial, matching);
+    gint64 nulls = scope->filter ? 0 : scope->rows - trial_count_values(trial, column->sql);
+    if (!trial_ready(trial))
+        return;
+
+    Culprits culprits = blame_of_metric(trial, bad);
+    if (!scope->filter)
+        culprits.predicate = trial_join(trial, trial->condition, " AND ", column_is_null(trial, column));
+    culprits.count += nulls;
+    tally_decide_on(trial, scope, bad, culprits);
+    const char *holds = culprits.count ? search_sql(trial, scope, matching, NULL) : NULL;
+    if (holds)
+        blame_report_query(trial, trial_join(trial, trial->condition, " AND ", scope_unexpected(trial, scope, holds)));
+}
+
+void tally_search(Trial *trial, const Scope *scope, const GPtrArray *patterns, bool all, bool negated)
+{
+    GPtrArray *cased = trial_list(trial);
+    EACH (const char, pattern, patterns)
+        g_ptr_array_add(cased, (char *) trial_join(trial, ignores_case(scope) ? "(?i)" : NULL, "", pattern));
+    Matching matching = { cased, all, negated };
     if (!trial->subject->values_stay_on_server) {
-        tally_tested(trial, matched_text, make_search);
+        search_here(trial, scope, matching);
         return;
     }
-    GPtrArray *patterns = regexes_written(trial);
-    for (guint i = 0; i < patterns->len && !trial->verdict.error; i++)
-        patterns->pdata[i] =
-            (char *) trial_keep(trial, pattern_for_postgresql(patterns->pdata[i], &trial->verdict.error));
-    if (!trial->verdict.error)
-        tally_matches(trial, patterns, "~", "");
+    const char *holds = trial->verdict.error ? NULL : search_sql(trial, scope, matching, &trial->verdict.error);
+    if (holds)
+        tally_rows(trial, scope, holds);
+}
+
+void judge_regex(Trial *trial)
+{
+    Scope scope = scope_of_column(trial);
+    tally_search(trial, &scope, patterns_written(trial, "regex", "regex_list"), needs_all(trial), is_negated(trial));
 }
 
 static ValueVerdict test_date_format(const void *format, const char *text, size_t length)
@@ -167,7 +222,7 @@ static ValueTest make_date_format(Trial *trial)
 
 void judge_date_format(Trial *trial)
 {
-    tally_tested(trial, operand_text, make_date_format);
+    tally_tested(trial, make_date_format);
 }
 
 static ValueVerdict test_date_text(const void *today, const char *text, size_t length)
@@ -182,7 +237,7 @@ static ValueTest make_date_text(Trial *trial)
 
 void judge_date_text(Trial *trial)
 {
-    tally_tested(trial, operand_text, make_date_text);
+    tally_tested(trial, make_date_text);
 }
 
 static ValueVerdict test_json(const void *schema, const char *text, size_t length)
@@ -203,5 +258,5 @@ static ValueTest make_json(Trial *trial)
 
 void judge_json(Trial *trial)
 {
-    tally_tested(trial, operand_text, make_json);
+    tally_tested(trial, make_json);
 }

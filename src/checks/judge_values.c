@@ -1,10 +1,10 @@
 /* Checks on each value of one column, in SQL. */
 #include "base/decimal.h"
 #include "base/each.h"
+#include "checks/blame.h"
 #include "checks/judges.h"
 #include "checks/kind.h"
 #include "checks/statistic.h"
-#include "checks/tally.h"
 #include "pg/sql.h"
 
 #include <string.h>
@@ -23,11 +23,7 @@ void judge_null(Trial *trial)
 void judge_not_null(Trial *trial)
 {
     Scope scope = scope_of_all_rows(trial, trial_column(trial, trial_argument(trial, "column")));
-    gint64 nulls = scope.rows - trial_count_values(trial, column_of(&scope)->sql);
-    json_t *samples = json_array();
-    for (gint64 i = 0; i < MIN(nulls, SAMPLE_COUNT) && trial->samples != SAMPLES_NONE; i++)
-        json_array_append_new(samples, json_null());
-    tally_decide(trial, &scope, nulls, samples);
+    tally_nulls(trial, &scope);
 }
 
 void judge_between(Trial *trial)
@@ -109,18 +105,26 @@ void judge_not_in_set(Trial *trial)
     tally_rows(trial, &scope, trial_text(trial, "%s IS NOT TRUE", in_value_set(trial, column_of(&scope))));
 }
 
-static const char *ordering(Trial *trial)
+static void add_input(Trial *trial, GPtrArray *inputs, GPtrArray *markers, const char *sql)
 {
-    GPtrArray *names = trial_list(trial);
+    g_ptr_array_add(markers, (char *) trial_text(trial, "{%u}", inputs->len));
+    g_ptr_array_add(inputs, (char *) sql);
+}
+
+/* Adds what rows are ordered by to a window's inputs. The key, or else storage order, settles ties, so that every
+ * reading finds the same rows. */
+static const char *ordering(Trial *trial, GPtrArray *inputs)
+{
+    GPtrArray *markers = trial_list(trial);
     size_t index = 0;
     json_t *name = NULL;
     json_array_foreach (trial_argument(trial, "order_by"), index, name)
-        g_ptr_array_add(names, (char *) operand_of(trial, trial_column(trial, name)).sql);
-    if (!names->len) {
-        EACH (const Column, column, trial->subject->shape->key)
-            g_ptr_array_add(names, column->sql);
-    }
-    return names->len ? trial_text(trial, "ORDER BY %s", trial_join_list(trial, names, ", ")) : "";
+        add_input(trial, inputs, markers, operand_of(trial, trial_column(trial, name)).sql);
+    EACH (const Column, column, trial->subject->shape->key)
+        add_input(trial, inputs, markers, column->sql);
+    if (!trial->subject->shape->key->len)
+        add_input(trial, inputs, markers, "row_number() OVER ()");
+    return trial_join_list(trial, markers, ", ");
 }
 
 /* In a raw table "9" does not come after "10", so text that is all numbers is ordered as numbers. */
@@ -135,34 +139,42 @@ static Operand operand_to_order(Trial *trial, const Scope *scope)
     return numbers == scope->considered ? number : operand;
 }
 
+/* Of the inputs, {0} is whether the row is looked at, and {1} its value. */
+static const char *out_of_order(Trial *trial, const char *window)
+{
+    return trial_text(trial, "{0} AND ({1} IS NULL OR NOT {1} %s%s lag({1}) OVER (%s))",
+                      trial->check->kind->variant == INCREASING ? ">" : "<", trial_flag(trial, "strictly") ? "" : "=",
+                      window);
+}
+
 void judge_ordered(Trial *trial)
 {
     Scope scope = scope_of_column(trial);
     Operand operand = operand_to_order(trial, &scope);
-    const char *order = ordering(trial);
-    const char *sample = sample_sql(trial, scope.columns, scope.form);
+    const char *considered = trial_join(trial, trial->condition, " AND ", scope.filter);
     /* NaN and unreadable text have no place in the order: they are unexpected, and then stepped over. */
-    const char *unordered =
-        trial_text(trial, family_has_nan(operand.family) ? "%s = 'NaN'" : "%s IS NULL", operand.sql);
-    const char *value = trial_text(trial, "CASE WHEN %s THEN NULL ELSE %s END", unordered, operand.sql);
-    const char *numbered = trial_text(trial, "SELECT %s AS sample, %s AS value, row_number() OVER (%s) AS position %s",
-                                      sample ? sample : "NULL", value, order, trial_from(trial, scope.filter));
-    bool may_be_unordered = family_has_nan(operand.family) || operand.read_from_text;
-    const char *sql = trial_text(trial,
-                                 "SELECT sample, count(*) OVER () FROM (SELECT *, lag(value) OVER (%s) AS previous "
-                                 "FROM (%s) AS numbered) AS steps "
-                                 "WHERE value IS NULL OR NOT value %s%s previous ORDER BY position LIMIT %d",
-                                 may_be_unordered ? "PARTITION BY value IS NULL ORDER BY position" : "", numbered,
-                                 trial->check->kind->variant == INCREASING ? ">" : "<",
-                                 trial_flag(trial, "strictly") ? "" : "=", SAMPLE_COUNT);
-    const Rows *steps =
-        trial_ask(trial, (Question){ .type = METRIC_QUERY, .value = sql, .in_storage_order = !*order })->rows;
+    const char *value =
+        family_has_nan(operand.family) ? trial_text(trial, "nullif(%s, 'NaN')", operand.sql) : operand.sql;
+    GPtrArray *inputs = trial_list(trial);
+    g_ptr_array_add(inputs, (char *) trial_text(trial, "(%s)", considered));
+    g_ptr_array_add(inputs, (char *) trial_text(trial, "CASE WHEN %s THEN %s END", considered, value));
+    const char *order = ordering(trial, inputs);
+    Culprits culprits = { .window =
+                              out_of_order(trial, trial_text(trial, "PARTITION BY {1} IS NULL ORDER BY %s", order)),
+                          .inputs = inputs,
+                          .in_storage_order = !trial->subject->shape->key->len };
+
+    /* The count reads only the rows that it looks at. If all of those have a value, it may need no sorting. */
+    Culprits counted = culprits;
+    bool comes_in_order = culprits.in_storage_order && !json_array_size(trial_argument(trial, "order_by"));
+    if (!family_has_nan(operand.family) && !operand.read_from_text)
+        counted.window = out_of_order(trial, comes_in_order ? "" : trial_text(trial, "ORDER BY %s", order));
+    const Rows *steps = blame_ask_window(trial, &scope, &counted, trial_from(trial, scope.filter), order);
     if (!trial_ready(trial))
         return;
-    json_t *samples = json_array();
-    for (int row = 0; sample && row < rows_count(steps); row++)
-        json_array_append_new(samples, cell_under_policy(trial, column_of(&scope), rows_text(steps, row, 0), 0));
-    tally_decide(trial, &scope, rows_count(steps) ? rows_integer(steps, 0, 1) : 0, samples);
+    culprits.count = rows_count(steps) ? rows_integer(steps, 0, BLAMED_COUNT) : 0;
+    tally_decide(trial, &scope, culprits.count, blame_take_window(trial, &scope, steps));
+    blame_rows(trial, culprits);
 }
 
 /* Values must lie from `low` less the margin to `high` plus it. */

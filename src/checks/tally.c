@@ -3,8 +3,10 @@
 #include "base/decimal.h"
 #include "base/each.h"
 #include "base/words.h"
+#include "checks/blame.h"
 #include "checks/kind.h"
 #include "checks/operand.h"
+#include "pg/sql.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -53,29 +55,33 @@ Scope scope_of_columns(Trial *trial)
     return scope;
 }
 
-const Metric *tally_ask(Trial *trial, const Scope *scope, const char *holds)
+const char *scope_unexpected(Trial *trial, const Scope *scope, const char *holds)
 {
     /* Most rows hold, and for them the test ends there. */
-    const char *unexpected = trial_join(trial, trial_text(trial, "(%s) IS NOT TRUE", holds), " AND ", scope->filter);
+    return trial_join(trial, trial_text(trial, "(%s) IS NOT TRUE", holds), " AND ", scope->filter);
+}
+
+const Metric *tally_ask(Trial *trial, const Scope *scope, const char *holds)
+{
+    const char *unexpected = scope_unexpected(trial, scope, holds);
     const char *sample = scope->columns->len ? sample_sql(trial, scope->columns, scope->form) : NULL;
-    const GPtrArray *key = trial->subject->shape->key;
-    bool names_rows = sample && key->len && trial->key_samples != SAMPLES_NONE;
-    return trial_ask(trial, (Question){ .type = METRIC_COUNT,
-                                        .filter = unexpected,
-                                        .sample = sample,
-                                        .sample_key = names_rows ? sample_sql(trial, key, SAMPLE_OBJECT) : NULL });
+    const char *key = blame_key_sql(trial);
+    return trial_ask(
+        trial,
+        (Question){ .type = METRIC_COUNT, .filter = unexpected, .sample = sample, .sample_key = sample ? key : NULL });
 }
 
 void tally_name_rows(Trial *trial, const Metric *unexpected)
 {
-    if (!unexpected->sample_keys->len)
+    if (!trial_ready(trial))
         return;
-    Trial keyed = *trial;
-    keyed.samples = trial->key_samples;
-    json_t *keys = json_array();
-    EACH (const char, key, unexpected->sample_keys)
-        json_array_append_new(keys, sample_under_policy(&keyed, trial->subject->shape->key, SAMPLE_OBJECT, key));
-    trial_report(trial, "partial_unexpected_index_list", keys);
+    blame_report_keys(trial, unexpected->sample_keys);
+    blame_rows(trial, blame_of_metric(trial, unexpected));
+}
+
+const char *scope_filter_of_values(Trial *trial, const Scope *scope)
+{
+    return g_strcmp0(scope->filter, column_is_not_null(trial, scope->columns->pdata[0])) == 0 ? NULL : scope->filter;
 }
 
 bool tally_meets_mostly(const Trial *trial, gint64 good, gint64 considered)
@@ -188,16 +194,87 @@ void tally_decide(Trial *trial, const Scope *scope, gint64 unexpected, json_t *s
                  finding(trial, unexpected, scope->considered));
 }
 
-void tally_decide_by(Trial *trial, const Scope *scope, const Metric *unexpected)
+/* The rows that hold one of the metric's sampled texts. */
+static const char *holds_a_sample(Trial *trial, const Metric *metric)
 {
+    GPtrArray *texts = trial_list(trial);
+    EACH (const char, sample, metric->samples)
+        g_ptr_array_add(texts, (char *) trial_keep(trial, sql_cells(sample)));
+    if (!texts->len)
+        return NULL;
+    const Question *question = &metric->question;
+    const char *among = trial_text(trial, "%s IN (%s)", question->value, trial_join_list(trial, texts, ", "));
+    return trial_join(trial, question->filter, " AND ", among);
+}
+
+/* Samples that came without their keys are fetched once more, with them. All checks share one scan for this. NULL if
+ * that finds fewer than there were, as it does for a value too long to be kept whole. */
+static json_t *samples_with_keys(Trial *trial, const Scope *scope, const char *filter, gint64 unexpected)
+{
+    const Metric *named = trial_ask(trial, (Question){ .type = METRIC_COUNT,
+                                                       .filter = filter,
+                                                       .sample = blame_sample_sql(trial, scope),
+                                                       .sample_key = blame_key_sql(trial) });
+    if (!trial_ready(trial) || named->samples->len < MIN(unexpected, SAMPLE_COUNT))
+        return NULL;
+    json_t *samples = json_array();
+    EACH (const char, sample, named->samples)
+        json_array_append_new(samples, blame_sample(trial, scope, sample));
+    blame_report_keys(trial, named->sample_keys);
+    return samples;
+}
+
+static json_t *name_samples(Trial *trial, const Scope *scope, const Metric *metric, const Culprits *culprits)
+{
+    const Question *question = &metric->question;
+    if (question->type == METRIC_REPEATS && !question->key_is_its_text) {
+        const Rows *rows = blame_ask_window(trial, scope, culprits, trial_from(trial, NULL), "{0}");
+        return trial_ready(trial) ? blame_take_window(trial, scope, rows) : NULL;
+    }
+    const char *sampled = question->type == METRIC_COUNT ? NULL : holds_a_sample(trial, metric);
+    const char *filter = trial_text(trial, "(%s)", trial_join(trial, sampled, " OR ", culprits->predicate));
+    return samples_with_keys(trial, scope, filter, culprits->count);
+}
+
+void tally_decide_on(Trial *trial, const Scope *scope, const Metric *metric, Culprits culprits)
+{
+    bool lacks_keys = blame_key(trial)->len && metric->sample_keys->len < MIN(culprits.count, SAMPLE_COUNT);
     if (!trial_ready(trial))
         return;
-    json_t *samples = json_array();
-    for (guint i = 0; trial->samples != SAMPLES_NONE && i < unexpected->samples->len; i++)
-        json_array_append_new(samples,
-                              sample_under_policy(trial, scope->columns, scope->form, unexpected->samples->pdata[i]));
-    tally_decide(trial, scope, unexpected->count, samples);
-    tally_name_rows(trial, unexpected);
+    json_t *samples = lacks_keys ? name_samples(trial, scope, metric, &culprits) : NULL;
+    if (!samples) {
+        samples = json_array();
+        for (guint i = 0; trial->samples != SAMPLES_NONE && i < metric->samples->len; i++)
+            json_array_append_new(samples,
+                                  sample_under_policy(trial, scope->columns, scope->form, metric->samples->pdata[i]));
+        blame_report_keys(trial, metric->sample_keys);
+    }
+    tally_decide(trial, scope, culprits.count, samples);
+    blame_rows(trial, culprits);
+}
+
+void tally_decide_by(Trial *trial, const Scope *scope, const Metric *unexpected)
+{
+    if (trial_ready(trial))
+        tally_decide_on(trial, scope, unexpected, blame_of_metric(trial, unexpected));
+}
+
+void tally_nulls(Trial *trial, const Scope *scope)
+{
+    const Column *column = scope->columns->pdata[0];
+    gint64 nulls = scope->rows - trial_count_values(trial, column->sql);
+    const char *is_null = column_is_null(trial, column);
+    bool has_key = blame_key(trial)->len;
+    if (!trial_ready(trial))
+        return;
+    json_t *samples = nulls && has_key ? samples_with_keys(trial, scope, is_null, nulls) : NULL;
+    if (!samples) {
+        samples = json_array();
+        for (gint64 i = 0; i < MIN(nulls, SAMPLE_COUNT) && trial->samples != SAMPLES_NONE; i++)
+            json_array_append_new(samples, json_null());
+    }
+    tally_decide(trial, scope, nulls, samples);
+    blame_rows(trial, (Culprits){ .predicate = trial_join(trial, trial->condition, " AND ", is_null), .count = nulls });
 }
 
 void tally_rows(Trial *trial, const Scope *scope, const char *holds)
