@@ -129,7 +129,8 @@ Operand operand_as_moment(Trial *trial, Operand operand)
     g_autofree char *entries = doc_dump(dictionary, DOC_COMPACT);
     return from_text(operand, FAMILY_TIMESTAMPTZ, "timestamptz",
                      trial_text(trial, "(CASE WHEN %s THEN %s ELSE %s::jsonb ->> %s END)::timestamptz", is_plain, text,
-                                trial_keep(trial, sql_cells(entries)), text));
+                                trial_keep(trial, (json_object_size(dictionary) ? sql_cells : sql_literal)(entries)),
+                                text));
 }
 
 static Operand boolean_from_text(Trial *trial, Operand operand)

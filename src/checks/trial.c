@@ -196,5 +196,6 @@ void verdict_clear(Verdict *verdict)
     g_clear_error(&verdict->error);
     json_decref(verdict->result);
     g_free(verdict->finding);
+    g_clear_pointer(&verdict->culprits, culprits_free);
     *verdict = (Verdict){ 0 };
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "checks/check.h"
-#include "checks/metric.h"
+#include "checks/culprits.h"
 
 /* The rows being checked, and what is known of them. */
 typedef struct {
@@ -13,11 +13,13 @@ typedef struct {
     const char *from;  /* a table, or a query in parentheses with its alias */
     const char *where; /* may be NULL */
     bool is_table;
+    bool is_file;
     bool is_utf8;
     bool values_stay_on_server;
     int server_major;
     gint64 now;
     Ledger *ledger;
+    const json_t *index_columns; /* the validation's names for the columns that name a row; may be NULL */
 } Subject;
 
 typedef struct {
@@ -31,6 +33,7 @@ typedef struct {
     bool counted;    /* the next two are known */
     gint64 failures;
     gint64 among;
+    Culprits *culprits; /* NULL unless it is a row check */
 } Verdict;
 
 /* Gives the verdict, or leaves it undecided having asked for more metrics. */
