@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/words.h"
 #include "checks/threshold.h"
+#include "pg/sql.h"
 
 #include <string.h>
 
@@ -138,6 +139,8 @@ bool check_read_arguments(Check *check, const json_t *arguments, const json_t *l
     if (!bounds_test_order(json_object_get(check->arguments, "min_value"),
                            json_object_get(check->arguments, "max_value"), &error))
         problems_refuse(problems, place, "min_value and max_value: %s", error->message);
+    else if (kind->test && !kind->test(check->arguments, &error))
+        problems_refuse(problems, place, "%s", error->message);
     else if (check_asserts_nothing(check) && kind->needs_bound)
         problems_refuse(problems, place, "%s needs min_value or max_value", kind->name);
     if (problems->len > known_problems)
@@ -150,6 +153,17 @@ bool check_read_arguments(Check *check, const json_t *arguments, const json_t *l
         if (((const Problem *) problems->pdata[i])->refuses)
             return false;
     return true;
+}
+
+bool check_needs_table(const Check *check)
+{
+    EACH_ARGUMENT (argument, check->kind) {
+        const char *sql = argument->type->holds == HOLDS_SQL ? doc_get_text(check->kwargs, argument->name) : NULL;
+        g_autofree char *without = sql ? sql_replace(sql, "{batch}", "") : NULL;
+        if (g_strcmp0(sql, without) != 0)
+            return true;
+    }
+    return !check->kind->stands_alone;
 }
 
 const char *check_other_source(const Check *check)

@@ -2,6 +2,7 @@
 #include "base/each.h"
 #include "base/words.h"
 #include "checks/judges.h"
+#include "checks/kind.h"
 #include "checks/statistic.h"
 #include "checks/tally.h"
 #include "checks/type_names.h"
@@ -163,10 +164,11 @@ static const char *query_on_batch(Trial *trial, const char *argument)
                       trial_from(trial, NULL), trial_keep(trial, sql_replace(query, "{batch}", "assay_batch")));
 }
 
-void judge_unexpected_rows(Trial *trial)
+/* The query is the kind's first argument. */
+void judge_no_rows(Trial *trial)
 {
     enum { LONGEST_ROW = 100 * SAMPLE_CHARACTERS };
-    const char *query = query_on_batch(trial, "unexpected_rows_query");
+    const char *query = query_on_batch(trial, trial->check->kind->arguments[0].name);
     const Rows *counted = trial_query(trial, "SELECT count(*) FROM (%s) AS assay_row", query);
     if (!trial_ready(trial))
         return;

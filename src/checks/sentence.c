@@ -13,7 +13,8 @@ static void append_value(GString *sentence, const json_t *value)
     enum { LARGEST_YEAR = 9999 };
     if (json_is_array(value) && json_array_size(value)) {
         for (size_t i = 0; i < MIN(json_array_size(value), LISTED_MEMBERS); i++) {
-            g_autofree char *member = doc_display(json_array_get(value, i));
+            const json_t *name = json_object_get(json_array_get(value, i), "name");
+            g_autofree char *member = doc_display(name ? name : json_array_get(value, i));
             g_string_append_printf(sentence, "%s%s", i ? ", " : "", member);
         }
         if (json_array_size(value) > LISTED_MEMBERS)
@@ -71,12 +72,15 @@ static void append_quantiles(GString *sentence, const json_t *quantile_ranges)
 static void append_slot(GString *sentence, const char *slot, const json_t *arguments)
 {
     g_auto(GStrv) parts = g_strsplit_set(slot, "?|", 3);
-    const json_t *value = json_object_get(arguments, parts[0]);
+    g_auto(GStrv) names = g_strsplit(parts[0], "/", 2);
+    const json_t *value = json_object_get(arguments, names[0]);
+    if (json_is_null(value) && names[1])
+        value = json_object_get(arguments, names[1]);
     bool is_range = strcmp(slot, "range") == 0;
     if (parts[1])
         g_string_append(sentence, parts[json_is_true(value) ? 1 : 2]);
     else if (!arguments)
-        g_string_append_printf(sentence, is_range ? "within the bounds" : "`%s`", slot);
+        g_string_append_printf(sentence, is_range ? "within the bounds" : "`%s`", names[0]);
     else if (is_range)
         append_range(sentence, json_object_get(arguments, "min_value"), json_object_get(arguments, "max_value"),
                      arguments);
@@ -90,7 +94,8 @@ static void append_slot(GString *sentence, const char *slot, const json_t *argum
 
 static void append_rule(GString *sentence, const Kind *kind, const json_t *arguments)
 {
-    g_auto(GStrv) pieces = g_strsplit_set(kind->rule, "{}", -1);
+    const char *rule = arguments && kind->choose_rule ? kind->choose_rule(arguments) : kind->rule;
+    g_auto(GStrv) pieces = g_strsplit_set(rule, "{}", -1);
     for (size_t i = 0; pieces[i]; i++) {
         if (i % 2)
             append_slot(sentence, pieces[i], arguments);

@@ -21,22 +21,43 @@ static void refuse_syntax(GPtrArray *problems, const char *path, const char *mes
     problems_refuse(problems, (Place){ .file = path, .line = line }, "%s", line ? rest + strlen(": ") : message);
 }
 
-DocumentFile *document_file_read(const char *path, GPtrArray *problems)
+static char *read_bytes(const char *path, gsize *length, GPtrArray *problems)
 {
     Place place = { .file = path };
     struct stat status;
     g_autoptr(GError) error = NULL;
-    g_autofree char *text = NULL;
-    gsize length = 0;
+    char *text = NULL;
     if (stat(path, &status) != 0)
         problems_refuse(problems, place, "%s", g_strerror(errno));
     else if (status.st_size > DOCUMENT_FILE_MAX_BYTES)
         problems_refuse(problems, place, "is larger than the limit of %d MiB", DOCUMENT_FILE_MAX_BYTES >> 20);
-    else if (!g_file_get_contents(path, &text, &length, &error))
+    else if (!g_file_get_contents(path, &text, length, &error))
         problems_refuse(problems, place, "%s", error->message);
+    return text;
+}
+
+char *text_file_read(const char *path, GPtrArray *problems)
+{
+    gsize length = 0;
+    g_autofree char *bytes = read_bytes(path, &length, problems);
+    if (!bytes)
+        return NULL;
+    if (!g_utf8_validate_len(bytes, length, NULL)) {
+        problems_refuse(problems, (Place){ .file = path }, "is not UTF-8; save it as that");
+        return NULL;
+    }
+    g_auto(GStrv) lines = g_strsplit(bytes + (g_str_has_prefix(bytes, "\uFEFF") ? strlen("\uFEFF") : 0), "\r\n", -1);
+    return g_strdelimit(g_strjoinv("\n", lines), "\r", '\n');
+}
+
+DocumentFile *document_file_read(const char *path, GPtrArray *problems)
+{
+    gsize length = 0;
+    g_autofree char *text = read_bytes(path, &length, problems);
     if (!text)
         return NULL;
 
+    g_autoptr(GError) error = NULL;
     g_autoptr(DocumentFile) file = g_new0(DocumentFile, 1);
     file->path = g_strdup(path);
     file->lines = doc_lines_new();
@@ -62,11 +83,20 @@ Origin document_file_origin(const DocumentFile *file)
 
 typedef struct {
     const char *root;
+    const char *const *suffixes;
     GPtrArray *files;
     GPtrArray *folders;  /* relative; those found so far */
     GHashTable *visited; /* by device and inode, since links may run in a circle */
     GPtrArray *problems;
 } Walk;
+
+static bool has_suffix(const char *name, const char *const *suffixes)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    while (*suffixes && !g_str_has_suffix(lower, *suffixes))
+        suffixes++;
+    return *suffixes != NULL;
+}
 
 static void list_folder(Walk *walk, const char *relative)
 {
@@ -89,7 +119,7 @@ static void list_folder(Walk *walk, const char *relative)
             continue;
         if (exists && S_ISDIR(status.st_mode))
             g_ptr_array_add(walk->folders, g_build_filename(relative, name, NULL));
-        else if (syntax_of(name) != DOC_EITHER && (!exists || S_ISREG(status.st_mode)))
+        else if (has_suffix(name, walk->suffixes) && (!exists || S_ISREG(status.st_mode)))
             g_ptr_array_add(walk->files, g_build_filename(relative, name, NULL));
     }
 }
@@ -99,11 +129,12 @@ static int compare_paths(const void *a, const void *b)
     return strcmp(*(char *const *) a, *(char *const *) b);
 }
 
-GPtrArray *document_files_under(const char *folder, GPtrArray *problems)
+GPtrArray *files_under(const char *folder, const char *const *suffixes, GPtrArray *problems)
 {
     g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Walk walk = { .root = folder,
+                  .suffixes = suffixes,
                   .files = g_ptr_array_new_with_free_func(g_free),
                   .folders = folders,
                   .visited = visited,
@@ -113,6 +144,11 @@ GPtrArray *document_files_under(const char *folder, GPtrArray *problems)
         list_folder(&walk, folders->pdata[i]);
     g_ptr_array_sort(walk.files, compare_paths);
     return walk.files;
+}
+
+GPtrArray *document_files_under(const char *folder, GPtrArray *problems)
+{
+    return files_under(folder, (const char *const[]){ ".json", ".yml", ".yaml", NULL }, problems);
 }
 
 char *document_name_of_path(const char *relative)

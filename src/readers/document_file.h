@@ -21,6 +21,12 @@ Origin document_file_origin(const DocumentFile *file);
 /* The paths, relative and in order, of the JSON and YAML files under a folder. Hidden ones are left out. */
 GPtrArray *document_files_under(const char *folder, GPtrArray *problems);
 
+/* The same for the files with any of these endings, in any case. The list ends with NULL. */
+GPtrArray *files_under(const char *folder, const char *const *suffixes, GPtrArray *problems);
+
+/* A file's UTF-8 text, with no byte-order mark and with plain newlines. NULL, with a problem, if it is not that. */
+char *text_file_read(const char *path, GPtrArray *problems);
+
 /* The name that GX gives to the file at a relative path: orders/daily.json is "orders.daily". */
 char *document_name_of_path(const char *relative);
 /* The name given (may be NULL), else the document's `name`, else its file's. */

@@ -3,6 +3,7 @@
 #include "readers/check_reader.h"
 #include "readers/document_file.h"
 #include "readers/parameters.h"
+#include "readers/step.h"
 
 /* Looking for the nearest name is slow, and so many wrong ones make the point. */
 enum { MAX_REFUSED_CHECKS = 100 };
@@ -14,6 +15,11 @@ static const Field suite_fields[] = {
     { .key = "suite_parameters", .takes = TAKES_OBJECT },
     { .key = "evaluation_parameters", .takes = TAKES_OBJECT },
     { .key = "meta", .takes = TAKES_OBJECT },
+    { .key = "datasource", .takes = TAKES_NAME },
+    { .key = "table", .takes = TAKES_NAME },
+    { .key = "query", .takes = TAKES_TEXT },
+    { .key = "owner", .takes = TAKES_NAME },
+    { .key = "contract_version" },
     { .key = "notes" },
     { .key = "id" },
     { .key = "ge_cloud_id" },
@@ -112,6 +118,30 @@ static bool read_checks(Suite *suite, const Spot *root)
     return sound;
 }
 
+/* GX refuses keys that it does not know, so a file that it reads too has them in its meta. */
+static char *own_text(const json_t *document, const char *key)
+{
+    const json_t *value = json_object_get(document, key);
+    if (doc_is_nothing(value))
+        value = json_object_get(json_object_get(document, "meta"), key);
+    return doc_text(value) || doc_is_number(value) || doc_moment(value) ? doc_display(value) : NULL;
+}
+
+static bool read_contract(Suite *suite, const Spot *root)
+{
+    suite->owner = own_text(root->value, "owner");
+    suite->contract_version = own_text(root->value, "contract_version");
+    suite->datasource = own_text(root->value, "datasource");
+    /* Meta is free-form, so what it says of rows is tested only by a job that takes it up. */
+    bool at_top = doc_get_text(root->value, "table") || doc_get_text(root->value, "query");
+    const json_t *rows = at_top ? root->value : json_object_get(root->value, "meta");
+    suite->table = g_strdup(doc_get_text(rows, "table"));
+    suite->query = g_strdup(suite->table ? NULL : doc_get_text(rows, "query"));
+    Spot version = spot_key(root, "contract_version");
+    bool sound = suite->contract_version || doc_is_nothing(version.value) || spot_test(&version, TAKES_NAME);
+    return step_test_rows(root) && sound;
+}
+
 Suite *suite_read_at(const Spot *spot, const char *name)
 {
     bool sound = spot_test_fields(spot, suite_fields);
@@ -126,6 +156,7 @@ Suite *suite_read_at(const Spot *spot, const char *name)
     suite->notes = notes_join(notes, G_N_ELEMENTS(notes));
     json_object_update(suite->parameters, json_object_get(spot->value, "evaluation_parameters"));
     json_object_update(suite->parameters, json_object_get(spot->value, "suite_parameters"));
+    sound &= read_contract(suite, spot);
     return read_checks(suite, spot) && sound ? g_steal_pointer(&suite) : NULL;
 }
 

@@ -1,0 +1,155 @@
+"""References, freshness, strict schemas, and queries that must return no rows."""
+
+import pytest
+
+from harness.gate import check, run_checks, write_suite
+
+
+@pytest.fixture(scope="module")
+def db(module_database):
+    module_database.sql(
+        """CREATE EXTENSION citext;
+        CREATE DOMAIN code AS bigint;
+        CREATE TABLE "Parent" (id code, region text, label text, day date, ref uuid, mail citext, tags int[]);
+        INSERT INTO "Parent" VALUES
+            (1, 'eu', '1', '2027-01-01', 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', 'Ann@x', '{1,2}'),
+            (2, 'us', '02', '2027-01-02', NULL, 'bob@x', '{3}'), (2, 'us', 'n/a', NULL, NULL, NULL, NULL),
+            (NULL, 'eu', NULL, NULL, NULL, NULL, NULL);
+        CREATE TABLE t (n int PRIMARY KEY, id int, region varchar(2), raw text, raw_day text, raw_ref text,
+                        mail text, at timestamptz, tags int[], boss int);
+        INSERT INTO t VALUES
+            (1, 1, 'eu', '001', '1/1/2027', 'A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11', 'ann@X', '2027-01-01Z', '{1,2}', 2),
+            (2, 2, 'eu', '2.0', 'Jan 2, 2027', 'nonsense', 'eve@x', '2027-01-01 09:00Z', '{1}', 1),
+            (3, 3, 'us', 'two', 'never', NULL, NULL, NULL, NULL, 9),
+            (4, NULL, 'eu', '4', NULL, NULL, NULL, NULL, NULL, NULL),
+            (5, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)"""
+    )
+    return module_database
+
+
+def exists(column, other, table='"Parent"', **kwargs):
+    suffix = "_list" if isinstance(column, list) else ""
+    return check(
+        "*exist_in_table", **{f"column{suffix}": column, f"other_column{suffix}": other}, other_table=table, **kwargs
+    )
+
+
+def test_references_find_the_orphans_whatever_the_types(db):
+    key = ["id", "region"]
+    cases = [
+        (exists("id", "ID"), [3]),
+        (exists("region", "region"), []),
+        (exists("raw", "id"), ["two", "4"]),
+        (exists("id", "label"), [3]),
+        (exists("raw_day", "day"), ["never"]),
+        (exists("at", "day"), ["2027-01-01T09:00:00+00:00"]),
+        (exists("raw_ref", "ref"), ["nonsense"]),
+        (exists("mail", "mail"), ["eve@x"]),
+        (exists("tags", "tags"), ["{1}"]),
+        (exists("boss", "n", "t"), [9]),
+        (exists("id", "id", row_condition="region = 'eu'", condition_parser="sql"), []),
+        (exists(key, key), [{"id": 2, "region": "eu"}, {"id": 3, "region": "us"}, {"id": None, "region": "eu"}]),
+        (exists(key, key, ignore_row_if="any_value_is_missing"), [{"id": 2, "region": "eu"}, {"id": 3, "region": "us"}]),
+    ]
+    run = run_checks(db, [given for given, _ in cases])
+    assert run.field("partial_unexpected_list") == [orphans for _, orphans in cases]
+    assert run.field("unexpected_count") == [len(orphans) for _, orphans in cases]
+    assert run.statuses == ["FAIL" if orphans else "PASS" for _, orphans in cases]
+    assert run.results[0]["result"]["partial_unexpected_index_list"] == [{"n": 3}]
+    assert run.results[-1]["meta"]["rule"] == 'id, region must be in "Parent" as id, region'
+
+
+def test_a_reference_to_what_is_not_there_is_an_error(db):
+    run = run_checks(db, [exists("id", "id", "absent"), exists("id", "idd"), exists("id", "id", mostly=0.6)])
+    assert run.statuses == ["ERROR", "ERROR", "PASS"]
+    assert "absent" in run.errors[0]
+    assert "idd" in run.errors[1]
+
+
+def test_references_stay_linear_with_no_index_and_little_memory(database):
+    """Going through the parents once for each row would take 10^9 steps, and outlast the statement's limit."""
+    database.sql(
+        "CREATE TABLE parent AS SELECT n AS a, n::text AS b FROM generate_series(1, 30000) n;"
+        "CREATE TABLE t AS SELECT n AS a, n::text AS b FROM generate_series(1, 60000) n; ANALYZE;"
+        f"ALTER DATABASE {database.name} SET work_mem = '64kB';"
+        f"ALTER DATABASE {database.name} SET statement_timeout = '15s'"
+    )
+    assert run_checks(database, [exists(["a", "b"], ["a", "b"], "parent")]).field("unexpected_count") == [30000]
+
+
+def fresh(column, max_age="24 hours", **kwargs):
+    return check("column_to_be_fresh", column, max_age=max_age, **kwargs)
+
+
+def test_freshness_goes_by_the_newest_value_that_is_not_far_ahead(db):
+    db.sql(
+        """CREATE TABLE loads AS SELECT at, at AT TIME ZONE 'UTC' AS plain, (at AT TIME ZONE 'UTC')::date AS day,
+            to_char(at AT TIME ZONE 'UTC', 'Mon DD YYYY HH24:MI') AS written, NULL::date AS unset, 1 AS number,
+            CASE WHEN n = 1 THEN at ELSE now() + interval '70 years' END AS typo,
+            CASE WHEN n = 1 THEN at ELSE 'infinity' END AS endless, '-infinity'::date AS never,
+            now() + interval '5 minutes' AS skewed, CASE WHEN n = 1 THEN now()::text ELSE 'soon' END AS garbled
+        FROM generate_series(1, 2) n, LATERAL (SELECT now() - n * interval '30 hours' AS at) AS times"""
+    )
+    cases = [(fresh(name, "1 day 6.5h"), "PASS") for name in ("at", "plain", "written", "typo", "endless", "skewed")]
+    cases += [(fresh(name), "FAIL") for name in ("at", "plain", "written", "day", "typo", "endless", "garbled")]
+    cases += [(fresh("day", "55 hours"), "PASS"), (fresh("unset"), "FAIL"), (fresh("never"), "FAIL")]
+    cases += [(fresh("number"), "ERROR"), (fresh("skewed", row_condition="false", condition_parser="sql"), "FAIL")]
+    run = run_checks(db, [given for given, _ in cases], table="loads")
+    assert run.statuses == [status for _, status in cases]
+    assert run.results[10]["meta"]["finding"] == "the newest was 30 hours old, leaving out 1 in the future"
+    assert run.results[12]["meta"]["finding"] == "1 of its values could not be read as dates"
+
+
+def test_a_time_with_no_zone_is_in_the_data_sources(db, tmp_path):
+    db.sql("CREATE TABLE local AS SELECT now() AT TIME ZONE 'Pacific/Honolulu' AS at")
+    config = tmp_path / "assay.ini"
+    config.write_text("[datasource default]\ntimezone = Pacific/Honolulu\n")
+    assert run_checks(db, [fresh("at", "1h")], table="local").statuses == ["FAIL"]
+    assert run_checks(db, [fresh("at", "1h")], "--config", config, table="local").statuses == ["PASS"]
+
+
+def test_a_strict_schema_names_every_difference(db):
+    db.sql("CREATE TABLE strict (id bigint NOT NULL, price numeric(12, 2), at timestamptz, doc jsonb)")
+    right = {"ID": {"type": "int8", "nullable": False}, "price": "numeric(12,2)", "at": "timestamptz", "doc": None}
+    wrong = [
+        {"name": "id", "type": "int", "nullable": True},
+        {"name": "price", "type": "numeric(12,3)", "nullable": False},
+        {"name": "at", "type": "timestamp"},
+        "gone",
+    ]
+    schemas = [{"columns": right}, {"columns": wrong}, {"columns": ["id"], "exact_match": False}]
+    run = run_checks(db, [check("table_schema_to_match", **kwargs) for kwargs in schemas], table="strict")
+    assert run.statuses == ["PASS", "FAIL", "PASS"]
+    assert run.results[1]["meta"]["finding"].split("; ") == [
+        "id was bigint, not int",
+        "id did not allow nulls",
+        "price was numeric(12,2), not numeric(12,3)",
+        "price allowed nulls",
+        "at was timestamp with time zone, not timestamp",
+        "gone was missing",
+        "doc was extra",
+    ]
+    joined = "SELECT strict.id FROM t LEFT JOIN strict ON false"
+    never_null = check("table_schema_to_match", columns={"id": {"nullable": False}})
+    assert run_checks(db, [never_null], "--query", joined, table=None).statuses == ["FAIL"]
+
+
+@pytest.mark.parametrize(("samples", "rows"), [("shown", [{"mail": "eve@x"}]), ("masked", [{"mail": "aaa@a"}]), ("none", [])])
+def test_a_query_needs_no_table_and_its_rows_are_samples(db, samples, rows):
+    queries = ["SELECT mail FROM t WHERE n = 2;", "SELECT '{batch}' WHERE false"]
+    run = run_checks(db, [check("query_to_return_no_rows", query=sql) for sql in queries], table=None, samples=samples)
+    assert run.statuses == ["FAIL", "PASS"]
+    assert run.results[0]["result"]["details"]["unexpected_rows"] == rows
+
+
+def test_lint_names_arguments_that_do_not_fit(assay, tmp_path):
+    faults = [
+        (check("*exist_in_table", other_table="p", other_column="a"), "give either column or column_list"),
+        (exists(["a", "b"], ["a"]), "2 columns here, and 1 in the other"),
+        (fresh("at", 24), 'such as "24 hours"; not "24"'),
+        (fresh("at", "1 month"), 'not "1 month"'),
+        (check("table_schema_to_match", columns={"id": {"nulable": False}}), "nulable"),
+        (check("table_schema_to_match", columns=[]), "must list columns"),
+    ]
+    done = assay("lint", write_suite(tmp_path / "suite.json", *(given for given, _ in faults)))
+    assert [words in line for (_, words), line in zip(faults, done.stdout.splitlines()[:-1], strict=True)] == [True] * 6
