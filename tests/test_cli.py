@@ -87,7 +87,7 @@ def test_help_and_version(assay):
         ("run --sweet x", "--sweet"),
         ("run", "either checkpoints or a --suite"),
         ("run gate --suite s --table t", "either checkpoints or a --suite"),
-        ("run --suite s", "either --table or --query"),
+        ("run --suite s --table t --query q", "either --table or --query"),
         ("run --suite s --table t --query q", "either --table or --query"),
         ("run --suite s --table t --table u", "--table"),
         ("run gate --where x", "go with --suite"),

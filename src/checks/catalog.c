@@ -7,6 +7,7 @@
 
 const KindFamily *const kind_families[] = {
     &gx_kinds,
+    &contract_kinds,
     NULL,
 };
 

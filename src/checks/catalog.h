@@ -10,6 +10,7 @@ typedef struct {
 } KindFamily;
 
 extern const KindFamily gx_kinds;
+extern const KindFamily contract_kinds;
 
 /* Ends with NULL. */
 extern const KindFamily *const kind_families[];

@@ -1,5 +1,7 @@
 #include "checks/check.h"
 
+#include "base/each.h"
+
 enum { VERSION_DIGITS = 32 };
 
 const char *const severity_names[] = {
@@ -51,6 +53,14 @@ Suite *suite_new(const char *name, const json_t *document)
     return suite;
 }
 
+bool suite_needs_table(const Suite *suite)
+{
+    EACH (const Check, check, suite->checks)
+        if (check_needs_table(check))
+            return true;
+    return false;
+}
+
 Suite *suite_ref(Suite *suite)
 {
     return g_atomic_rc_box_acquire(suite);
@@ -64,6 +74,11 @@ static void suite_clear(void *pointer)
     g_free(suite->version);
     g_free(suite->file);
     g_free(suite->notes);
+    g_free(suite->datasource);
+    g_free(suite->table);
+    g_free(suite->query);
+    g_free(suite->owner);
+    g_free(suite->contract_version);
     json_decref(suite->parameters);
     g_ptr_array_unref(suite->checks);
 }

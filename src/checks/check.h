@@ -48,6 +48,8 @@ bool check_read_arguments(Check *check, const json_t *arguments, const json_t *l
 
 /* With no bound, set or threshold, it only observes. */
 bool check_asserts_nothing(const Check *check);
+/* False for a query that names its own tables. */
+bool check_needs_table(const Check *check);
 /* The data source that it reads besides its validation's; else NULL. */
 const char *check_other_source(const Check *check);
 /* What it demands, as a sentence: "ead must be 0 to 500 for at least 99% of rows". */
@@ -60,6 +62,13 @@ typedef struct {
     char *version;  /* the document's hash */
     char *file;     /* NULL unless it came from one */
     char *notes;
+    /* Each of these may be NULL. The first three serve a validation that has none of its own. */
+    char *datasource;
+    char *table;
+    char *query;
+    char *owner;
+    char *contract_version;
+    bool only_warns; /* its file lies in a folder named warning/ */
     Samples samples;
     Samples strictest_column; /* of the policies that it gives to columns */
     json_t *parameters;       /* the suite's own defaults: an object */
@@ -71,6 +80,7 @@ char *document_version(const char *canonical);
 
 /* With no checks yet. */
 Suite *suite_new(const char *name, const json_t *document);
+bool suite_needs_table(const Suite *suite);
 Suite *suite_ref(Suite *suite);
 void suite_unref(Suite *suite);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Suite, suite_unref)

@@ -10,7 +10,8 @@ typedef struct {
     Suite *suite;
     Source *source;
     char *checkpoint; /* NULL for an ad-hoc validation */
-    /* A table or a query, and perhaps a filter, with placeholders filled in. The table is named as in SQL. */
+    /* A table or a query, and perhaps a filter, with placeholders filled in. The table is named as in SQL. A suite
+     * that needs no table may have neither. */
     char *table;
     char *query;
     char *where;

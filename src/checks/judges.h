@@ -28,4 +28,4 @@ Judge judge_extreme, judge_sum, judge_mean, judge_stdev, judge_median, judge_qua
 Judge judge_distinct_values, judge_most_common, judge_divergence;
 /* judge_table.c */
 Judge judge_row_count, judge_other_row_count, judge_column_count, judge_column_exists, judge_column_list,
-    judge_column_set, judge_type, judge_unexpected_rows, judge_comparison;
+    judge_column_set, judge_type, judge_no_rows, judge_comparison;

@@ -39,12 +39,17 @@ struct Kind {
     const char *name;
     Argument arguments[KIND_MAX_ARGUMENTS];
     void (*judge)(Trial *trial);
+    /* Refuses arguments that do not go together. Those that await a parameter are absent. May be NULL. */
+    bool (*test)(const json_t *arguments, GError **error);
     int variant; /* tells apart the kinds that share a judge */
-    /* {name} is an argument's value, {name?yes|no} a choice on it, and {range} the bounds in words. */
+    /* {name} is an argument's value, {name?yes|no} a choice on it, {a/b} whichever is given, and {range} the bounds in
+     * words. */
     const char *rule;
-    const char *remark; /* for the reference page */
+    const char *(*choose_rule)(const json_t *arguments); /* in place of `rule`, for one check; may be NULL */
+    const char *remark;                                  /* for the reference page */
     Counting counting;
-    bool needs_bound; /* with no bounds it is refused, instead of only observing */
+    bool stands_alone; /* it needs no table, unless its SQL has {batch} */
+    bool needs_bound;  /* with no bounds it is refused, instead of only observing */
 };
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a declared name cannot take parentheses

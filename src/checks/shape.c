@@ -40,6 +40,41 @@ char *family_identity(Family family, const char *sql)
     return around[family][0] ? g_strconcat(around[family][0], sql, around[family][1], "::text", NULL) : NULL;
 }
 
+static Family family_of(const char *type_name, char category)
+{
+    static const struct {
+        const char *name;
+        Family family;
+    } families[] = {
+        { "int2", FAMILY_INTEGER },        { "int4", FAMILY_INTEGER },
+        { "int8", FAMILY_INTEGER },        { "numeric", FAMILY_DECIMAL },
+        { "float4", FAMILY_REAL },         { "float8", FAMILY_DOUBLE },
+        { "money", FAMILY_MONEY },         { "text", FAMILY_TEXT },
+        { "varchar", FAMILY_TEXT },        { "bpchar", FAMILY_TEXT },
+        { "name", FAMILY_TEXT },           { "citext", FAMILY_TEXT },
+        { "bool", FAMILY_BOOLEAN },        { "date", FAMILY_DATE },
+        { "timestamp", FAMILY_TIMESTAMP }, { "timestamptz", FAMILY_TIMESTAMPTZ },
+        { "json", FAMILY_JSON },           { "jsonb", FAMILY_JSON },
+        { "uuid", FAMILY_UUID },
+    };
+    if (category == 'E' || category == 'A')
+        return category == 'E' ? FAMILY_ENUM : FAMILY_ARRAY;
+    for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
+        if (strcmp(type_name, families[i].name) == 0)
+            return families[i].family;
+    return FAMILY_OTHER;
+}
+
+void column_set_type(Column *column, const char *base_type, const char *base_name, char category)
+{
+    static const char *const incomparable[] = { "json", "xml",     "jsonpath", "point",  "line", "lseg",
+                                                "box",  "polygon", "path",     "circle", NULL };
+    column->base_type = g_strdup(base_type);
+    column->base_name = g_strdup(base_name);
+    column->family = family_of(base_name, category);
+    column->comparable = words_index(base_name + (category == 'A'), incomparable) < 0;
+}
+
 static void column_free(void *pointer)
 {
     Column *column = pointer;

@@ -41,7 +41,11 @@ typedef struct {
     bool comparable; /* the type has its own equality and order */
     bool bytewise;   /* text whose values are equal only where their bytes are */
     bool generated;  /* identity, serial, or a uuid with a default */
+    bool not_null;   /* as its table declares; false for a view's or a query's */
 } Column;
+
+/* Sets the base type, and what follows from it. The category is pg_type's. */
+void column_set_type(Column *column, const char *base_type, const char *base_name, char category);
 
 typedef struct {
     GPtrArray *columns; /* Column, in the table's order */

@@ -184,6 +184,16 @@ bool type_name_matches(const char *name, const Column *column)
            has_size(&parts, column);
 }
 
+bool type_name_matches_strictly(const char *name, const Column *column)
+{
+    g_autofree char *upper = g_strstrip(g_ascii_strup(name, -1));
+    g_auto(TypeName) parts = take_apart(upper);
+    if (lists("|timestamp|time|json|bit|", parts.word->str) &&
+        strcmp(column->base_name + (column->family == FAMILY_ARRAY), parts.word->str) != 0)
+        return false;
+    return type_name_matches(upper, column);
+}
+
 char *type_name_observed(const Column *column)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(observed_names); i++)

@@ -6,5 +6,8 @@
 /* Whether the column is of the named type. An unknown name matches nothing. */
 bool type_name_matches(const char *name, const Column *column);
 
+/* The same, where a name that SQL has means only what it does in SQL: "int" is no bigint, "timestamp" has no zone. */
+bool type_name_matches_strictly(const char *name, const Column *column);
+
 /* The column's type as GX reports it on PostgreSQL: "INTEGER", "DOUBLE_PRECISION", "VARCHAR". */
 char *type_name_observed(const Column *column);

@@ -12,8 +12,8 @@ static bool test_usage(const RunWish *wish, GError **error)
 {
     if (!wish->suite == !*wish->checkpoints)
         return fail(error, ERROR_INPUT, "name either checkpoints or a --suite; see assay run --help");
-    if (wish->suite && !wish->table == !wish->query)
-        return fail(error, ERROR_INPUT, "--suite needs either --table or --query");
+    if (wish->table && wish->query)
+        return fail(error, ERROR_INPUT, "give either --table or --query");
     if (!wish->suite && (wish->query || wish->where || wish->datasource))
         return fail(error, ERROR_INPUT, "--query, --where and --datasource go with --suite; a checkpoint has its own");
     return true;

@@ -1,5 +1,6 @@
 #include "engine/asset.h"
 
+#include "base/each.h"
 #include "base/error.h"
 #include "base/moment.h"
 #include "engine/columns.h"
@@ -134,6 +135,9 @@ static bool bind(Asset *asset, GError **error)
     asset->shape = description ? columns_describe(asset->snapshot, description, error) : NULL;
     if (!asset->shape || (subject->is_table && !bind_table(asset, error)))
         return false;
+    /* A query's column may come from one that is NOT NULL, and yet through an outer join. */
+    EACH (Column, column, asset->shape->columns)
+        column->not_null = column->not_null && subject->is_table;
     asset->subject.server_major = db_server_major(asset->snapshot->db);
     asset->snapshot->has_unlocked = asset->snapshot->has_unlocked || asset->may_read_elsewhere;
     if (!asset->may_read_elsewhere && !subject->where)
@@ -153,8 +157,9 @@ Asset *asset_bind(Snapshot *snapshot, const Validation *validation, gint64 now)
     asset->snapshot = snapshot;
     asset->rows = -1;
     asset->scans = json_array();
-    asset->from = validation->table ? sql_table(validation->table, &asset->error)
-                                    : g_strdup_printf("(%s) AS batch", validation->query);
+    asset->from = validation->table
+                      ? sql_table(validation->table, &asset->error)
+                      : g_strdup_printf("(%s) AS batch", validation->query ? validation->query : "SELECT");
     asset->subject = (Subject){ .from = asset->from,
                                 .where = validation->where,
                                 .is_table = validation->table != NULL,

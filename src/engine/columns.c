@@ -1,7 +1,6 @@
 #include "engine/columns.h"
 
 #include "base/error.h"
-#include "base/words.h"
 
 #include <string.h>
 
@@ -13,53 +12,24 @@
     " AND (a.attrelid IS NOT NULL OR NOT EXISTS (SELECT FROM pg_collation WHERE NOT collisdeterministic)), "           \
     "a.attidentity <> '' OR a.atthasdef AND a.attgenerated = '' AND (t.typname = 'uuid' OR (SELECT "                   \
     " pg_get_expr(adbin, adrelid) LIKE 'nextval(%%' FROM pg_attrdef WHERE adrelid = a.attrelid AND adnum = "           \
-    "a.attnum)) "                                                                                                      \
+    "a.attnum)), a.attnotnull OR (SELECT typnotnull FROM pg_type WHERE oid = a.atttypid) "                             \
     "FROM unnest('{%s}'::oid[], '{%s}'::oid[], '{%s}'::int2[]) WITH ORDINALITY AS c (type, relation, number, "         \
     "position) "                                                                                                       \
     "CROSS JOIN LATERAL (SELECT * FROM pg_type WHERE oid = c.type OFFSET 0) AS t "                                     \
     "LEFT JOIN LATERAL (SELECT * FROM pg_attribute WHERE attrelid = c.relation AND attnum = c.number OFFSET 0) AS a "  \
     "ON true ORDER BY c.position"
-enum { DECLARED_TYPE, DECLARED_NAME, BASE_TYPE, BASE_NAME, CATEGORY, IS_DETERMINISTIC, IS_GENERATED };
-
-static Family family_of(const char *type_name, char category)
-{
-    static const struct {
-        const char *name;
-        Family family;
-    } families[] = {
-        { "int2", FAMILY_INTEGER },        { "int4", FAMILY_INTEGER },
-        { "int8", FAMILY_INTEGER },        { "numeric", FAMILY_DECIMAL },
-        { "float4", FAMILY_REAL },         { "float8", FAMILY_DOUBLE },
-        { "money", FAMILY_MONEY },         { "text", FAMILY_TEXT },
-        { "varchar", FAMILY_TEXT },        { "bpchar", FAMILY_TEXT },
-        { "name", FAMILY_TEXT },           { "citext", FAMILY_TEXT },
-        { "bool", FAMILY_BOOLEAN },        { "date", FAMILY_DATE },
-        { "timestamp", FAMILY_TIMESTAMP }, { "timestamptz", FAMILY_TIMESTAMPTZ },
-        { "json", FAMILY_JSON },           { "jsonb", FAMILY_JSON },
-        { "uuid", FAMILY_UUID },
-    };
-    if (category == 'E' || category == 'A')
-        return category == 'E' ? FAMILY_ENUM : FAMILY_ARRAY;
-    for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
-        if (strcmp(type_name, families[i].name) == 0)
-            return families[i].family;
-    return FAMILY_OTHER;
-}
+enum { DECLARED_TYPE, DECLARED_NAME, BASE_TYPE, BASE_NAME, CATEGORY, IS_DETERMINISTIC, IS_GENERATED, IS_NOT_NULL };
 
 static void describe(Column *column, const Rows *catalog, int row)
 {
-    static const char *const incomparable[] = { "json", "xml",     "jsonpath", "point",  "line", "lseg",
-                                                "box",  "polygon", "path",     "circle", NULL };
-    char category = *rows_text(catalog, row, CATEGORY);
     column->declared_type = g_strdup(rows_text(catalog, row, DECLARED_TYPE));
     column->declared_name = g_strdup(rows_text(catalog, row, DECLARED_NAME));
-    column->base_type = g_strdup(rows_text(catalog, row, BASE_TYPE));
-    column->base_name = g_strdup(rows_text(catalog, row, BASE_NAME));
-    column->family = family_of(column->base_name, category);
-    column->comparable = words_index(column->base_name + (category == 'A'), incomparable) < 0;
+    column_set_type(column, rows_text(catalog, row, BASE_TYPE), rows_text(catalog, row, BASE_NAME),
+                    *rows_text(catalog, row, CATEGORY));
     column->bytewise = column->family == FAMILY_TEXT && rows_flag(catalog, row, IS_DETERMINISTIC) &&
                        strcmp(column->base_name, "citext") != 0;
     column->generated = rows_flag(catalog, row, IS_GENERATED);
+    column->not_null = rows_flag(catalog, row, IS_NOT_NULL);
 }
 
 Shape *columns_describe(Snapshot *snapshot, const Rows *description, GError **error)

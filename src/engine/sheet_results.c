@@ -75,9 +75,13 @@ static json_t *sheet_meta(const Sheet *sheet, gint64 now)
         { "expectation_suite_name", suite->name },
         { "suite_version", suite->version },
         { "notes", suite->notes },
+        { "owner", suite->owner },
+        { "contract_version", suite->contract_version },
         { "checkpoint", validation->checkpoint },
         { "datasource", validation->source->name },
-        { "asset", validation->table ? validation->table : "query" },
+        { "asset", validation->table   ? validation->table
+                   : validation->query ? "query"
+                                       : "assertions" },
         { "query", validation->query },
         { "where", validation->where },
         { "mode", mode_names[validation->mode] },

@@ -58,12 +58,12 @@ static bool bind(Reading *reading, const Step *step, const Binding *binding, GEr
 }
 
 /* A request's table goes to the steps that have no asset. If all have one, it replaces theirs, which must be one. */
-static bool find_open_steps(const GPtrArray *steps, bool *some_open, GError **error)
+static bool find_open_steps(const GPtrArray *steps, const Project *project, bool *some_open, GError **error)
 {
-    g_autofree char *first = step_asset(steps->pdata[0]);
+    g_autofree char *first = step_asset(steps->pdata[0], project);
     bool alike = true;
     EACH (const Step, step, steps) {
-        g_autofree char *asset = step_asset(step);
+        g_autofree char *asset = step_asset(step, project);
         *some_open |= !asset;
         alike &= g_strcmp0(asset, first) == 0;
     }
@@ -78,10 +78,10 @@ static bool bind_checkpoint(Reading *reading, const Checkpoint *checkpoint, cons
     const char *table = doc_get_text(overrides, "table");
     const char *query = doc_get_text(overrides, "query");
     bool some_open = false;
-    if (!steps || ((table || query) && !find_open_steps(steps, &some_open, error)))
+    if (!steps || ((table || query) && !find_open_steps(steps, reading->project, &some_open, error)))
         return false;
     EACH (const Step, step, steps) {
-        g_autofree char *own_asset = some_open ? step_asset(step) : NULL;
+        g_autofree char *own_asset = some_open ? step_asset(step, reading->project) : NULL;
         Binding binding = { .project = reading->project,
                             .checkpoint = checkpoint->name,
                             .checkpoint_parameters = checkpoint_parameters(checkpoint),

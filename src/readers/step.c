@@ -98,11 +98,17 @@ bool steps_read(const Spot *list, GPtrArray *steps)
     return sound;
 }
 
-char *step_asset(const Step *step)
+char *step_asset(const Step *step, const Project *project)
 {
     static const char *const batch_keys[] = { "data_asset_name", "runtime_parameters", "batch_spec_passthrough", NULL };
     if (value_has_any(step->batch_request, batch_keys))
         return doc_dump(step->batch_request, DOC_CANONICAL);
     const char *table = doc_get_text(step->fields, "table");
-    return g_strdup(table ? table : doc_get_text(step->fields, "query"));
+    const char *own = table ? table : doc_get_text(step->fields, "query");
+    const char *name = doc_get_text(step->fields, "suite");
+    const Suite *suite = name ? project_suite(project, name, NULL) : step->suite;
+    if (own || !suite)
+        return g_strdup(own);
+    own = suite->table ? suite->table : suite->query;
+    return g_strdup(own || suite_needs_table(suite) ? own : "");
 }

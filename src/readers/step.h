@@ -22,8 +22,9 @@ bool steps_read(const Spot *list, GPtrArray *steps);
 /* Tests only the fields that name rows: table, query and where. */
 bool step_test_rows(const Spot *object);
 
-/* Text that is equal for steps that name the same table, query or asset; NULL if it names none. */
-char *step_asset(const Step *step);
+/* Text that is equal for steps that name the same table, query or asset; NULL if neither it nor its suite names
+ * one, and the suite needs one. */
+char *step_asset(const Step *step, const Project *project);
 
 /* What a job brings to a step. */
 typedef struct {

@@ -95,9 +95,16 @@ static bool select_rows(Validation *validation, const Step *step, const Binding 
         if (!select_batch(validation, step, binding->project, parameters, error))
             return false;
     } else {
-        g_autofree char *relation =
-            set_relation(validation, replaced ? binding->table : doc_get_text(step->fields, "table"),
-                         replaced ? binding->query : doc_get_text(step->fields, "query"), parameters, error);
+        const char *table = replaced ? binding->table : doc_get_text(step->fields, "table");
+        const char *query = replaced ? binding->query : doc_get_text(step->fields, "query");
+        if (!table && !query) {
+            table = validation->suite->table;
+            query = validation->suite->query;
+        }
+        if (!table && !query && !suite_needs_table(validation->suite))
+            return (!binding->where && !doc_get_text(step->fields, "where")) ||
+                   fail(error, ERROR_INPUT, "where: there is no table for it to narrow");
+        g_autofree char *relation = set_relation(validation, table, query, parameters, error);
         if (!relation)
             return false;
     }
@@ -114,12 +121,14 @@ static Suite *find_suite(const Step *step, const Project *project, const Paramet
     return suite ? suite : fail_null_within(error, "suite");
 }
 
-static Source *find_source(const Step *step, const Binding *binding, const Parameters *parameters, GError **error)
+static Source *find_source(const Step *step, const Suite *suite, const Binding *binding, const Parameters *parameters,
+                           GError **error)
 {
     if (binding->datasource)
         return project_source(binding->project, binding->datasource, error);
     const char *of_gx = doc_get_text(step->batch_request, "datasource_name");
     const char *written = of_gx ? of_gx : doc_get_text(step->fields, "datasource");
+    written = written ? written : suite->datasource;
     g_autofree char *name = placeholders_fill_text(written ? written : "default", parameters, error);
     Source *source = name ? (of_gx ? project_source_of_gx : project_source)(binding->project, name, error) : NULL;
     return source ? source : fail_null_within(error, "datasource");
@@ -145,14 +154,14 @@ bool step_bind(const Step *step, const Binding *binding, Gate *gate, GError **er
     g_autoptr(json_t) outer_values = over_environment(binding->parameters, binding->project);
     Parameters outer = { .values = outer_values, .now = g_get_real_time() };
     Suite *suite = find_suite(step, binding->project, &outer, error);
-    Source *source = suite ? find_source(step, binding, &outer, error) : NULL;
+    Source *source = suite ? find_source(step, suite, binding, &outer, error) : NULL;
     if (!source)
         return false;
 
     Validation *validation = gate_add(gate, suite, source);
     validation->checkpoint = g_strdup(binding->checkpoint);
     const char *mode = doc_get_text(step->fields, "mode");
-    validation->mode = mode ? (Mode) words_index(mode, mode_names) : MODE_BLOCK;
+    validation->mode = mode ? (Mode) words_index(mode, mode_names) : suite->only_warns ? MODE_WARN : MODE_BLOCK;
     if (!gather_parameters(validation, step, binding, &outer, error))
         return false;
     g_autoptr(json_t) values = over_environment(validation->parameters, binding->project);
