@@ -1,0 +1,26 @@
+/* Guesses at what a column is for, from its name and its values. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* "customerID" and "customer_id" are both read as the words "customer id". */
+bool name_looks_personal(const char *column, bool is_text);
+/* It names rows, here or elsewhere: its size means nothing. */
+bool name_looks_like_key(const char *column);
+/* Each load brings new values: a year, a batch, a version. */
+bool name_looks_growing(const char *column);
+/* It says when a row arrived or changed. */
+bool name_looks_like_arrival(const char *column);
+
+/* Patterns that PostgreSQL and values/pattern.h read alike. A table of these ends with an empty row. */
+typedef struct {
+    const char *words;
+    const char *pattern;
+    double share; /* of a column's values that must match; with 0, one is enough */
+} Look;
+
+extern const Look personal_looks[];
+
+/* The words of the look that so many of these texts have; NULL if there is none. */
+const char *values_look_personal(const GPtrArray *texts);

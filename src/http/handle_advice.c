@@ -1,0 +1,28 @@
+/* Profiles and coverage. */
+#include "http/routes.h"
+#include "readers/job_request.h"
+#include "readers/spot.h"
+#include "service/advice.h"
+
+Reply *handle_profile(Request *request, GError **error)
+{
+    static const Field fields[] = { { .key = "table", .takes = TAKES_NAME, .required = true },
+                                    { .key = "datasource", .takes = TAKES_NAME },
+                                    { 0 } };
+    gsize length = 0;
+    const char *body = g_bytes_get_data(request->body, &length);
+    g_autoptr(GError) unreadable = NULL;
+    g_autoptr(json_t) wish = job_request_parse(length ? body : "", length, &unreadable);
+    if (!wish)
+        return reply_problem(HTTP_BAD_REQUEST, unreadable->message, NULL);
+    Spot root = spot_root((Origin){ .document = wish }, request->problems);
+    if (!spot_test_fields(&root, fields)) {
+        g_autofree char *summary = problems_summarize(request->problems);
+        return reply_problem(HTTP_UNPROCESSABLE, summary, request->problems);
+    }
+    g_autoptr(json_t) profile = request_take_seat(request, SEAT_WAITER, error)
+                                    ? service_profile(request->service, doc_get_text(wish, "datasource"),
+                                                      doc_get_text(wish, "table"), request->token->name, error)
+                                    : NULL;
+    return profile ? reply_json(HTTP_OK, profile) : NULL;
+}

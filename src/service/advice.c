@@ -1,0 +1,24 @@
+#include "service/advice.h"
+
+#include "advice/profile.h"
+#include "base/log.h"
+#include "service/parts.h"
+
+static Source *find_source(const Project *project, const char *name, GError **error)
+{
+    Source *source = project_source(project, name ? name : "default", error);
+    if (!source)
+        (*error)->code = ERROR_INPUT;
+    return source;
+}
+
+json_t *service_profile(Service *service, const char *datasource, const char *table, const char *caller, GError **error)
+{
+    g_autoptr(Project) project = registry_project(service->registry, NULL);
+    g_autoptr(Stop) stop = stop_new_limited(service->ending, service->settings.timeout_seconds);
+    Inquirer inquirer = { service->engine, find_source(project, datasource, error), stop };
+    json_t *profile = inquirer.source ? profile_table(&inquirer, table, error) : NULL;
+    if (profile)
+        log_info("table.profiled", "datasource", inquirer.source->name, "table", table, "by", caller);
+    return profile;
+}
