@@ -199,6 +199,38 @@ paths:
         "410": { $ref: "#/components/responses/UnknownJob" }
         <<: *refusals
 
+  /v1/profile:
+    post:
+      operationId: profileTable
+      summary: Measure a table's columns, and draft a suite from them
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [table]
+              additionalProperties: false
+              properties:
+                table: { type: string, minLength: 1, description: Named as in SQL. }
+                datasource: { type: [string, "null"], minLength: 1 }
+      responses:
+        "200":
+          description: The figures, under the samples policy, and the draft.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [table, datasource, rows, samples, columns, remarks, suite]
+                properties:
+                  columns: { type: array, items: { type: object, required: [name, type, nulls, distinct] } }
+                  remarks: { type: array, items: { type: string } }
+                  suite: { $ref: "#/components/schemas/Suite" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "422": { $ref: "#/components/responses/Unprocessable" }
+        <<: *refusals
+
   /v1/suites:
     get:
       operationId: listSuites

@@ -14,6 +14,7 @@ SECRETS = {role: f"{role}:secret-marker-é" if role == "read" else f"{role}-secr
 CHANGES = {
     "POST /v1/jobs": "run",
     "POST /v1/jobs/{id}/cancel": "run",
+    "POST /v1/profile": "admin",
     "PUT /v1/suites/{name}": "admin",
     "DELETE /v1/suites/{name}": "admin",
     "PUT /v1/checkpoints/{name}": "admin",

@@ -25,7 +25,12 @@ Stop *stop_new(double seconds)
 
 Stop *stop_new_within(Stop *outer)
 {
-    Stop *stop = stop_new(0);
+    return stop_new_limited(outer, 0);
+}
+
+Stop *stop_new_limited(Stop *outer, double seconds)
+{
+    Stop *stop = stop_new(seconds);
     stop->outer = outer;
     return stop;
 }

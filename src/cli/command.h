@@ -24,5 +24,6 @@ typedef struct {
 extern const Command run_command;
 extern const Command lint_command;
 extern const Command kinds_command;
+extern const Command profile_command;
 extern const Command serve_command;
 extern const Command verify_command;

@@ -19,7 +19,7 @@ static bool test_usage(const RunWish *wish, GError **error)
     return true;
 }
 
-static Project *load_project(const RunWish *wish, const Settings *settings, GError **error)
+Project *run_request_project(const RunWish *wish, const Settings *settings, GError **error)
 {
     static const char *const usual_folders[] = { "gx", "great_expectations", NULL };
     ProjectOptions options = project_options(settings);
@@ -115,7 +115,7 @@ JobRequest *run_request_read(const RunWish *wish, const Settings *settings, GPtr
     if (!test_usage(wish, error))
         return NULL;
     g_autoptr(json_t) document = document_with_parameters(wish->parameters, error);
-    g_autoptr(Project) project = document ? load_project(wish, settings, error) : NULL;
+    g_autoptr(Project) project = document ? run_request_project(wish, settings, error) : NULL;
     if (!project)
         return NULL;
     if (wish->suite) {

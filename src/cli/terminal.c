@@ -33,6 +33,13 @@ static const char *measure(const char *text, int room, int *columns)
     return text;
 }
 
+int terminal_width_of(const char *text)
+{
+    int columns = 0;
+    measure(text, G_MAXINT, &columns);
+    return columns;
+}
+
 static void put(const Terminal *terminal, Ink ink, const char *start, const char *end)
 {
     static const char *const codes[] = { [INK_BOLD] = "1",       [INK_FAINT] = "2",     [INK_RED] = "1;31",

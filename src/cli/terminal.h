@@ -15,6 +15,9 @@ Terminal terminal_of(FILE *stream);
 
 typedef enum { INK_PLAIN, INK_BOLD, INK_FAINT, INK_RED, INK_MAGENTA, INK_YELLOW, INK_GREEN } Ink;
 
+/* The columns that printable text takes. */
+int terminal_width_of(const char *text);
+
 /* Writes the text, and gives the columns that it took. */
 int terminal_write(const Terminal *terminal, Ink ink, const char *text);
 

@@ -20,6 +20,8 @@ const Route routes[] = {
     { "GET", "/v1/jobs/{id}/report", handle_job_report, .role = ROLE_READ },
     { "POST", "/v1/jobs/{id}/cancel", handle_job_cancel, .role = ROLE_RUN, .takes_body = true },
 
+    { "POST", "/v1/profile", handle_profile, .role = ROLE_ADMIN, .takes_body = true },
+
     { "GET", "/v1/suites", handle_definition_list, .role = ROLE_READ, .kind = DEFINITION_SUITE },
     { "GET", "/v1/suites/{name}", handle_definition_get, .role = ROLE_READ, .kind = DEFINITION_SUITE,
       .query = version_query },

@@ -24,6 +24,7 @@ struct Service {
     struct Probes *probes;
     _Atomic gint64 draining; /* 0, or the monotonic time at which running jobs are no longer waited for */
     atomic_bool stopped;
+    Stop *ending; /* for work that runs on a request's own thread */
 };
 
 /* Sets an ERROR_INPUT that sums up the problems. */

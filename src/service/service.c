@@ -38,6 +38,7 @@ Service *service_start(const Settings *settings, GError **error)
     service->engine = engine_new((EngineLimits){ .memory_budget = settings->jobs.memory_budget,
                                                  .lock_patience = settings->jobs.lock_patience_seconds });
     service->registry = registry_new(service->store);
+    service->ending = stop_new(0);
     service->waiters = waiters_new();
     service->workers = workers_new(service);
     if (!registry_load(service->registry, settings, error))
@@ -87,6 +88,7 @@ void service_stop(Service *service)
     if (atomic_exchange(&service->stopped, true))
         return;
     service_drain(service);
+    stop_request(service->ending, "the daemon is stopping");
     if (workers_stop(service->workers))
         hand_back(service);
     waiters_dismiss(service->waiters);
@@ -104,6 +106,7 @@ void service_free(Service *service)
     waiters_free(service->waiters);
     registry_free(service->registry);
     engine_free(service->engine);
+    stop_free(service->ending);
     store_free(service->store);
     g_free((char *) service->holder.name);
     g_free(service);
