@@ -17,5 +17,10 @@ PKG_CHECK_MODULES([SYSTEMD], [libsystemd],
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
+AC_CHECK_PROG([HELP2MAN], [help2man], [yes])
+AC_CHECK_PROG([LOWDOWN], [lowdown], [yes])
+AM_CONDITIONAL([HAVE_MAN_TOOLS], [test "$HELP2MAN$LOWDOWN" = yesyes])
+AM_COND_IF([HAVE_MAN_TOOLS], [], [AC_MSG_NOTICE([help2man or lowdown not found: no man pages will be installed])])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -27,7 +27,7 @@ lint_mypy() {
 }
 
 lint_shell() {
-    find . -name build -prune -o -name '*.sh' -print0 | xargs -0 shellcheck --external-sources dev .ci/run
+    find . -name build -prune -o -name '*.sh' -print0 | xargs -0 shellcheck --external-sources dev .ci/run etc/assay.bash
 }
 
 lint_tidy() {

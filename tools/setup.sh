@@ -5,7 +5,8 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/assay
 
 # Debian 12 and 13, Ubuntu 22.04 and 24.04 all know these names.
 build_packages=(gcc libc6-dev make autoconf automake pkg-config libglib2.0-dev libjansson-dev libpq-dev
-    libmicrohttpd-dev libcurl4-openssl-dev libpcre2-dev libyaml-dev libgmp-dev libsystemd-dev libcmocka-dev)
+    libmicrohttpd-dev libcurl4-openssl-dev libpcre2-dev libyaml-dev libgmp-dev libsystemd-dev libcmocka-dev
+    help2man lowdown)
 run_packages=(postgresql pgbouncer python3-venv curl ca-certificates tzdata)
 
 # Where something else does a package's job, installing the package could remove it or start a second server.
@@ -99,6 +100,20 @@ want_minio() {
         install_from_conda minio-server "$prefix" || say "MinIO could not be installed"
     fi
     export PATH=$PATH:$prefix/bin
+}
+
+# Only unpacked, since installing Debian's package would start a server on every interface.
+need_prometheus() {
+    local prefix=$cache/prometheus package
+    export PATH=$PATH:$prefix/usr/bin
+    command -v prometheus >/dev/null && command -v promtool >/dev/null && return
+    say "Prometheus is missing, and Debian's package will be unpacked in $prefix now"
+    mkdir -p "$prefix"
+    quietly env --chdir="$prefix" apt-get download '?and(?architecture(native), ?name(^prom(etheus|tool)$))'
+    for package in "$prefix"/*.deb; do
+        dpkg --extract "$package" "$prefix"
+        rm "$package"
+    done
 }
 
 # Configures the flavor that FLAVOR names, and sets $build to its folder.

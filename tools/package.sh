@@ -1,0 +1,43 @@
+# shellcheck shell=bash
+# The tarball, the Debian package, and the trial of every way to install them.
+
+# Leaves both in build/package.
+build_package() {
+    local out=$PWD/build/package tarball
+    need_packages "${build_packages[@]:?}" build-essential debhelper fakeroot lintian systemd
+    pkg-config --exists systemd || need_packages systemd-dev
+    FLAVOR=plain need_configured
+    rm -rf "$out" "${build:?}"/assay-*.tar.gz
+    say "make distcheck"
+    quietly make_target distcheck
+    mkdir -p "$out/source"
+    mv "$build"/assay-*.tar.gz "$out"
+    tarball=$(compgen -G "$out/assay-*.tar.gz")
+    tar --extract --file="$tarball" --directory="$out/source" --strip-components=1
+    say "dpkg-buildpackage"
+    quietly env --chdir="$out/source" DEB_BUILD_OPTIONS='nocheck noautodbgsym' dpkg-buildpackage --build=binary --no-sign
+    rm -rf "$out/source"
+    lintian --allow-root --fail-on error "$out"/*.changes
+    say "made $tarball and $(compgen -G "$out/*.deb")"
+}
+
+# Runs tools/bare.sh in a new minimal root of the Debian release $1. Its processes and mounts end with it.
+try_in_bare_root() {
+    ((EUID == 0)) || die "debootstrap needs root"
+    need_packages debootstrap git
+    root=$(mktemp --directory /var/tmp/assay-root-XXXXXX)
+    trap 'rm -rf --one-file-system "$root"' EXIT
+    chmod 755 "$root"
+    say "debootstrap $1"
+    quietly debootstrap --variant=minbase --include=git,ca-certificates "$1" "$root"
+    git clone --quiet --bare . "$root/srv/assay.git"
+    cp tools/bare.sh "$root/srv"
+    # What this machine needs to reach its packages.
+    cp /etc/ssl/certs/ca-certificates.crt "$root/usr/local/share/ca-certificates/host.crt"
+    printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$root/usr/sbin/policy-rc.d"
+    # shellcheck disable=SC2016 # the inner shell expands it
+    unshare --mount --pid --fork --kill-child --mount-proc="$root/proc" sh -ec '
+        mount --rbind /dev "$0/dev"
+        exec chroot "$0" env -i HOME=/root LANG=C.UTF-8 PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin \
+            PIP_CERT=/etc/ssl/certs/ca-certificates.crt bash /srv/bare.sh' "$root"
+}
