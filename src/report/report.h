@@ -9,6 +9,8 @@ typedef struct {
     const char *run_id;
     const char *requested_by; /* the token's name */
     const json_t *parameters;
+    const json_t *recent; /* for series_points(); may be NULL */
+    const char *record;   /* the digest that seals its verdict in the chain */
     gint64 submitted;
     gint64 started;
     gint64 finished;
