@@ -18,9 +18,8 @@ PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
 AC_CHECK_PROG([HELP2MAN], [help2man], [yes])
-AC_CHECK_PROG([LOWDOWN], [lowdown], [yes])
-AM_CONDITIONAL([HAVE_MAN_TOOLS], [test "$HELP2MAN$LOWDOWN" = yesyes])
-AM_COND_IF([HAVE_MAN_TOOLS], [], [AC_MSG_NOTICE([help2man or lowdown not found: no man pages will be installed])])
+AM_CONDITIONAL([HAVE_HELP2MAN], [test "$HELP2MAN" = yes])
+AM_COND_IF([HAVE_HELP2MAN], [], [AC_MSG_NOTICE([help2man not found: no man pages will be installed])])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
