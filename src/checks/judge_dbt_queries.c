@@ -1,0 +1,191 @@
+/* dbt's tests that are a query for their failures. */
+#include "base/decimal.h"
+#include "base/each.h"
+#include "base/error.h"
+#include "base/words.h"
+#include "checks/blame.h"
+#include "checks/judges_contract.h"
+#include "checks/judges_dbt.h"
+#include "pg/sql.h"
+
+#include <math.h>
+
+void dbt_decide(Trial *trial, gint64 failures, gint64 among, const char *finding)
+{
+    const json_t *limit = trial_argument(trial, "limit");
+    bool counts_rows = !trial_argument(trial, "fail_calc") && !trial->check->kind->weighs;
+    trial_failures(trial, limit && counts_rows ? MIN(failures, json_integer_value(limit)) : failures, among);
+    trial_decide(trial, failures == 0, finding);
+}
+
+typedef struct {
+    gint64 failures;
+    gint64 rows;
+} Counts;
+
+static Counts counts_of(Trial *trial, const char *query)
+{
+    const Kind *kind = trial->check->kind;
+    const char *fail_calc = dbt_sql(trial, "{fail_calc?{fail_calc}|{_}}", kind->weighs ? kind->weighs : "count(*)");
+    const Rows *counted =
+        trial_query(trial, "SELECT %s, count(*) FROM (SELECT * FROM (%s) AS assay_all%s) AS assay_row", fail_calc,
+                    query, dbt_sql(trial, "{limit? LIMIT {limit}|}", NULL));
+    if (!trial_ready(trial))
+        return (Counts){ 0 };
+    Counts counts = { .rows = rows_integer(counted, 0, 1) };
+    g_autofree char *number = rows_text(counted, 0, 0) ? decimal_read(rows_text(counted, 0, 0)) : NULL;
+    if (!number || !decimal_to_integer(number, &counts.failures))
+        trial_fail(trial, "fail_calc gave %s", rows_text(counted, 0, 0) ? "no whole number" : "NULL");
+    return counts;
+}
+
+gint64 dbt_count_failures(Trial *trial, const char *query)
+{
+    return counts_of(trial, query).failures;
+}
+
+static void report_rows(Trial *trial, const char *query, gint64 rows)
+{
+    enum { LONGEST_ROW = 100 * SAMPLE_CHARACTERS };
+    const Rows *first =
+        rows && trial->samples != SAMPLES_NONE
+            ? trial_query(trial, "SELECT left(to_json(assay_row.*)::text, %d) FROM (%s) AS assay_row LIMIT %d",
+                          LONGEST_ROW, query, SAMPLE_COUNT)
+            : NULL;
+    if (!trial_ready(trial))
+        return;
+    json_t *samples = json_array();
+    for (int row = 0; first && row < rows_count(first); row++)
+        json_array_append_new(samples, row_under_policy(trial, rows_text(first, row, 0)));
+    trial_report(trial, "details", json_pack("{so}", "unexpected_rows", samples));
+    blame_rows(trial, (Culprits){ .query = query, .count = rows });
+}
+
+void dbt_decide_by_query(Trial *trial, const char *query)
+{
+    Counts counts = counts_of(trial, query);
+    if (!trial_ready(trial))
+        return;
+    report_rows(trial, query, counts.rows);
+    trial_report(trial, "observed_value", json_integer(counts.failures));
+    const char *count = counts.failures ? trial_keep(trial, words_count(counts.failures)) : "no";
+    dbt_decide(trial, counts.failures, 0,
+               trial_text(trial, counts.failures == 1 ? "there was %s failure" : "there were %s failures", count));
+}
+
+void dbt_note_emptiness(Trial *trial, gint64 rows)
+{
+    trial->verdict.no_rows = rows == 0 && trial->verdict.success;
+}
+
+void judge_dbt_query(Trial *trial)
+{
+    gint64 rows = trial_count(trial, NULL);
+    dbt_decide_by_query(trial, dbt_sql(trial, trial->check->kind->sql, NULL));
+    dbt_note_emptiness(trial, rows);
+}
+
+void judge_dbt_singular(Trial *trial)
+{
+    trial->unpredictable = true;
+    dbt_decide_by_query(trial, doc_text(trial_argument(trial, "query")));
+}
+
+const Rows *dbt_other_columns(Trial *trial)
+{
+    return trial_query(trial, "%s", dbt_sql(trial, "SELECT * FROM {compare_model!} LIMIT 0", NULL));
+}
+
+static bool is_excluded(Trial *trial, const char *name)
+{
+    return dbt_lists_name(trial_argument(trial, "exclude_columns"), name);
+}
+
+static const char *compared_sql(Trial *trial, const Column *column)
+{
+    bool has_fraction = family_has_nan(column->family);
+    return dbt_sql(trial, has_fraction ? "{precision?round({_}::numeric, {precision})|{_}}" : "{_}", column->sql);
+}
+
+static GPtrArray *columns_to_compare(Trial *trial)
+{
+    const json_t *listed = trial_argument(trial, "compare_columns");
+    GPtrArray *columns = trial_list(trial);
+    for (size_t i = 0; i < json_array_size(listed); i++)
+        g_ptr_array_add(columns, (char *) compared_sql(trial, dbt_column(trial, json_array_get(listed, i))));
+    if (columns->len)
+        return columns;
+
+    const Rows *other = dbt_other_columns(trial);
+    for (int i = 0; other && i < rows_width(other); i++) {
+        const char *name = rows_column_name(other, i);
+        if (!is_excluded(trial, name) && !shape_find(trial->subject->shape, name, NULL))
+            trial_fail(trial, "the other table also has the column %s; give compare_columns or exclude_columns", name);
+    }
+    EACH (const Column, column, trial->subject->shape->columns)
+        if (!is_excluded(trial, column->name))
+            g_ptr_array_add(columns, (char *) compared_sql(trial, column));
+    if (!columns->len)
+        trial_fail(trial, "exclude_columns leaves nothing to compare");
+    return columns;
+}
+
+bool dbt_test_equality(const json_t *arguments, GError **error)
+{
+    return !json_array_size(json_object_get(arguments, "compare_columns")) ||
+           !json_array_size(json_object_get(arguments, "exclude_columns")) ||
+           fail(error, ERROR_INPUT, "give compare_columns or exclude_columns, not both");
+}
+
+void judge_dbt_equality(Trial *trial)
+{
+    gint64 rows = trial_count(trial, NULL);
+    const char *columns = trial_join_list(trial, columns_to_compare(trial), ", ");
+    const char *own = trial_text(trial, "SELECT %s %s", columns, trial_from(trial, NULL));
+    const char *other = dbt_sql(trial, "SELECT {_} FROM {compare_model!}", columns);
+    dbt_decide_by_query(trial, trial_text(trial,
+                                          "SELECT true AS assay_is_own, * FROM (%s EXCEPT %s) AS own UNION ALL "
+                                          "SELECT false, * FROM (%s EXCEPT %s) AS other",
+                                          own, other, other, own));
+    dbt_note_emptiness(trial, rows);
+}
+
+bool dbt_test_freshness(const json_t *arguments, GError **error)
+{
+    return json_is_null(json_object_get(arguments, "loaded_at_field")) !=
+               json_is_null(json_object_get(arguments, "loaded_at_query")) ||
+           fail(error, ERROR_INPUT, "give either loaded_at_field or loaded_at_query");
+}
+
+static bool is_older(Trial *trial, double age, const char *limit)
+{
+    const char *longest = doc_text(trial_argument(trial, limit));
+    return longest && age > duration_seconds(longest);
+}
+
+void judge_dbt_freshness(Trial *trial)
+{
+    trial->unpredictable = trial_argument(trial, "loaded_at_query") || trial->unpredictable;
+    const Rows *latest = trial_query(
+        trial, "%s",
+        dbt_sql(trial,
+                "SELECT latest, extract(epoch FROM now()) - extract(epoch FROM latest) FROM ("
+                "{loaded_at_query?SELECT {loaded_at_query} AS latest|SELECT max({loaded_at_field}) AS latest FROM "
+                "(SELECT * {from}) AS assay_rows{filter? WHERE {filter}|}}) AS loads",
+                NULL));
+    if (!trial_ready(trial))
+        return;
+    double age = rows_text(latest, 0, 1) ? g_ascii_strtod(rows_text(latest, 0, 1), NULL) : INFINITY;
+    /* An 'infinity' among the times says nothing of the last load. */
+    age = isinf(age) ? INFINITY : age;
+    bool fails = is_older(trial, age, "error_after");
+    bool warns = is_older(trial, age, "warn_after");
+    trial_report(trial, "observed_value", cell_typed(FAMILY_TIMESTAMPTZ, rows_text(latest, 0, 0)));
+    trial_report(trial, "details",
+                 json_pack("{so}", "age_seconds", isinf(age) ? json_null() : json_integer(llround(age))));
+    trial->verdict.only_warns = warns && !fails;
+    trial_decide(trial, !warns && !fails,
+                 isinf(age) ? "there was no date to go by"
+                            : trial_text(trial, "it was %s %s", trial_keep(trial, duration_words(fabs(age))),
+                                         age < 0 ? "ahead" : "old"));
+}
