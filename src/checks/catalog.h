@@ -11,6 +11,8 @@ typedef struct {
 
 extern const KindFamily gx_kinds;
 extern const KindFamily contract_kinds;
+extern const KindFamily dbt_kinds;
+extern const KindFamily dbt_expectations_kinds;
 
 /* Ends with NULL. */
 extern const KindFamily *const kind_families[];

@@ -30,7 +30,7 @@ typedef struct {
     const char *preset; /* JSON for the value that it has when absent or null */
 } Argument;
 
-enum { KIND_MAX_ARGUMENTS = 11 };
+enum { KIND_MAX_ARGUMENTS = 15 };
 
 /* What warn_if and error_if can be held against. A kind with a working `mostly` counts a share without saying so. */
 typedef enum { COUNTS_NOTHING, COUNTS_FAILURES, COUNTS_SHARE } Counting;
@@ -47,6 +47,9 @@ struct Kind {
     const char *rule;
     const char *(*choose_rule)(const json_t *arguments); /* in place of `rule`, for one check; may be NULL */
     const char *remark;                                  /* for the reference page */
+    const char *sql;                                     /* these three are for dbt's tests: see judges_dbt.h */
+    const char *measure;
+    const char *weighs;
     Counting counting;
     bool stands_alone; /* it needs no table, unless its SQL has {batch} */
     bool needs_bound;  /* with no bounds it is refused, instead of only observing */
