@@ -1,0 +1,30 @@
+/* A node's config: the few keys that bear on tests, laid over each other as dbt does. A value that the files do not
+ * settle is a doubt, which only the manifest can lift. A source keeps its table's name under "alias". */
+#pragma once
+
+#include "readers/dbt_graph.h"
+
+/* Ends with NULL. */
+extern const char *const dbt_config_keys[];
+
+/* For values that decide what exists and where. With a manifest, it has no vars: dbt may have been given others. */
+JinjaScope dbt_config_scope(const Dbt *dbt);
+
+/* Renders the value and lays it over the node's. Tags add up. `file` is where it is written. */
+void dbt_config_set(Dbt *dbt, DbtNode *node, const char *key, const json_t *value, const char *file);
+/* The same for each member of an object, which may be NULL. */
+void dbt_config_add(Dbt *dbt, DbtNode *node, const json_t *config, const char *file);
+/* What dbt_project.yml says for the node's fqn. */
+void dbt_config_add_project(Dbt *dbt, DbtNode *node);
+/* From JinjaFindings, about the node's own file. */
+void dbt_config_add_doubts(DbtNode *node, const json_t *doubts);
+
+/* Why the value is not known, and the file that has it; NULL if it is known. */
+const char *dbt_doubt(const DbtNode *node, const char *key);
+const char *dbt_doubt_file(const DbtNode *node, const char *key);
+
+/* 1 or 0 for a boolean in any of YAML 1.1's spellings; else -1. */
+int dbt_truth(const json_t *value);
+/* Only if that is certain. */
+bool dbt_is_disabled(const DbtNode *node);
+bool dbt_is_ephemeral(const DbtNode *node);

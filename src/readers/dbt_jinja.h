@@ -1,0 +1,47 @@
+/* The little of Jinja that dbt's tests need: literals, ref(), source(), var(), env_var() and config(). This is no
+ * template engine. All else is refused by name. */
+#pragma once
+
+#include "base/doc.h"
+
+typedef struct {
+    const json_t *vars;        /* NULL where only the manifest knows them */
+    const json_t *environment; /* the variables that may be read; NULL likewise */
+    const json_t *parameters;  /* a job's, which stand in for vars as placeholders; may be NULL */
+    /* The quoted relation for a key from jinja_ref_key() or jinja_source_key(). NULL where there can be none. */
+    const char *(*relation)(const void *context, const char *key, GError **error);
+    const void *context;
+    const char *this; /* the relation that {{ this }} is; may be NULL */
+} JinjaScope;
+
+/* The one spelling of a reference. The package and the version may be NULL. */
+char *jinja_ref_key(const char *package, const char *name, const char *version);
+char *jinja_source_key(const char *source, const char *table);
+
+bool jinja_appears_in(const char *text);
+/* A test's argument may be a call without its braces. Gives it with them. */
+char *jinja_braced(const char *text);
+
+/* A copy with every text rendered. Text that is one whole expression becomes that expression's value. */
+json_t *jinja_render(const json_t *value, const JinjaScope *scope, GError **error);
+/* The same for a test's argument. */
+json_t *jinja_render_argument(const json_t *value, const JinjaScope *scope, GError **error);
+
+/* As Python's str() writes it. */
+char *jinja_text(const json_t *value);
+
+/* What a template tells without being run. The objects and lists are the caller's. */
+typedef struct {
+    json_t *references; /* an object, whose keys are those of its ref() and source() calls */
+    json_t *vars;       /* likewise, for the names that it gives to var() */
+    json_t *config;     /* an object: what it gives to config(); may be NULL */
+    json_t *doubts;     /* beside it: each key of config() whose value cannot be told, or "*", with the reason */
+    bool hides_references;
+} JinjaFindings;
+
+/* Also looks into the `macros` (name to text) that it calls. `scope` serves for config(), and `vars` may be NULL. */
+void jinja_scan(const char *text, const JinjaScope *scope, const json_t *vars, const json_t *macros,
+                JinjaFindings *findings);
+
+/* Adds each block that opens with the word, such as "macro", to `blocks` as prefix + name: text. */
+void jinja_find_blocks(const char *text, const char *word, const char *prefix, json_t *blocks);
