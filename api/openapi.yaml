@@ -450,6 +450,11 @@ components:
           suite:
             description: A name, or a whole suite.
             anyOf: [type: [string, "null"], $ref: "#/components/schemas/Suite"]
+          select:
+            description: Instead of a suite, dbt's tests, by its selectors. A `run` token may give this and `exclude`.
+            type: [string, array, "null"]
+            items: { type: string }
+          exclude: { type: [string, array, "null"], items: { type: string } }
           table: { type: [string, "null"], description: Named as in SQL. }
           query: { type: [string, "null"], description: Instead of a table. }
           where: { type: [string, "null"] }

@@ -59,6 +59,16 @@ typedef struct {
     double timeout_seconds;
 } BucketSettings;
 
+/* Each may be NULL. */
+typedef struct {
+    char *dir;
+    char *manifest;
+    char *profiles_dir;
+    char *target;
+    char *schema;
+    char *vars; /* YAML */
+} DbtSettings;
+
 typedef struct {
     char *file;         /* the INI file, or NULL */
     char *database_url; /* the default data source's. It and store_url may hold a password */
@@ -69,6 +79,7 @@ typedef struct {
     char **environment; /* the names of the variables that placeholders may read; may be empty, never NULL */
     GPtrArray *sources; /* of Source; "default" is among them if it has a URL or a section */
     GPtrArray *tokens;  /* of Token; may be empty */
+    DbtSettings dbt;
     HttpSettings http;
     JobSettings jobs;
     BucketSettings bucket;

@@ -36,6 +36,16 @@ static const Setting project[] = {
     { 0 },
 };
 
+static const Setting dbt[] = {
+    { "dir", { "ASSAY_DBT_DIR" }, &setting_path, .offset = AT(dbt.dir) },
+    { "manifest", { "ASSAY_DBT_MANIFEST" }, &setting_path, .offset = AT(dbt.manifest) },
+    { "profiles_dir", { "ASSAY_DBT_PROFILES_DIR", "DBT_PROFILES_DIR" }, &setting_path, .offset = AT(dbt.profiles_dir) },
+    { "target", { "ASSAY_DBT_TARGET", "DBT_TARGET" }, &setting_text, .offset = AT(dbt.target) },
+    { "schema", { "ASSAY_DBT_SCHEMA" }, &setting_text, .offset = AT(dbt.schema) },
+    { "vars", { "ASSAY_DBT_VARS" }, &setting_text, .offset = AT(dbt.vars) },
+    { 0 },
+};
+
 static const Setting store[] = {
     { "url", { "ASSAY_STORE_URL" }, &setting_secret, .offset = AT(store_url) },
     { "retention_days", { "ASSAY_RETENTION_DAYS" }, &setting_count, AT(retention_days), "0", .max = CENTURY_DAYS },
@@ -98,6 +108,7 @@ const Section settings_sections[] = {
     [SECTION_TOKEN] = { "token", token, .is_daemons = true, .prefix = "ASSAY_TOKEN_", .usual_name = "admin",
                         .usual_variable = "ASSAY_TOKEN" },
     { .word = "project", .settings = project },
+    { .word = "dbt", .settings = dbt },
     { .word = "store", .settings = store, .is_daemons = true },
     { .word = "jobs", .settings = jobs },
     { .word = "http", .settings = http, .is_daemons = true },

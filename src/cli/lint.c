@@ -9,9 +9,14 @@ static int lint(const Invocation *invocation, GError **error)
         fail(error, ERROR_INPUT, "name the files or the project folder to read; see assay lint --help");
         return EXIT_ERROR;
     }
+    g_auto(GStrv) environment = g_get_environ();
+    g_autoptr(Settings) settings = settings_read(
+        (SettingsOrigin){ .file = invocation->config, .environment = environment, .without_daemon = true }, error);
+    if (!settings)
+        return EXIT_ERROR;
     g_autoptr(GPtrArray) problems = problems_new();
     for (char *const *path = invocation->arguments; *path; path++)
-        project_lint(*path, problems);
+        project_lint(*path, settings, problems);
 
     Terminal terminal = terminal_of(stdout);
     listing_problems(&terminal, problems);
@@ -26,7 +31,7 @@ static int lint(const Invocation *invocation, GError **error)
 const Command lint_command = {
     .name = "lint",
     .arguments = "FILE...",
-    .summary = "Find the problems of suites, checkpoints or a project folder",
+    .summary = "Find the problems of suites, checkpoints, dbt files or a project folder",
     .details = "It needs no database. Exit status: 0 if everything would load, 1 if not.",
     .run = lint,
 };

@@ -23,6 +23,8 @@ static struct {
 /* FILENAME keeps an argument's bytes, whatever the locale. */
 static const GOptionEntry options[] = {
     { "suite", 0, 0, G_OPTION_ARG_FILENAME, &wish.suite, "A suite's file, or its name in the project", "SUITE" },
+    { "select", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &wish.select, "Run these of dbt's tests; '*' for all", "SELECTOR" },
+    { "exclude", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &wish.exclude, "Leave out these of dbt's tests", "SELECTOR" },
     { "table", 0, 0, G_OPTION_ARG_FILENAME, &wish.table, "The table to check, named as in SQL", "NAME" },
     { "query", 0, 0, G_OPTION_ARG_FILENAME, &wish.query, "Check this query's rows instead", "SQL" },
     { "where", 0, 0, G_OPTION_ARG_FILENAME, &wish.where, "Check only the rows where this holds", "SQL" },
@@ -170,7 +172,8 @@ const Command run_command = {
     .summary = "Run checkpoints, or a suite on a table, without a daemon",
     .details = "Examples:\n"
                "  assay run raw_gate --project gx --param ds=2027-01-01\n"
-               "  assay run --suite orders.json --table sales.orders --report orders.html\n\n"
+               "  assay run --suite orders.json --table sales.orders --report orders.html\n"
+               "  assay run --project jaffle_shop --select source:raw\n\n"
                "The database is the one that ASSAY_DATABASE_URL or the project names.\n"
                "Exit status: 0 PASS, 1 FAIL, 2 ERROR or bad usage.",
     .options = options,

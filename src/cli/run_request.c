@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "readers/dbt.h"
 #include "readers/document_file.h"
 
 #include <string.h>
@@ -10,11 +11,12 @@
 
 static bool test_usage(const RunWish *wish, GError **error)
 {
-    if (!wish->suite == !*wish->checkpoints)
-        return fail(error, ERROR_INPUT, "name either checkpoints or a --suite; see assay run --help");
+    if (wish->suite ? *wish->checkpoints != NULL : !*wish->checkpoints && !wish->select && !wish->exclude)
+        return fail(error, ERROR_INPUT,
+                    "name either checkpoints or a --suite, or --select dbt's tests; see assay run --help");
     if (wish->table && wish->query)
         return fail(error, ERROR_INPUT, "give either --table or --query");
-    if (!wish->suite && (wish->query || wish->where || wish->datasource))
+    if (*wish->checkpoints && (wish->query || wish->where || wish->datasource))
         return fail(error, ERROR_INPUT, "--query, --where and --datasource go with --suite; a checkpoint has its own");
     return true;
 }
@@ -25,6 +27,9 @@ Project *run_request_project(const RunWish *wish, const Settings *settings, GErr
     ProjectOptions options = project_options(settings);
     if (wish->project)
         options.folder = wish->project;
+    options.dbt_file = wish->suite && dbt_recognizes(wish->suite) ? wish->suite : NULL;
+    if (!options.folder && g_file_test("dbt_project.yml", G_FILE_TEST_EXISTS))
+        options.folder = ".";
     for (const char *const *folder = usual_folders; !options.folder && *folder; folder++)
         if (g_file_test(*folder, G_FILE_TEST_IS_DIR))
             options.folder = *folder;
@@ -71,20 +76,32 @@ static json_t *read_suite_file(const char *path, GPtrArray *problems)
     return json_incref(file->document);
 }
 
+static void set_texts(json_t *object, const char *key, char *const *texts)
+{
+    if (texts)
+        json_object_set_new(object, key, json_array());
+    for (; texts && *texts; texts++)
+        json_array_append_new(json_object_get(object, key), doc_new_text(*texts));
+}
+
 static void add_checkpoints(json_t *document, const RunWish *wish)
 {
-    json_t *names = json_array();
-    for (char *const *name = wish->checkpoints; *name; name++)
-        json_array_append_new(names, doc_new_text(*name));
-    json_object_set_new(document, "checkpoints", names);
+    set_texts(document, "checkpoints", wish->checkpoints);
+    set_texts(document, "select", wish->select);
+    set_texts(document, "exclude", wish->exclude);
     doc_set_text(document, "table", wish->table);
 }
 
-/* Takes over the suite. */
+/* Takes over the suite. With none, it is of dbt's tests. */
 static void add_validation(json_t *document, const RunWish *wish, json_t *suite)
 {
     json_t *validation = json_object();
-    json_object_set_new(validation, "suite", suite);
+    if (suite)
+        json_object_set_new(validation, "suite", suite);
+    else
+        doc_set_text(validation, "select", "*");
+    set_texts(validation, "select", wish->select);
+    set_texts(validation, "exclude", wish->exclude);
     doc_set_text(validation, "table", wish->table);
     doc_set_text(validation, "query", wish->query);
     doc_set_text(validation, "where", wish->where);
@@ -118,7 +135,9 @@ JobRequest *run_request_read(const RunWish *wish, const Settings *settings, GPtr
     g_autoptr(Project) project = document ? run_request_project(wish, settings, error) : NULL;
     if (!project)
         return NULL;
-    if (wish->suite) {
+    if (wish->suite ? dbt_recognizes(wish->suite) : !*wish->checkpoints) {
+        add_validation(document, wish, NULL);
+    } else if (wish->suite) {
         json_t *suite =
             names_file(wish->suite, project) ? read_suite_file(wish->suite, problems) : doc_new_text(wish->suite);
         if (!suite)

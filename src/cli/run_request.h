@@ -7,7 +7,9 @@
 /* Any text may be NULL, and so may the parameters. */
 typedef struct {
     char *const *checkpoints;
-    char *suite; /* a file, or else a name */
+    char *suite;   /* a file, or else a name */
+    char **select; /* dbt's selectors */
+    char **exclude;
     char *table;
     char *query;
     char *where;

@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "readers/dbt_step.h"
 #include "readers/document_file.h"
 
 struct CheckpointBody {
@@ -32,8 +33,8 @@ static bool read_own(const Spot *root, GPtrArray *steps)
 
 static const CheckpointForm own_form = { .recognizes = recognizes_own, .read = read_own };
 
-static const CheckpointForm *const forms[] = { &gx_definitions_form, &gx_batches_form, &gx_validations_form,
-                                               &own_form };
+static const CheckpointForm *const forms[] = { &gx_definitions_form, &gx_batches_form, &gx_validations_form, &own_form,
+                                               &dbt_selection_form };
 
 static const CheckpointForm *form_of(const json_t *document)
 {

@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "readers/checkpoint.h"
+#include "readers/dbt.h"
 
 #include <string.h>
 
@@ -17,6 +18,8 @@ static const Field request_fields[] = {
     { .key = "key", .takes = TAKES_NAME },
     { .key = "parameters", .takes = TAKES_OBJECT },
     { .key = "suite" },
+    { .key = "select" },
+    { .key = "exclude" },
     { .key = "datasource", .takes = TAKES_NAME },
     { .key = "table", .takes = TAKES_NAME },
     { .key = "query", .takes = TAKES_TEXT },
@@ -25,11 +28,13 @@ static const Field request_fields[] = {
     { 0 },
 };
 
-/* The fields that run stored checkpoints as they are. Any other needs an admin. */
-static const char *const plain_fields[] = { "checkpoint", "checkpoints", "run_id", "key", "parameters", NULL };
+/* The fields that run stored checkpoints, or dbt's tests, as they are. Any other needs an admin. */
+static const char *const plain_fields[] = { "checkpoint", "checkpoints", "select",     "exclude",
+                                            "run_id",     "key",         "parameters", NULL };
 
 /* A request may be its own one validation, since a form cannot hold a list of them. */
-static const char *const validation_fields[] = { "suite", "datasource", "table", "query", "where", "mode", NULL };
+static const char *const validation_fields[] = { "suite", "select", "exclude", "datasource", "table",
+                                                 "query", "where",  "mode",    NULL };
 
 bool job_request_needs_admin(const json_t *document)
 {
@@ -52,7 +57,7 @@ static bool gives_up(const Reading *reading, const Spot *spot)
 
 static bool bind(Reading *reading, const Step *step, const Binding *binding, GError **error)
 {
-    if (reading->request->gate->validations->len == JOB_MAX_VALIDATIONS)
+    if (reading->request->gate->validations->len >= JOB_MAX_VALIDATIONS)
         return fail(error, ERROR_LIMIT, "a job may have at most %d validations", JOB_MAX_VALIDATIONS);
     return step_bind(step, binding, reading->request->gate, error);
 }
@@ -181,9 +186,14 @@ static bool read_selection(Reading *reading, const Spot *root)
     }
     if (!checkpoints && !validations)
         return read_own_validation(reading, root, beside);
+    /* dbt's tests run beside the rest. */
+    if (json_object_size(beside) ==
+        (size_t) (json_object_get(beside, "select") != NULL) + (json_object_get(beside, "exclude") != NULL))
+        return read_checkpoints(reading, root, NULL) && read_validations(reading, root) &&
+               read_own_validation(reading, root, beside);
     Spot field =
         spot_key(root, json_object_get(beside, "mode") ? "mode" : json_object_iter_key(json_object_iter(beside)));
-    if (json_object_get(beside, "suite") || json_object_get(beside, "mode") || validations)
+    if (json_object_get(beside, "suite") || dbt_selects(beside) || json_object_get(beside, "mode") || validations)
         return spot_refuse(&field, "belongs inside a validation");
     if (checkpoints > 1)
         return spot_refuse(&field, "can stand beside only one checkpoint");

@@ -10,6 +10,7 @@
 /* All that is read from disk. Projects that differ only in what is stored share it. */
 typedef struct {
     GxConfig *config;
+    Dbt *dbt;
     GHashTable *shelves[SHELF_COUNT];
     GPtrArray *sources;
     json_t *environment;
@@ -25,6 +26,7 @@ static void files_clear(void *pointer)
 {
     Files *files = pointer;
     gx_config_free(files->config);
+    g_clear_pointer(&files->dbt, dbt_free);
     for (size_t i = 0; i < SHELF_COUNT; i++)
         g_hash_table_unref(files->shelves[i]);
     g_ptr_array_unref(files->sources);
@@ -136,7 +138,7 @@ Project *project_read(const ProjectOptions *options, GError **error)
 
     Files *files = g_atomic_rc_box_new0(Files);
     files->problems = problems_new();
-    if (root && !shelves_are_in(root))
+    if (root && !shelves_are_in(root) && !dbt_is_in(options->folder))
         problems_remark(files->problems, (Place){ .file = root },
                         "has no great_expectations.yml, expectations/, suites/ or checkpoints/");
     files->config = gx_config_read(config_file, files->problems);
@@ -144,6 +146,14 @@ Project *project_read(const ProjectOptions *options, GError **error)
         files->shelves[i] = shelf_read(&shelf_sorts[i], root, files->config, files->problems);
     gather_sources(files, options);
     files->environment = read_environment(options->environment, files->config->variables);
+    files->dbt = dbt_read(&(DbtOptions){ .folder = options->folder,
+                                         .file = options->dbt_file,
+                                         .settings = options->dbt,
+                                         .environment = files->environment,
+                                         .only_to_lint = options->only_to_lint },
+                          files->problems);
+    if (files->dbt)
+        dbt_shelve(files->dbt, files->shelves[SHELF_SUITES], files->problems);
     return project_new(files);
 }
 
@@ -152,6 +162,7 @@ ProjectOptions project_options(const Settings *settings)
     return (ProjectOptions){ .folder = settings->project_dir,
                              .sources = settings->sources,
                              .samples = settings->samples,
+                             .dbt = settings->dbt,
                              .environment = (const char *const *) settings->environment };
 }
 
@@ -329,6 +340,11 @@ const GPtrArray *project_sources(const Project *project)
 const GxConfig *project_config(const Project *project)
 {
     return project->files->config;
+}
+
+const Dbt *project_dbt(const Project *project)
+{
+    return project->files->dbt;
 }
 
 json_t *project_environment(const Project *project)

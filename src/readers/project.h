@@ -29,6 +29,9 @@ typedef struct {
     GPtrArray *sources;             /* Sources from the settings. One with no URL gives rules for the project's own */
     Samples samples;                /* for the project's own data sources */
     const char *const *environment; /* names of the variables that placeholders may read; may be NULL */
+    DbtSettings dbt;
+    const char *dbt_file; /* a file whose tests stand in for the dbt project's; may be NULL */
+    bool only_to_lint;
 } ProjectOptions;
 
 /* Borrows from the settings. */
@@ -59,4 +62,4 @@ GPtrArray *project_suites(const Project *project);
 GPtrArray *project_checkpoints(const Project *project);
 
 /* Reads a file of any kind that a project holds, or a project's whole folder, only to find its problems. */
-void project_lint(const char *path, GPtrArray *problems);
+void project_lint(const char *path, const Settings *settings, GPtrArray *problems);

@@ -54,6 +54,10 @@ static void review_step(Review *review, const Step *step)
     if (suite && !placeholders_appear_in(suite) && !project_suite_file(review->project, suite) &&
         !project_suite(review->project, suite, &error))
         say_refused(review, error);
+    g_autoptr(GPtrArray) selected =
+        dbt_selects(step->fields) ? dbt_select(project_dbt(review->project), step->fields, NULL, &error) : NULL;
+    if (!selected && dbt_selects(step->fields))
+        say_refused(review, error);
     review_batch(review, step->batch_request);
 }
 
@@ -83,8 +87,28 @@ void project_review(const Project *project, bool strict, GPtrArray *problems)
     }
 }
 
-static void lint_file(const char *path, GPtrArray *problems)
+static void lint_project(const ProjectOptions *options, GPtrArray *problems)
 {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Project) project = project_read(options, &error);
+    if (!project) {
+        problems_refuse(problems, (Place){ .file = options->folder }, "%s", error->message);
+        return;
+    }
+    EACH (const Problem, problem, project_problems(project)) {
+        Place place = { .file = problem->file, .line = problem->line, .path = problem->path };
+        (problem->refuses ? problems_refuse : problems_remark)(problems, place, "%s", problem->message);
+    }
+    project_review(project, true, problems);
+}
+
+static void lint_file(const char *path, ProjectOptions options, GPtrArray *problems)
+{
+    options.dbt_file = path;
+    if (dbt_recognizes(path)) {
+        lint_project(&options, problems);
+        return;
+    }
     g_autoptr(DocumentFile) file = document_file_read(path, problems);
     g_autofree char *base = g_path_get_basename(path);
     if (!file || g_str_equal(base, "config_variables.yml"))
@@ -103,39 +127,29 @@ static void lint_file(const char *path, GPtrArray *problems)
         sort->release(item);
 }
 
-static void lint_loose_files(const char *folder, GPtrArray *problems)
+static void lint_loose_files(const char *folder, ProjectOptions options, GPtrArray *problems)
 {
     g_autoptr(GPtrArray) files = document_files_under(folder, problems);
     if (!files->len)
         problems_refuse(problems, (Place){ .file = folder }, "has no JSON or YAML files");
     EACH (const char, relative, files) {
         g_autofree char *path = g_build_filename(folder, relative, NULL);
-        lint_file(path, problems);
+        lint_file(path, options, problems);
     }
 }
 
-static void lint_project(const char *root, GPtrArray *problems)
+void project_lint(const char *path, const Settings *settings, GPtrArray *problems)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Project) project = project_read(&(ProjectOptions){ .folder = root }, &error);
-    if (!project) {
-        problems_refuse(problems, (Place){ .file = root }, "%s", error->message);
-        return;
-    }
-    EACH (const Problem, problem, project_problems(project)) {
-        Place place = { .file = problem->file, .line = problem->line, .path = problem->path };
-        (problem->refuses ? problems_refuse : problems_remark)(problems, place, "%s", problem->message);
-    }
-    project_review(project, true, problems);
-}
-
-void project_lint(const char *path, GPtrArray *problems)
-{
+    ProjectOptions options = { .environment = (const char *const *) settings->environment,
+                               .dbt = settings->dbt,
+                               .only_to_lint = true };
+    options.dbt.dir = NULL;
     g_autofree char *root = g_file_test(path, G_FILE_TEST_IS_DIR) ? shelves_find_root(path) : NULL;
+    options.folder = root && (shelves_are_in(root) || dbt_is_in(path)) ? path : NULL;
     if (!root)
-        lint_file(path, problems);
-    else if (shelves_are_in(root))
-        lint_project(root, problems);
+        lint_file(path, options, problems);
+    else if (options.folder)
+        lint_project(&options, problems);
     else
-        lint_loose_files(root, problems);
+        lint_loose_files(root, options, problems);
 }

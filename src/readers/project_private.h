@@ -1,10 +1,13 @@
 /* What the readers alone need of a project. All of it is lent. */
 #pragma once
 
+#include "readers/dbt.h"
 #include "readers/gx_config.h"
 #include "readers/project.h"
 
 const GxConfig *project_config(const Project *project);
+/* NULL if it has no dbt project. */
+const Dbt *project_dbt(const Project *project);
 /* An object: the variables that placeholders may read. */
 json_t *project_environment(const Project *project);
 const json_t *project_definition(const Project *project, const char *name, GError **error);

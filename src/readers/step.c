@@ -4,14 +4,21 @@
 #include "base/words.h"
 #include "pg/sql.h"
 #include "readers/check_reader.h"
+#include "readers/dbt.h"
 #include "readers/job_request.h"
 #include "readers/parameters.h"
 
 static const Field step_fields[] = {
-    { .key = "suite", .required = true },           { .key = "datasource", .takes = TAKES_NAME },
-    { .key = "table", .takes = TAKES_NAME },        { .key = "query", .takes = TAKES_TEXT },
-    { .key = "where", .takes = TAKES_TEXT },        { .key = "mode", .takes = TAKES_TEXT },
-    { .key = "parameters", .takes = TAKES_OBJECT }, { 0 },
+    { .key = "suite" },
+    { .key = "select" },
+    { .key = "exclude" },
+    { .key = "datasource", .takes = TAKES_NAME },
+    { .key = "table", .takes = TAKES_NAME },
+    { .key = "query", .takes = TAKES_TEXT },
+    { .key = "where", .takes = TAKES_TEXT },
+    { .key = "mode", .takes = TAKES_TEXT },
+    { .key = "parameters", .takes = TAKES_OBJECT },
+    { 0 },
 };
 
 static void step_clear(void *pointer)
@@ -76,7 +83,11 @@ bool step_read(const Spot *validation, GPtrArray *steps)
         g_autofree char *modes = g_strjoinv(", ", (char **) mode_names);
         sound = spot_refuse(&mode, "must be one of: %s", modes);
     }
+    if (dbt_selects(validation->value))
+        return dbt_selection_test(validation) && sound;
     Spot suite = spot_key(validation, "suite");
+    if (doc_is_nothing(suite.value))
+        return spot_refuse(&suite, "is missing");
     if (!json_is_object(suite.value))
         return spot_test(&suite, TAKES_NAME) && sound;
     step->suite = suite_read_at(&suite, NULL);
@@ -103,6 +114,8 @@ char *step_asset(const Step *step, const Project *project)
     static const char *const batch_keys[] = { "data_asset_name", "runtime_parameters", "batch_spec_passthrough", NULL };
     if (value_has_any(step->batch_request, batch_keys))
         return doc_dump(step->batch_request, DOC_CANONICAL);
+    if (dbt_selects(step->fields))
+        return doc_dump(step->fields, DOC_CANONICAL);
     const char *table = doc_get_text(step->fields, "table");
     const char *own = table ? table : doc_get_text(step->fields, "query");
     const char *name = doc_get_text(step->fields, "suite");

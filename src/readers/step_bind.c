@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/words.h"
 #include "pg/sql.h"
+#include "readers/dbt_step.h"
 #include "readers/gx_asset.h"
 #include "readers/project_private.h"
 
@@ -151,6 +152,8 @@ static bool awaits_job(const Suite *suite)
 
 bool step_bind(const Step *step, const Binding *binding, Gate *gate, GError **error)
 {
+    if (dbt_selects(step->fields))
+        return dbt_step_bind(step, binding, gate, error);
     g_autoptr(json_t) outer_values = over_environment(binding->parameters, binding->project);
     Parameters outer = { .values = outer_values, .now = g_get_real_time() };
     Suite *suite = find_suite(step, binding->project, &outer, error);
