@@ -4,9 +4,6 @@
 
 #include "checks/results.h"
 
-/* How many earlier runs a report is given. */
-enum { SERIES_RECENT_RUNS = 20 };
-
 /* Borrows its texts. */
 typedef struct {
     const char *job; /* the id; NULL for the run that is being reported */
@@ -22,6 +19,7 @@ json_t *series_figure(const json_t *result, const char **field);
 /* What is kept of a V for charts: { id: [status, figure] }. */
 json_t *series_figures(const json_t *validation);
 
-/* The check's Points, oldest first, ending with `result` itself. `recent` (may be NULL) is what the store knows of a
- * job's past: { series: { "runs": [ { "job", "at", "figures" } ], "columns": of the last passing run } }. */
+/* The check's Points, oldest first: up to 20 earlier ones, and `result` itself. `recent` (may be NULL) is what the
+ * store knows of a job's past: { series: { "runs": [ { "job", "at", "figures" } ], "columns": of the last passing run }
+ * }. */
 GArray *series_points(const json_t *recent, const json_t *validation, const json_t *result);

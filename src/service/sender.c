@@ -22,6 +22,7 @@ enum { CHORES = 4 };
 struct Sender {
     Store *store;
     Bucket *bucket; /* may be NULL */
+    Alerts *alerts;
     char *bucket_name;
     double lease_seconds;
     int retention_days;
@@ -179,7 +180,11 @@ static void *send_all(void *context)
 
 Sender *sender_start(Store *store, const Settings *settings, GError **error)
 {
+    Alerts *alerts = alerts_start(store, settings, error);
+    if (!alerts)
+        return NULL;
     Sender *sender = g_new0(Sender, 1);
+    sender->alerts = alerts;
     sender->store = store;
     sender->bucket = settings->bucket.enabled ? bucket_new(&settings->bucket) : NULL;
     sender->bucket_name = g_strdup(settings->bucket.name);
@@ -198,7 +203,9 @@ void sender_stop(Sender *sender)
 {
     sender->closing = true;
     bell_ring(&sender->wake);
-    while (!bell_wait(&sender->ended, bell_time_after(closing_seconds))) {
+    gint64 deadline = bell_time_after(closing_seconds);
+    alerts_stop(sender->alerts, deadline);
+    for (; !bell_wait(&sender->ended, deadline); deadline = bell_time_after(closing_seconds)) {
         stop_request(sender->stop, "the daemon is stopping");
         store_interrupt(sender->store);
     }
@@ -207,6 +214,7 @@ void sender_stop(Sender *sender)
 
 void sender_free(Sender *sender)
 {
+    alerts_free(sender->alerts);
     g_clear_pointer(&sender->bucket, bucket_free);
     bell_clear(&sender->wake);
     bell_clear(&sender->ended);
@@ -218,6 +226,11 @@ void sender_free(Sender *sender)
 void sender_wake(Sender *sender)
 {
     bell_ring(&sender->wake);
+}
+
+Alerts *sender_alerts(const Sender *sender)
+{
+    return sender->alerts;
 }
 
 bool sender_uploads(const Sender *sender)

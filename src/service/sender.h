@@ -1,8 +1,9 @@
 /* The thread that does what can wait until after a verdict: it empties the outbox, takes the chain's head to the
- * bucket, and prunes. */
+ * bucket, and prunes. Alerts have threads of their own, which start and stop with it. */
 #pragma once
 
 #include "base/settings.h"
+#include "service/alerts.h"
 #include "store/store.h"
 
 typedef struct Sender Sender;
@@ -15,6 +16,7 @@ void sender_free(Sender *sender);
 /* There is something new in the outbox. */
 void sender_wake(Sender *sender);
 
+Alerts *sender_alerts(const Sender *sender);
 bool sender_uploads(const Sender *sender);
 
 /* Where a job's report is to go; all NULL if nowhere. */

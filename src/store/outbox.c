@@ -2,28 +2,55 @@
 
 #include "base/log.h"
 
+#include <string.h>
+
 void delivery_free(Delivery *delivery)
 {
     g_free(delivery->job);
     g_free(delivery->kind);
     g_free(delivery->target);
+    json_decref(delivery->about);
     g_free(delivery);
+}
+
+#define SELECT_DELIVERY "SELECT job_id, kind, target, attempts, about FROM "
+
+/* Takes the rows, which may be NULL. */
+static bool read_delivery(Rows *answer, Delivery **delivery)
+{
+    g_autoptr(Rows) rows = answer;
+    *delivery = NULL;
+    if (rows && rows_count(rows)) {
+        const char *about = rows_text(rows, 0, 4);
+        *delivery = g_new(Delivery, 1);
+        **delivery = (Delivery){ .job = g_strdup(rows_text(rows, 0, 0)),
+                                 .kind = g_strdup(rows_text(rows, 0, 1)),
+                                 .target = g_strdup(rows_text(rows, 0, 2)),
+                                 .attempts = (int) rows_integer(rows, 0, 3),
+                                 .about = about ? doc_parse(about, strlen(about), DOC_JSON, NULL, NULL) : NULL };
+    }
+    return rows != NULL;
 }
 
 bool outbox_take(Store *store, const char *kind, double lease_seconds, Delivery **delivery, GError **error)
 {
-    g_autoptr(Rows) rows =
-        STORE_WORK(store, error, "SELECT job_id, target, attempts FROM audit.assay_take_delivery($1, $2)",
-                   { .text = kind }, { .text = store_number(lease_seconds).text });
-    *delivery = NULL;
-    if (rows && rows_count(rows)) {
-        *delivery = g_new(Delivery, 1);
-        **delivery = (Delivery){ .job = g_strdup(rows_text(rows, 0, 0)),
-                                 .kind = g_strdup(kind),
-                                 .target = g_strdup(rows_text(rows, 0, 1)),
-                                 .attempts = (int) rows_integer(rows, 0, 2) };
-    }
-    return rows != NULL;
+    return read_delivery(STORE_WORK(store, error, SELECT_DELIVERY "audit.assay_take_delivery($1, $2)", { .text = kind },
+                                    { .text = store_number(lease_seconds).text }),
+                         delivery);
+}
+
+bool outbox_take_alert(Store *store, const char *target, double lease_seconds, Delivery **delivery, GError **error)
+{
+    return read_delivery(STORE_WORK(store, error, SELECT_DELIVERY "audit.assay_take_alert($1, $2)", { .text = target },
+                                    { .text = store_number(lease_seconds).text }),
+                         delivery);
+}
+
+bool outbox_remove(Store *store, const Delivery *delivery, GError **error)
+{
+    return store_done(STORE_WORK(store, error,
+                                 "DELETE FROM audit.assay_outbox WHERE (job_id, kind, target) = ($1, $2, $3)",
+                                 { .text = delivery->job }, { .text = delivery->kind }, { .text = delivery->target }));
 }
 
 bool outbox_postpone(Store *store, const Delivery *delivery, double seconds, const GError *cause, GError **error)

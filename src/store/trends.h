@@ -10,3 +10,7 @@ enum { TREND_MAX_RUNS = 500 };
  * [ { "job", "at", "validation": its V's position in that job, "status", "figure": a number or null } ].
  * Empty if the names are unknown. */
 json_t *trends_of_check(Store *store, const char *series, const char *check, int runs, GError **error);
+
+/* For each [series, check, runs] in the list, what that history check has learned, as Memory in checks/trial.h has it;
+ * null if nothing. */
+json_t *trends_lessons(Store *store, const json_t *wishes, GError **error);

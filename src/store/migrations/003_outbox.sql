@@ -9,10 +9,12 @@ CREATE TABLE audit.assay_outbox (
     attempts   integer NOT NULL DEFAULT 0,
     refused    boolean NOT NULL DEFAULT false,
     last_error text,
+    about      jsonb, -- of an alert: the checkpoints that call for it, each with its status before
     PRIMARY KEY (job_id, kind, target)
 );
 COMMENT ON TABLE audit.assay_outbox IS 'Deliveries that are still to be made';
 CREATE INDEX assay_outbox_by_due ON audit.assay_outbox (kind, due_at);
+CREATE INDEX assay_outbox_alerts ON audit.assay_outbox (target, created_at) WHERE kind = 'alert';
 
 -- Keeps other daemons off the entry for a while. Losing that in a crash costs only a second delivery.
 CREATE FUNCTION audit.assay_take_delivery(_kind text, _lease double precision)
@@ -24,6 +26,33 @@ BEGIN
     WHERE (job_id, kind, target) = (SELECT job_id, kind, target FROM audit.assay_outbox
                                     WHERE kind = _kind AND due_at <= now()
                                     ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED)
+    RETURNING *;
+END $$;
+
+-- One alert for each target. It is called under the chain's lock, before the checkpoints' verdicts are replaced, so
+-- that two jobs never tell of the same change. A first verdict is a change unless it is PASS.
+CREATE FUNCTION audit.assay_queue_alerts(_job_id uuid, _alerts json) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO audit.assay_outbox (job_id, kind, target, about)
+    SELECT _job_id, 'alert', a.target, jsonb_object_agg(checkpoint, old.status)
+    FROM json_to_recordset(_alerts) AS a (checkpoint text, target text, status text, only_if_changed boolean)
+    LEFT JOIN audit.assay_checkpoint_verdicts old USING (checkpoint)
+    WHERE NOT only_if_changed OR a.status <> coalesce(old.status, 'PASS')
+    GROUP BY a.target;
+END $$;
+
+-- A target's alerts go in order, so that a recovery never arrives before its failure. Only one that the receiver has
+-- refused can be overtaken.
+CREATE FUNCTION audit.assay_take_alert(_target text, _lease double precision)
+RETURNS SETOF audit.assay_outbox LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
+BEGIN
+    SET LOCAL synchronous_commit = off;
+    RETURN QUERY
+    UPDATE audit.assay_outbox SET due_at = now() + make_interval(secs => _lease), attempts = attempts + 1
+    WHERE (job_id, kind, target) = (SELECT job_id, kind, target FROM audit.assay_outbox
+                                    WHERE kind = 'alert' AND target = _target AND (NOT refused OR due_at <= now())
+                                    ORDER BY created_at LIMIT 1)
+      AND due_at <= now()
     RETURNING *;
 END $$;
 

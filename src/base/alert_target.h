@@ -1,0 +1,27 @@
+/* Where alerts can go. Only the settings name one. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef enum { TARGET_SLACK, TARGET_WEBHOOK } TargetKind;
+extern const char *const target_kind_names[];
+
+typedef struct {
+    char *name;
+    TargetKind kind;
+    char *url;    /* a secret */
+    char *secret; /* signs a webhook's messages */
+    char *ca_file;
+    double timeout_seconds;
+} AlertTarget;
+
+/* Its kind is its name, if that is one. */
+AlertTarget *alert_target_new(const char *name);
+void alert_target_free(AlertTarget *target);
+
+/* Refuses settings that are missing or do not go together. The error quotes none of them. */
+bool alert_target_test(const AlertTarget *target, GError **error);
+
+/* Whether it is an http:// or https:// address with a host. */
+bool url_is_of_the_web(const char *url);

@@ -1,0 +1,150 @@
+#include "service/alert_message.h"
+
+#include "base/each.h"
+#include "report/phrase.h"
+#include "report/printable.h"
+
+#include <string.h>
+
+/* Slack cuts a message at 4,000 characters or splits it. */
+enum { SLACK_PROBLEMS = 8, LINE_CHARACTERS = 400, MAX_PROBLEMS = 50, MAX_SAMPLES = 3 };
+
+json_t *results_of_checkpoint(const json_t *results, const char *checkpoint)
+{
+    json_t *own = json_array();
+    size_t index = 0;
+    json_t *validation = NULL;
+    json_array_foreach (json_object_get(results, "validations"), index, validation)
+        if (g_strcmp0(doc_get_text(json_object_get(validation, "meta"), "checkpoint"), checkpoint) == 0)
+            json_array_append(own, validation);
+    return json_pack("{so}", "validations", own);
+}
+
+static json_t *list_samples(const Outcome *outcome)
+{
+    json_t *texts = json_array();
+    g_autoptr(GPtrArray) lists = phrase_samples(outcome);
+    const SampleList *first = lists->len ? lists->pdata[0] : NULL;
+    for (guint i = 0; first && i < MIN(first->samples->len, MAX_SAMPLES); i++)
+        json_array_append_new(texts, doc_new_text(((const Sample *) first->samples->pdata[i])->text));
+    return texts;
+}
+
+/* Without an outcome, it is that nothing in the chapter could run. */
+static json_t *describe_problem(const Chapter *chapter, const Outcome *outcome)
+{
+    return json_pack("{sssososososo}", "level", mark_looks[outcome ? outcome->mark : chapter->mark].word, "suite",
+                     doc_new_text(chapter->suite), "asset", doc_new_text(chapter->asset), "rule",
+                     doc_new_text(outcome ? outcome->rule : "no check could run"), "finding",
+                     doc_new_text(outcome ? outcome->finding : chapter->error), "samples",
+                     outcome ? list_samples(outcome) : json_array());
+}
+
+/* The gravest come first. Gives the count of those that are left out. */
+static guint list_problems(const Story *story, json_t *problems)
+{
+    guint count = 0;
+    for (Mark mark = 0; mark < MARK_PASS; mark++) {
+        EACH (const Chapter, chapter, story->chapters) {
+            if (chapter->error && chapter->mark == mark && count++ < MAX_PROBLEMS)
+                json_array_append_new(problems, describe_problem(chapter, NULL));
+            EACH (const Outcome, outcome, chapter->outcomes)
+                if (!chapter->error && outcome->mark == mark && count++ < MAX_PROBLEMS)
+                    json_array_append_new(problems, describe_problem(chapter, outcome));
+        }
+    }
+    return count - (guint) json_array_size(problems);
+}
+
+static json_t *describe_checkpoint(const Alert *alert, const char *name, json_t *status_before)
+{
+    g_autoptr(json_t) results = results_of_checkpoint(alert->results, name);
+    g_autoptr(Story) story = story_read(results);
+    const char *error = story->chapters->len ? NULL : doc_get_text(alert->job, "error");
+    g_autofree char *summary = error ? g_strdup(error) : story_sentence(story);
+    json_t *problems = json_array();
+    guint left_out = list_problems(story, problems);
+    return json_pack("{sosssOsisososi}", "name", doc_new_text(name), "status", status_names[results_status(results)],
+                     "previous_status", status_before, "warnings", results_warnings(results), "summary",
+                     doc_new_text(summary), "problems", problems, "problems_left_out", (int) left_out);
+}
+
+static json_t *describe(const Alert *alert)
+{
+    json_t *checkpoints = json_array();
+    const char *name = NULL;
+    json_t *status_before = NULL;
+    json_object_foreach ((json_t *) alert->checkpoints, name, status_before)
+        json_array_append_new(checkpoints, describe_checkpoint(alert, name, status_before));
+    const json_t *job = alert->job;
+    g_autofree char *url = g_strconcat(alert->public_url, doc_get_text(json_object_get(job, "report"), "url"), NULL);
+    return json_pack("{sOsOsOsOsoso}", "job", json_object_get(job, "id"), "status", json_object_get(job, "status"),
+                     "run_id", json_object_get(job, "run_id"), "finished_at", json_object_get(job, "finished_at"),
+                     "report_url", doc_new_text(url), "checkpoints", checkpoints);
+}
+
+/* Slack takes what is between < and > for a link or a mention. */
+static void add_line(GString *text, const char *line)
+{
+    g_autofree char *shown = printable_text(line, "");
+    const char *end = g_utf8_offset_to_pointer(shown, MIN(g_utf8_strlen(shown, -1), LINE_CHARACTERS));
+    g_autoptr(GString) escaped = g_string_new_len(shown, end - shown);
+    g_string_replace(escaped, "&", "&amp;", 0);
+    g_string_replace(escaped, "<", "&lt;", 0);
+    g_string_replace(escaped, ">", "&gt;", 0);
+    g_string_append_printf(text, "%s%s\n", escaped->str, *end ? "…" : "");
+}
+
+static void add_problem(GString *text, const json_t *problem)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_string_printf(line, "• %s %s: %s", doc_get_text(problem, "level"), doc_get_text(problem, "asset"),
+                    doc_get_text(problem, "rule"));
+    if (doc_get_text(problem, "finding"))
+        g_string_append_printf(line, ": %s", doc_get_text(problem, "finding"));
+    const json_t *samples = json_object_get(problem, "samples");
+    for (size_t i = 0; i < json_array_size(samples); i++)
+        g_string_append_printf(line, "%s%s", i ? ", " : ", such as ", doc_text(json_array_get(samples, i)));
+    add_line(text, line->str);
+}
+
+static void add_checkpoint(GString *text, const json_t *checkpoint, size_t *room)
+{
+    const char *status = doc_get_text(checkpoint, "status");
+    const char *before = doc_get_text(checkpoint, "previous_status");
+    g_autofree char *change = before && strcmp(before, status) != 0 ? g_strconcat(" (was ", before, ")", NULL) : NULL;
+    g_autofree char *heading = g_strdup_printf("%s%s %s: %s", status, change ? change : "",
+                                               doc_get_text(checkpoint, "name"), doc_get_text(checkpoint, "summary"));
+    add_line(text, heading);
+    const json_t *problems = json_object_get(checkpoint, "problems");
+    size_t shown = MIN(json_array_size(problems), *room);
+    for (size_t i = 0; i < shown; i++)
+        add_problem(text, json_array_get(problems, i));
+    *room -= shown;
+    size_t more = json_array_size(problems) - shown +
+                  (size_t) json_integer_value(json_object_get(checkpoint, "problems_left_out"));
+    if (more)
+        g_string_append_printf(text, "• and %zu more\n", more);
+}
+
+/* With mrkdwn off, a name with * or _ in it stays as it is. */
+static json_t *for_slack(const json_t *description)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    size_t room = SLACK_PROBLEMS;
+    size_t index = 0;
+    json_t *checkpoint = NULL;
+    json_array_foreach (json_object_get(description, "checkpoints"), index, checkpoint)
+        add_checkpoint(text, checkpoint, &room);
+    if (doc_get_text(description, "run_id"))
+        add_line(g_string_append(text, "Run: "), doc_get_text(description, "run_id"));
+    g_string_append_printf(text, "Report: %s", doc_get_text(description, "report_url"));
+    return json_pack("{sosbsb}", "text", doc_new_text(text->str), "mrkdwn", false, "unfurl_links", false);
+}
+
+char *alert_message(const Alert *alert, TargetKind kind)
+{
+    g_autoptr(json_t) description = describe(alert);
+    g_autoptr(json_t) message = kind == TARGET_SLACK ? for_slack(description) : json_incref(description);
+    return doc_dump(message, DOC_COMPACT);
+}

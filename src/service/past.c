@@ -1,0 +1,60 @@
+#include "service/past.h"
+
+#include "base/each.h"
+#include "checks/history.h"
+#include "readers/identity.h"
+#include "store/trends.h"
+
+#include <string.h>
+
+json_t *past_recent(const Claim *claim)
+{
+    const char *text = claim_text(claim, CLAIM_RECENT);
+    return text ? doc_parse(text, strlen(text), DOC_JSON, NULL, NULL) : NULL;
+}
+
+static json_t *start_past(const Validation *validation, const Claim *claim, const json_t *recent)
+{
+    json_t *past = json_pack("{s:O*, s:{}}", "columns",
+                             json_object_get(json_object_get(recent, validation->series), "columns"), "lessons");
+    if (validation->accept_because)
+        json_object_set_new(past, "acceptance",
+                            json_pack("{soso}", "by", doc_new_text(claim_text(claim, CLAIM_REQUESTED_BY)), "because",
+                                      doc_new_text(validation->accept_because)));
+    return past;
+}
+
+/* Adds what each history check wants, and the list that is to get it. */
+static void add_wishes(const Validation *validation, json_t *wishes, json_t *lists)
+{
+    g_autoptr(GPtrArray) ids = NULL;
+    for (guint i = 0; i < validation->suite->checks->len; i++) {
+        int runs = history_runs_wanted(validation->suite->checks->pdata[i]);
+        if (!runs)
+            continue;
+        ids = ids ? ids : identity_of_checks(validation);
+        json_t *list = json_array();
+        json_array_append_new(wishes, json_pack("[ssi]", validation->series, (char *) ids->pdata[i], runs));
+        json_array_append_new(lists, list);
+        json_object_set(json_object_get(validation->past, "lessons"), ids->pdata[i], list);
+    }
+}
+
+bool past_recall(Gate *gate, const Claim *claim, const json_t *recent, Store *store, GError **error)
+{
+    g_autoptr(json_t) wishes = json_array();
+    g_autoptr(json_t) lists = json_array();
+    EACH (Validation, validation, gate->validations) {
+        if (!validation->series)
+            continue;
+        json_decref(validation->past);
+        validation->past = start_past(validation, claim, recent);
+        add_wishes(validation, wishes, lists);
+    }
+    if (!json_array_size(wishes))
+        return true;
+    g_autoptr(json_t) lessons = trends_lessons(store, wishes, error);
+    for (size_t i = 0; i < json_array_size(lessons); i++)
+        json_array_extend(json_array_get(lists, i), json_array_get(lessons, i));
+    return lessons != NULL;
+}

@@ -1,0 +1,80 @@
+-- What later jobs need to know of earlier ones. The rows follow from a job's results, and are sealed with its verdict.
+-- The program writes them by position: see store/evidence.c.
+
+CREATE TABLE audit.assay_runs (
+    job_id      uuid NOT NULL,
+    validation  integer NOT NULL,
+    series      text NOT NULL,
+    finished_at timestamptz NOT NULL,
+    figures     json NOT NULL,
+    columns     json, -- only if the job passed
+    PRIMARY KEY (job_id, validation)
+);
+COMMENT ON TABLE audit.assay_runs IS 'Each run of a stored checkpoint''s validation, with a figure for every check';
+CREATE INDEX assay_runs_by_series ON audit.assay_runs (series, finished_at);
+CREATE INDEX assay_runs_passed ON audit.assay_runs (series, finished_at) WHERE columns IS NOT NULL;
+
+CREATE TABLE audit.assay_baselines (
+    job_id      uuid NOT NULL,
+    validation  integer NOT NULL,
+    position    integer NOT NULL,
+    series      text NOT NULL,
+    check_id    text NOT NULL,
+    finished_at timestamptz NOT NULL,
+    value       json NOT NULL,
+    accepted_by text,
+    level_since text,
+    PRIMARY KEY (job_id, validation, position)
+);
+COMMENT ON TABLE audit.assay_baselines IS 'The values that history checks have learned';
+CREATE INDEX assay_baselines_by_check ON audit.assay_baselines (series, check_id, finished_at);
+
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON audit.assay_runs
+EXECUTE FUNCTION audit.assay_refuse_change();
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON audit.assay_baselines
+EXECUTE FUNCTION audit.assay_refuse_change();
+
+-- Other scans are off in what follows, so that a plan made for empty tables also reads only the end of an index.
+
+-- As series_points() in checks/series.h takes it. It comes with the job's claim.
+CREATE FUNCTION audit.assay_recent(_gate json) RETURNS json LANGUAGE plpgsql STABLE
+SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN (
+        SELECT json_object_agg(name, json_build_object(
+            'runs', (SELECT json_agg(json_build_object(
+                                'job', job_id, 'figures', figures,
+                                'at', to_char(finished_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'))
+                            ORDER BY finished_at)
+                     FROM (SELECT job_id, finished_at, figures FROM audit.assay_runs
+                           WHERE series = name ORDER BY finished_at DESC LIMIT 20) last),
+            'columns', (SELECT columns FROM audit.assay_runs
+                        WHERE series = name AND columns IS NOT NULL ORDER BY finished_at DESC LIMIT 1)))
+        FROM json_array_elements(_gate -> 'validations') v, json_extract_path_text(v, 'series') name
+        WHERE name IS NOT NULL);
+END $$;
+
+-- For each [series, check, runs] that is wanted, a list of the check's last values, newest first.
+CREATE FUNCTION audit.assay_lessons(_wanted json) RETURNS json LANGUAGE plpgsql STABLE
+SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN (
+        SELECT json_agg((SELECT json_agg(json_build_object('value', value, 'accepted', accepted_by IS NOT NULL,
+                                                           'level_since', level_since) ORDER BY finished_at DESC)
+                         FROM (SELECT * FROM audit.assay_baselines WHERE series = wish ->> 0 AND check_id = wish ->> 1
+                               ORDER BY finished_at DESC LIMIT (wish ->> 2)::integer) last)
+                        ORDER BY number)
+        FROM json_array_elements(_wanted) WITH ORDINALITY AS wanted (wish, number));
+END $$;
+
+CREATE FUNCTION audit.assay_trend(_series text, _check text, _runs integer) RETURNS json LANGUAGE plpgsql STABLE
+SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN (
+        SELECT coalesce(json_agg(json_build_object(
+                   'job', job_id, 'at', to_char(finished_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'),
+                   'validation', validation, 'status', kept -> 0, 'figure', kept -> 1) ORDER BY finished_at), '[]')
+        FROM (SELECT job_id, validation, finished_at, figures -> _check AS kept FROM audit.assay_runs
+              WHERE series = _series ORDER BY finished_at DESC LIMIT _runs) last
+        WHERE kept IS NOT NULL);
+END $$;

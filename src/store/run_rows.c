@@ -1,0 +1,87 @@
+#include "store/run_rows.h"
+
+#include "checks/gate.h"
+#include "checks/series.h"
+
+typedef struct {
+    const char *job;
+    const char *finished;
+    size_t position;
+    const json_t *validation;
+} Run;
+
+static json_t *text_of(const json_t *value)
+{
+    g_autofree char *text = value ? doc_dump(value, DOC_COMPACT) : NULL;
+    return doc_new_text(text);
+}
+
+static json_t *text_of_position(size_t position)
+{
+    g_autoptr(json_t) number = json_integer((json_int_t) position);
+    return text_of(number);
+}
+
+static bool meta_is(const json_t *owner, const char *key, const char *text)
+{
+    return g_strcmp0(doc_get_text(json_object_get(owner, "meta"), key), text) == 0;
+}
+
+/* A validation in the shadow learns only from the runs that it would have let through. */
+static bool would_have_failed(const json_t *validation)
+{
+    if (!meta_is(validation, "mode", mode_names[MODE_WARN]))
+        return false;
+    size_t index = 0;
+    json_t *check = NULL;
+    json_array_foreach (json_object_get(validation, "results"), index, check)
+        if (meta_is(check, "status", status_names[STATUS_FAIL]) &&
+            meta_is(check, "severity", severity_names[SEVERITY_CRITICAL]))
+            return true;
+    return false;
+}
+
+/* A value that failed as a warning stays out too, or a fault that lasts would become the norm. */
+static void add_baselines(json_t *rows, const Run *run, const char *series)
+{
+    size_t index = 0;
+    json_t *check = NULL;
+    json_array_foreach (json_object_get(run->validation, "results"), index, check) {
+        const json_t *result = json_object_get(check, "result");
+        const json_t *history = json_object_get(result, "history");
+        if (!history || meta_is(check, "status", status_names[STATUS_FAIL]))
+            continue;
+        json_array_append_new(rows, json_pack("[soosssoO?O?]", run->job, text_of_position(run->position),
+                                              text_of_position(index), series,
+                                              doc_get_text(json_object_get(check, "meta"), "id"), run->finished,
+                                              text_of(json_object_get(result, "observed_value")),
+                                              json_object_get(json_object_get(history, "accepted"), "by"),
+                                              json_object_get(history, "level_since")));
+    }
+}
+
+RunRows run_rows_of(const json_t *results, const char *job, const char *finished, Status status)
+{
+    RunRows rows = { json_array(), json_array() };
+    Run run = { .job = job, .finished = finished };
+    json_array_foreach (json_object_get(results, "validations"), run.position, run.validation) {
+        const json_t *meta = json_object_get(run.validation, "meta");
+        const char *series = doc_get_text(meta, "series");
+        if (!series)
+            continue;
+        bool passed = status == STATUS_PASS && !would_have_failed(run.validation);
+        g_autoptr(json_t) figures = series_figures(run.validation);
+        json_array_append_new(rows.runs,
+                              json_pack("[sossoo]", job, text_of_position(run.position), series, finished,
+                                        text_of(figures), text_of(passed ? json_object_get(meta, "columns") : NULL)));
+        if (passed)
+            add_baselines(rows.baselines, &run, series);
+    }
+    return rows;
+}
+
+void run_rows_clear(RunRows *rows)
+{
+    json_decref(rows->runs);
+    json_decref(rows->baselines);
+}
