@@ -446,6 +446,9 @@ components:
         run_id: { type: [string, "null"], description: Only a label. }
         key: { type: [string, "null"], description: The same key gives the same job while that is unfinished. }
         parameters: { type: [object, "null"] }
+        accept_because:
+          type: [string, "null"]
+          description: Why the history checks are to accept a new level, in two words or more. Needs an admin.
         <<: &validation_fields
           suite:
             description: A name, or a whole suite.
@@ -486,6 +489,10 @@ components:
       type: object
       properties:
         validations: { type: [array, "null"], items: { type: object } }
+        alerts:
+          type: [array, "null"]
+          items: { type: object }
+          description: Each has `to`, a target in the settings, and `when` (failure, warning, change, success, always).
       examples:
         - validations: [{ suite: raw_rwa_suite, table: raw.rwa_exposures }]
     Entry:

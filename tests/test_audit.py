@@ -11,7 +11,7 @@ from harness import ROOT, ServerError, wait_until
 from harness.jobs import BROKEN, FAILING, ORDERS, check, finish, on_orders, submit, suite, wait_ready
 
 AWKWARD = 'Zürich € 😀 "quoted" back\\slash (a,b) {c} \' %s $1\ttab\nline \x01'
-EVIDENCE = ["jobs", "check_results", "reports", "uploads", "prunings", "chain", "versions"]
+EVIDENCE = ["jobs", "check_results", "runs", "baselines", "reports", "uploads", "prunings", "chain", "versions"]
 RUN_LOG = "audit.pipeline_run_log"
 
 

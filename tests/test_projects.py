@@ -267,11 +267,11 @@ def test_templates_in_a_circle(run, tmp_path):
 
 
 def test_lint_says_which_actions_will_not_run(assay, tmp_path):
-    actions = [{"name": "docs", "type": "update_data_docs"}, {"name": "alert", "type": "slack"}]
+    actions = [{"name": "docs", "type": "update_data_docs"}, {"name": "alert", "type": "email"}]
     write(tmp_path, {"gate.json": {"validation_definitions": [{"name": "a"}], "actions": actions}})
     done = assay("lint", tmp_path / "gate.json")
     assert done.returncode == 0
-    assert "alert (slack) has no counterpart" in done.stdout
+    assert "alert (email) has no counterpart" in done.stdout
     assert "docs" not in done.stdout.replace(str(tmp_path), "")
 
 

@@ -229,6 +229,21 @@ static bool read_tokens(const Reading *reading, Settings *settings, GError **err
     return true;
 }
 
+static bool read_alert_targets(const Reading *reading, Settings *settings, GError **error)
+{
+    const Section *section = &settings_sections[SECTION_ALERT];
+    g_autoptr(GPtrArray) names = section_names(reading, section);
+    EACH (char, name, names) {
+        AlertTarget *target = alert_target_new(name);
+        g_ptr_array_add(settings->alert_targets, target);
+        if (!read_section(reading, section, name, target, error) || !alert_target_test(target, error))
+            return false;
+    }
+    const char *url = settings->http.public_url;
+    return !url || (url_is_of_the_web(url) && !strpbrk(url, "@?#<>&")) ||
+           fail(error, ERROR_INPUT, "public_url must be an address such as https://assay.example.com");
+}
+
 static void replace_text(char **field, char *text)
 {
     g_free(*field);
@@ -302,10 +317,13 @@ Settings *settings_read(SettingsOrigin origin, GError **error)
     settings->samples = origin.samples == SAMPLES_INHERITED ? SAMPLES_MASKED : origin.samples;
     settings->sources = g_ptr_array_new_with_free_func((GDestroyNotify) source_unref);
     settings->tokens = g_ptr_array_new_with_free_func(token_free);
+    settings->alert_targets = g_ptr_array_new_with_free_func((GDestroyNotify) alert_target_free);
     for (const Section *section = settings_sections; section->word; section++)
         if (!section->prefix && !read_section(&reading, section, NULL, settings, error))
             return NULL;
     if (!read_sources(&reading, settings, error) || (!origin.without_daemon && !read_tokens(&reading, settings, error)))
+        return NULL;
+    if (!origin.without_daemon && !read_alert_targets(&reading, settings, error))
         return NULL;
     if (!settle_bucket(&reading, &settings->bucket, error))
         return fail_null_within(error, "the bucket's settings");
@@ -336,6 +354,7 @@ static void settings_clear(void *pointer)
     g_free(settings->database_url);
     g_ptr_array_unref(settings->sources);
     g_ptr_array_unref(settings->tokens);
+    g_ptr_array_unref(settings->alert_targets);
 }
 
 void settings_unref(Settings *settings)

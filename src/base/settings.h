@@ -3,6 +3,7 @@
  * settings_table.c, a line in etc/assay.ini and an entry in docs/settings.md. */
 #pragma once
 
+#include "base/alert_target.h"
 #include "base/source.h"
 
 /* Each role from ROLE_READ up may do all that the ones before it may. */
@@ -22,6 +23,7 @@ typedef struct {
 
 typedef struct {
     Address listen;
+    char *public_url;      /* where people reach the daemon, for links */
     char *tls_certificate; /* the paths of PEM files: both, or neither */
     char *tls_key;
     bool allow_plain_http; /* beyond loopback */
@@ -76,10 +78,11 @@ typedef struct {
     int retention_days; /* 0 keeps everything */
     char *project_dir;
     Samples samples;
-    char **environment; /* the names of the variables that placeholders may read; may be empty, never NULL */
-    GPtrArray *sources; /* of Source; "default" is among them if it has a URL or a section */
-    GPtrArray *tokens;  /* of Token; may be empty */
     DbtSettings dbt;
+    char **environment;       /* the names of the variables that placeholders may read; may be empty, never NULL */
+    GPtrArray *sources;       /* of Source; "default" is among them if it has a URL or a section */
+    GPtrArray *tokens;        /* of Token; may be empty */
+    GPtrArray *alert_targets; /* of AlertTarget; may be empty */
     HttpSettings http;
     JobSettings jobs;
     BucketSettings bucket;

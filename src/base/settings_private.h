@@ -41,7 +41,7 @@ typedef struct {
 
 /* Ends with a row that has no word. */
 extern const Section settings_sections[];
-enum { SECTION_DATASOURCE, SECTION_TOKEN };
+enum { SECTION_DATASOURCE, SECTION_TOKEN, SECTION_ALERT };
 
 /* A line of the INI file. */
 typedef struct {

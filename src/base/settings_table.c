@@ -29,6 +29,16 @@ static const Setting token[] = {
     { 0 },
 };
 
+static const Setting alert[] = {
+    { "url", .type = &setting_secret, .offset = offsetof(AlertTarget, url) },
+    { "kind", .type = &setting_word, .offset = offsetof(AlertTarget, kind), .words = target_kind_names },
+    { "secret", .type = &setting_secret, .offset = offsetof(AlertTarget, secret) },
+    { "ca_file", .type = &setting_path, .offset = offsetof(AlertTarget, ca_file) },
+    { "timeout_seconds", .type = &setting_seconds, .offset = offsetof(AlertTarget, timeout_seconds), .fallback = "10",
+      .min = 0.1, .max = 600 },
+    { 0 },
+};
+
 static const Setting project[] = {
     { "dir", { "ASSAY_PROJECT_DIR" }, &setting_path, .offset = AT(project_dir) },
     { "samples", { "ASSAY_SAMPLES" }, &setting_word, AT(samples), .min = SAMPLES_MASKED, .words = samples_words },
@@ -69,6 +79,7 @@ static const Setting jobs[] = {
 
 static const Setting http[] = {
     { "listen", { "ASSAY_LISTEN" }, &setting_address, AT(http.listen), .fallback = "127.0.0.1:8700" },
+    { "public_url", { "ASSAY_PUBLIC_URL" }, &setting_text, .offset = AT(http.public_url) },
     { "tls_certificate", { "ASSAY_TLS_CERTIFICATE" }, &setting_path, .offset = AT(http.tls_certificate) },
     { "tls_key", { "ASSAY_TLS_KEY" }, &setting_path, .offset = AT(http.tls_key) },
     { "allow_plain_http", { "ASSAY_ALLOW_PLAIN_HTTP" }, &setting_switch, AT(http.allow_plain_http), .fallback = "no" },
@@ -107,6 +118,8 @@ const Section settings_sections[] = {
                              .usual_variable = "ASSAY_DATABASE_URL" },
     [SECTION_TOKEN] = { "token", token, .is_daemons = true, .prefix = "ASSAY_TOKEN_", .usual_name = "admin",
                         .usual_variable = "ASSAY_TOKEN" },
+    [SECTION_ALERT] = { "alert", alert, .is_daemons = true, .prefix = "ASSAY_ALERT_", .usual_name = "slack",
+                        .usual_variable = "ASSAY_SLACK_WEBHOOK" },
     { .word = "project", .settings = project },
     { .word = "dbt", .settings = dbt },
     { .word = "store", .settings = store, .is_daemons = true },

@@ -13,6 +13,7 @@ extern const KindFamily gx_kinds;
 extern const KindFamily contract_kinds;
 extern const KindFamily dbt_kinds;
 extern const KindFamily dbt_expectations_kinds;
+extern const KindFamily history_kinds;
 
 /* Ends with NULL. */
 extern const KindFamily *const kind_families[];

@@ -12,6 +12,9 @@ static void validation_free(void *pointer)
     g_free(validation->query);
     g_free(validation->where);
     json_decref(validation->parameters);
+    g_free(validation->series);
+    g_free(validation->accept_because);
+    json_decref(validation->past);
     g_free(validation);
 }
 

@@ -17,6 +17,9 @@ typedef struct {
     char *where;
     Mode mode;
     json_t *parameters; /* an object: the job's, over the checkpoint's, over the suite's and the allowed environment */
+    char *series;       /* the name of its history; NULL unless it is a stored checkpoint's, run as it is written */
+    char *accept_because; /* why its history checks are to accept a new level; else NULL */
+    json_t *past;         /* { "columns", "lessons": { check's id: list }, "acceptance" }; NULL without a store */
 } Validation;
 
 typedef struct {

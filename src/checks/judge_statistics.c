@@ -23,7 +23,7 @@ static void fail_if_unreadable(Trial *trial, Operand operand)
                             family_is_moment(operand.family) ? "dates" : "numbers"));
 }
 
-static void judge_numbers(Trial *trial, Statistic (*statistic)(Trial *, Operand))
+void judge_numbers(Trial *trial, Statistic (*statistic)(Trial *, Operand))
 {
     Operand operand = operand_as_number(trial, operand_named(trial, "column"));
     statistic_decide(trial, statistic(trial, operand));

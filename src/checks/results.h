@@ -11,6 +11,8 @@
  *                 "asset": the table's name, "query" or "assertions", "query", "where", "mode", "samples",
  *                 "status": "PASS" | "FAIL" | "ERROR", "warnings": count, "error": why nothing could run, or null,
  *                 "validation_time", "seconds", "assay_version",
+ *                 "columns": [ { "name", "type", "nullable" } ], "series": see series.h,
+ *                 "schema_changes": [ { "column", "change": "added" | "removed" | "retyped", "from", "to" } ],
  *                 "caveats": [ text ], "scans": [ { "sql", "seconds", "connections" } ] },
  *       "results": [ R, ... ] }
  *
@@ -19,6 +21,7 @@
  *       "result": { GX's fields at the SUMMARY level, with cell values under the samples policy },
  *       "exception_info": { "raised_exception", "exception_message", "exception_traceback" },
  *       "meta": { "status", "severity", "blocking": bool, "samples": the policy, "notes",
+ *                 "id": see series.h,
  *                 "rule": "ead must be 0 to 500 for at least 99% of rows",
  *                 "finding": "3 of 1,200 were not" or "it was 4.2"; null on an ERROR,
  *                 "name": the check's own, if it has one, "failures": the count that thresholds judge, if any,

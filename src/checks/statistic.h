@@ -29,5 +29,7 @@ json_t *statistic_observed(Statistic statistic);
 
 /* Decides on the check's own bounds. */
 void statistic_decide(Trial *trial, Statistic statistic);
+/* The same for a statistic of `column`. It fails where text could not be read as numbers. */
+void judge_numbers(Trial *trial, Statistic (*statistic)(Trial *, Operand));
 /* "it was 4.2" */
 const char *statistic_finding(Trial *trial, const json_t *observed);

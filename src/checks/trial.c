@@ -181,6 +181,12 @@ Verdict check_try(const Check *check, const Subject *subject, Samples samples, S
     if (trial_ready(&trial))
         thresholds_apply(&trial);
 
+    if (trial.verdict.result_stands) {
+        trial.verdict.decided = true;
+        trial.verdict.success = false;
+        g_clear_pointer(&trial.verdict.finding, g_free);
+        return trial.verdict;
+    }
     /* A verdict stands only on answers: one given while a question is open is thrown away. */
     if (!trial_ready(&trial)) {
         GError *error = g_steal_pointer(&trial.verdict.error);

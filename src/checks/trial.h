@@ -7,6 +7,13 @@
 #include "checks/check.h"
 #include "checks/culprits.h"
 
+/* What one check's earlier passing runs have left for it. */
+typedef struct {
+    const char *absence;   /* why it can have none; else NULL */
+    const json_t *lessons; /* [ { "value", "accepted": bool, "level_since" } ], newest first */
+    json_t *acceptance;    /* { "by", "because" }, if the job accepts a new level */
+} Memory;
+
 /* The rows being checked, and what is known of them. */
 typedef struct {
     const Shape *shape;
@@ -20,6 +27,7 @@ typedef struct {
     gint64 now;
     Ledger *ledger;
     const json_t *index_columns; /* the validation's names for the columns that name a row; may be NULL */
+    const Memory *memory;        /* of the check that is being tried */
 } Subject;
 
 typedef struct {
@@ -29,8 +37,9 @@ typedef struct {
     json_t *result; /* GX's fields */
     char *finding;
     bool no_rows;
-    bool only_warns; /* it did not hold, but by too little to block */
-    bool counted;    /* the next two are known */
+    bool result_stands; /* beside the error, since all that it says was measured */
+    bool only_warns;    /* it did not hold, but by too little to block */
+    bool counted;       /* the next two are known */
     gint64 failures;
     gint64 among;
     Culprits *culprits; /* NULL unless it is a row check */

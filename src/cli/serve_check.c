@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "engine/engine.h"
 #include "http/server.h"
+#include "readers/alert_rules.h"
 #include "readers/job_request.h"
 #include "remote/bucket.h"
 #include "store/schema.h"
@@ -59,6 +60,22 @@ static bool check_files(const Project *project)
     return sound && say(FINDING_OK, "project: suites: %u, checkpoints: %u", suites->len, checkpoints->len);
 }
 
+static bool check_alerts(const Project *project, const Settings *settings)
+{
+    g_autoptr(GPtrArray) checkpoints = project_checkpoints(project);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    EACH (const Checkpoint, checkpoint, checkpoints)
+        g_ptr_array_add(names, checkpoint->name);
+    g_autoptr(json_t) rules = alert_rules_of(names, project);
+    bool sound = true;
+    for (size_t i = 0; i < json_array_size(rules); i++) {
+        g_autoptr(GError) error = NULL;
+        if (!alert_rule_target(json_array_get(rules, i), settings->alert_targets, &error))
+            sound = say(FINDING_MEND, "%s", error->message);
+    }
+    return sound;
+}
+
 static bool check_source(Engine *engine, const Source *source)
 {
     g_autoptr(GError) error = NULL;
@@ -78,6 +95,7 @@ static bool check_project(const Settings *settings)
     if (!project)
         return say(FINDING_MEND, "project: %s", error->message);
     bool sound = check_files(project);
+    sound &= check_alerts(project, settings);
     g_autoptr(Engine) engine = engine_new((EngineLimits){ 0 });
     EACH (const Source, source, project_sources(project))
         sound &= check_source(engine, source);

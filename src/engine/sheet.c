@@ -1,6 +1,8 @@
 #include "engine/sheet.h"
 
 #include "base/each.h"
+#include "engine/sheet_past.h"
+#include "readers/identity.h"
 #include "readers/suite_reader.h"
 
 Samples sheet_samples(const Sheet *sheet, Samples checks_own)
@@ -26,6 +28,7 @@ Sheet *sheet_new(const Validation *validation, gint64 now)
 {
     Sheet *sheet = g_new0(Sheet, 1);
     sheet->validation = validation;
+    sheet->ids = validation->series ? identity_of_checks(validation) : NULL;
     sheet->used_parameters = json_object();
     sheet->entries = g_array_sized_new(FALSE, TRUE, sizeof(Entry), validation->suite->checks->len);
     g_array_set_clear_func(sheet->entries, entry_clear);
@@ -37,6 +40,7 @@ void sheet_free(Sheet *sheet)
 {
     g_array_unref(sheet->entries);
     json_decref(sheet->used_parameters);
+    g_clear_pointer(&sheet->ids, g_ptr_array_unref);
     g_free(sheet);
 }
 
@@ -76,9 +80,11 @@ bool sheet_judge(Sheet *sheet)
             stop_allows(snapshot->stop, &snapshot->spoiled);
         if (!entry->verdict.decided && snapshot->spoiled)
             entry->verdict = verdict_of_error(snapshot->spoiled);
+        Memory memory = sheet_memory(sheet, i);
+        Subject subject = sheet->asset->subject;
+        subject.memory = &memory;
         if (!entry->verdict.decided)
-            entry->verdict =
-                check_try(entry->check, &sheet->asset->subject, entry->samples, samples_stricter(keys, entry->samples));
+            entry->verdict = check_try(entry->check, &subject, entry->samples, samples_stricter(keys, entry->samples));
         all_decided = all_decided && entry->verdict.decided;
     }
     return all_decided;

@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     const Validation *validation;
     GArray *entries;
+    GPtrArray *ids; /* the entries' names in history; NULL for an ad-hoc validation */
     json_t *used_parameters;
     Asset *asset; /* NULL until it is bound */
 } Sheet;

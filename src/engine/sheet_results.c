@@ -3,7 +3,7 @@
 #include "base/moment.h"
 #include "base/words.h"
 #include "checks/results.h"
-#include "engine/sheet.h"
+#include "engine/sheet_past.h"
 
 #include <math.h>
 #include <string.h>
@@ -127,6 +127,7 @@ json_t *sheet_results(const Sheet *sheet, gint64 now, const GError *failure)
     json_object_set_new(meta, "status", doc_new_text(status_names[status]));
     json_object_set_new(meta, "warnings", json_integer(warnings));
     json_object_set_new(meta, "error", doc_new_text(message));
+    sheet_add_past(sheet, meta, results);
     return json_pack("{sbs{sIsIsIso}sOsoso}", "success", passed == evaluated && status == STATUS_PASS, "statistics",
                      "evaluated_expectations", evaluated, "successful_expectations", passed,
                      "unsuccessful_expectations", evaluated - passed, "success_percent",

@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "readers/alert_rules.h"
 #include "readers/dbt_step.h"
 #include "readers/document_file.h"
 
@@ -15,6 +16,7 @@ static const Field own_fields[] = {
     { .key = "name", .takes = TAKES_NAME },
     { .key = "description", .takes = TAKES_TEXT },
     { .key = "validations", .takes = TAKES_LIST, .required = true },
+    { .key = "alerts", .takes = TAKES_LIST },
     { .key = "parameters", .takes = TAKES_OBJECT },
     { 0 },
 };
@@ -27,6 +29,8 @@ static bool recognizes_own(const json_t *document)
 static bool read_own(const Spot *root, GPtrArray *steps)
 {
     bool sound = spot_test_fields(root, own_fields);
+    Spot alerts = spot_key(root, "alerts");
+    sound &= alert_rules_test(&alerts);
     Spot list = spot_key(root, "validations");
     return json_is_array(list.value) && steps_read(&list, steps) && sound;
 }

@@ -67,6 +67,8 @@ static bool choose(Choice *choice, const char *name, const char *sql, json_t *ch
     json_t *written = json_object_get(chosen, name);
     g_autoptr(json_t) value = doc_is_nothing(written) ? json_incref(json_object_get(parameters->values, name))
                                                       : parameters_fill(written, parameters, error);
+    if (value && doc_is_nothing(written))
+        json_object_set(parameters->used, name, value);
     json_object_del(chosen, name);
     if (!value && !doc_is_nothing(written))
         return false;

@@ -102,17 +102,20 @@ static bool test_validation(const Spot *spot, const Field *fields)
 
 static bool read_checkpoint(const Spot *root, G_GNUC_UNUSED GPtrArray *steps)
 {
-    static const char *const without_counterpart[] = { "slack_webhook", "profilers" };
+    static const char *const remarks[][2] = {
+        { "slack_webhook", "is not used: the messages go to the daemon's usual alert target for Slack" },
+        { "profilers", "has no counterpart here, and is not used" },
+    };
     bool sound = test_validation(root, checkpoint_fields);
     Spot list = spot_key(root, "validations");
     for (size_t i = 0; i < json_array_size(list.value); i++) {
         Spot item = spot_item(&list, i);
         sound &= test_validation(&item, validation_fields);
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(without_counterpart); i++) {
-        Spot spot = spot_key(root, without_counterpart[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(remarks); i++) {
+        Spot spot = spot_key(root, remarks[i][0]);
         if (!value_is_empty(spot.value))
-            spot_remark(&spot, "has no counterpart here, and is not used");
+            spot_remark(&spot, "%s", remarks[i][1]);
     }
     return sound;
 }

@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "readers/acceptance.h"
 #include "readers/checkpoint.h"
 #include "readers/dbt.h"
 
@@ -17,6 +18,7 @@ static const Field request_fields[] = {
     { .key = "run_id", .takes = TAKES_NAME },
     { .key = "key", .takes = TAKES_NAME },
     { .key = "parameters", .takes = TAKES_OBJECT },
+    { .key = "accept_because", .takes = TAKES_NAME },
     { .key = "suite" },
     { .key = "select" },
     { .key = "exclude" },
@@ -225,7 +227,7 @@ JobRequest *job_request_read(const json_t *document, const Project *project, GPt
     EACH (Source, source, project_sources(project))
         g_ptr_array_add(request->gate->sources, source_ref(source));
     Reading reading = { .request = request, .project = project, .earlier_problems = problems->len };
-    return read_selection(&reading, &root) ? g_steal_pointer(&request) : NULL;
+    return read_selection(&reading, &root) && acceptance_read(&root, request->gate) ? g_steal_pointer(&request) : NULL;
 }
 
 void job_request_free(JobRequest *request)

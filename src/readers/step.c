@@ -18,6 +18,7 @@ static const Field step_fields[] = {
     { .key = "where", .takes = TAKES_TEXT },
     { .key = "mode", .takes = TAKES_TEXT },
     { .key = "parameters", .takes = TAKES_OBJECT },
+    { .key = "history_ignores", .takes = TAKES_LIST },
     { 0 },
 };
 

@@ -7,6 +7,7 @@
 #include "pg/sql.h"
 #include "readers/dbt_step.h"
 #include "readers/gx_asset.h"
+#include "readers/identity.h"
 #include "readers/project_private.h"
 
 #include <string.h>
@@ -170,5 +171,11 @@ bool step_bind(const Step *step, const Binding *binding, Gate *gate, GError **er
     g_autoptr(json_t) values = over_environment(validation->parameters, binding->project);
     if (!awaits_job(suite))
         json_object_clear(validation->parameters);
-    return select_rows(validation, step, binding, &(Parameters){ .values = values, .now = outer.now }, error);
+    g_autoptr(json_t) used = json_object();
+    if (!select_rows(validation, step, binding, &(Parameters){ .values = values, .used = used, .now = outer.now },
+                     error))
+        return false;
+    if (binding->checkpoint && !binding->datasource && !binding->table && !binding->query && !binding->where)
+        validation->series = identity_of_validation(gate, step, used);
+    return true;
 }

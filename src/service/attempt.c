@@ -6,6 +6,7 @@
 #include "report/report.h"
 #include "service/frozen_gate.h"
 #include "service/parts.h"
+#include "service/past.h"
 #include "store/evidence.h"
 
 #include <string.h>
@@ -50,7 +51,8 @@ typedef struct {
     Service *service;
     Attempt *attempt;
     const char *job;
-    gint64 began; /* monotonic */
+    gint64 began;         /* monotonic */
+    const json_t *recent; /* may be NULL */
     int retry_milliseconds;
 } Run;
 
@@ -76,6 +78,9 @@ static bool read_gate(Run *run, GError **error)
         if (!attempt->gate && !may_retry(run, error))
             return false;
     }
+    while (!past_recall(attempt->gate, attempt->claim, run->recent, run->service->store, error))
+        if (!may_retry(run, error))
+            return false;
     return true;
 }
 
@@ -114,6 +119,7 @@ static ReportJob describe(const Run *run)
 {
     const Claim *claim = run->attempt->claim;
     ReportJob job = { .id = run->job,
+                      .recent = run->recent,
                       .run_id = claim_text(claim, CLAIM_RUN_ID),
                       .requested_by = claim_text(claim, CLAIM_REQUESTED_BY) };
     moment_parse(claim_text(claim, CLAIM_SUBMITTED_AT), &job.submitted);
@@ -127,19 +133,22 @@ static void announce(const Run *run, const Verdict *verdict)
     waiters_wake(run->service->waiters, run->job);
     if (verdict->key)
         sender_wake(run->service->sender);
+    if (verdict->alerts)
+        alerts_wake(sender_alerts(run->service->sender));
     g_autofree char *seconds = g_strdup_printf("%.3f", moment_seconds_since(run->began));
     log_info("job.finished", "job", run->job, "status", status_names[verdict->status], "seconds", seconds, "error",
              verdict->error);
 }
 
 /* `failure` (may be NULL) is why nothing ran. */
-static bool record(Run *run, const json_t *results, const char *failure, GError **error)
+static bool record(Run *run, json_t *results, const char *failure, GError **error)
 {
     run->attempt->is_checking = false;
     const char *written = claim_text(run->attempt->claim, CLAIM_PARAMETERS);
     g_autoptr(json_t) parameters = doc_parse(written, strlen(written), DOC_JSON, NULL, NULL);
     ReportJob job = describe(run);
     job.parameters = parameters;
+    g_autoptr(json_t) alerts = alerts_called_for(sender_alerts(run->service->sender), run->attempt->claim, results);
     g_autoptr(GBytes) report = report_render(&job, results);
     g_autoptr(json_t) checkpoints = judge_checkpoints(results);
     g_auto(Destination) destination = sender_destination(run->service->sender, run->job, job.finished);
@@ -151,6 +160,7 @@ static bool record(Run *run, const json_t *results, const char *failure, GError 
         .error = failure || status != STATUS_ERROR ? failure : results_first_error(results),
         .results = results,
         .checkpoints = checkpoints,
+        .alerts = alerts,
         .report = report,
         .bucket = destination.bucket,
         .key = destination.key,
@@ -184,7 +194,9 @@ static bool judge(Run *run, GError **error)
 
 bool attempt_run(Attempt *attempt, Service *service)
 {
+    g_autoptr(json_t) recent = past_recent(attempt->claim);
     Run run = { .service = service,
+                .recent = recent,
                 .attempt = attempt,
                 .job = claim_text(attempt->claim, CLAIM_ID),
                 .began = g_get_monotonic_time(),

@@ -76,6 +76,8 @@ static json_t *write_validation(const Validation *validation)
     doc_set_text(frozen, "table", validation->table);
     doc_set_text(frozen, "query", validation->query);
     doc_set_text(frozen, "where", validation->where);
+    doc_set_text(frozen, "series", validation->series);
+    doc_set_text(frozen, "accept_because", validation->accept_because);
     doc_set_text(frozen, "mode", mode_names[validation->mode]);
     json_object_set_new(frozen, "parameters", convert_members(validation->parameters, write_parameter));
     return frozen;
@@ -140,6 +142,8 @@ static bool read_validation(Gate *gate, const json_t *frozen, const Project *pro
     validation->table = g_strdup(doc_get_text(frozen, "table"));
     validation->query = g_strdup(doc_get_text(frozen, "query"));
     validation->where = g_strdup(doc_get_text(frozen, "where"));
+    validation->series = g_strdup(doc_get_text(frozen, "series"));
+    validation->accept_because = g_strdup(doc_get_text(frozen, "accept_because"));
     validation->mode = (Mode) mode;
     json_object_update_new(validation->parameters,
                            convert_members(json_object_get(frozen, "parameters"), read_parameter));

@@ -134,7 +134,7 @@ static void write_store_pools(const Scrape *scrape, const Metric *metric)
 }
 
 static const char *const unfinished_states[] = { "queued", "running", NULL };
-static const char *const outbox_kinds[] = { "report", "run_log", NULL };
+static const char *const outbox_kinds[] = { "report", "run_log", "alert", NULL };
 
 // clang-format off
 static const Metric metrics[] = {

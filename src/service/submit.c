@@ -1,6 +1,7 @@
 /* Accepting a job. */
 #include "base/each.h"
 #include "base/log.h"
+#include "readers/alert_rules.h"
 #include "service/bell.h"
 #include "service/frozen_gate.h"
 #include "service/jobs.h"
@@ -100,6 +101,9 @@ static json_t *write_row(const Draft *draft, const Submission *submission, const
     json_object_set_new(row, "requested_by", doc_new_text(submission->caller));
     json_object_set(row, "parameters", request->parameters);
     json_object_set_new(row, "gate", frozen_gate_write(gate, draft->definitions, &draft->edition));
+    g_autoptr(json_t) alerts = alert_rules_of(request->checkpoints, draft->project);
+    if (json_array_size(alerts))
+        json_object_set(json_object_get(row, "gate"), "alerts", alerts);
     json_object_set_new(row, "checkpoints", list_labels(gate, "checkpoint", checkpoint_of, problems));
     json_object_set_new(row, "suites", list_labels(gate, "suite", suite_of, problems));
     json_object_set_new(row, "assets", list_labels(gate, "table", table_of, problems));

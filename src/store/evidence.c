@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/moment.h"
 #include "store/digest.h"
+#include "store/run_rows.h"
 
 #include <string.h>
 
@@ -109,18 +110,40 @@ static char *seal_checks(GChecksum *digest, const Verdict *verdict, const char *
     return g_string_free(g_string_append_c(array, '}'), FALSE);
 }
 
+/* Each row is a list of texts and nulls. */
+static char *seal_rows(GChecksum *digest, const json_t *rows)
+{
+    GString *array = g_string_new("{");
+    size_t index = 0;
+    json_t *row = NULL;
+    json_array_foreach (rows, index, row) {
+        g_autofree const char **fields = g_new(const char *, json_array_size(row));
+        for (size_t i = 0; i < json_array_size(row); i++)
+            fields[i] = doc_text(json_array_get(row, i));
+        g_autofree char *literal = seal_row(digest, fields, json_array_size(row));
+        append_quoted(index ? g_string_append_c(array, ',') : array, literal);
+    }
+    return g_string_free(g_string_append_c(array, '}'), FALSE);
+}
+
 bool evidence_add_verdict(Store *store, const Verdict *verdict, bool *recorded, GError **error)
 {
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
     g_autofree char *finished = moment_format(verdict->finished);
     g_autofree char *job = seal_job(digest, verdict, finished);
     g_autofree char *checks = seal_checks(digest, verdict, finished);
+    g_auto(RunRows) history =
+        run_rows_of(verdict->results, claim_text(verdict->claim, CLAIM_ID), finished, verdict->status);
+    g_autofree char *runs = seal_rows(digest, history.runs);
+    g_autofree char *baselines = seal_rows(digest, history.baselines);
     g_autofree char *report_hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, verdict->report);
     g_autofree char *checkpoints = doc_dump(verdict->checkpoints, DOC_COMPACT);
+    g_autofree char *alerts = verdict->alerts ? doc_dump(verdict->alerts, DOC_COMPACT) : NULL;
     g_autoptr(Rows) rows =
-        STORE_WORK(store, error, "SELECT * FROM audit.assay_finish($1, $2, $3, $4, $5, $6, $7)", { .text = job },
-                   { .text = checks }, { .text = g_checksum_get_string(digest) }, { .bytes = verdict->report },
-                   { .text = report_hash }, { .text = verdict->key }, { .text = checkpoints });
+        STORE_WORK(store, error, "SELECT * FROM audit.assay_finish($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+                   { .text = job }, { .text = checks }, { .text = g_checksum_get_string(digest) },
+                   { .bytes = verdict->report }, { .text = report_hash }, { .text = verdict->key },
+                   { .text = checkpoints }, { .text = runs }, { .text = baselines }, { .text = alerts });
     if (!rows)
         return false;
     *recorded = rows_flag(rows, 0, 0);

@@ -39,6 +39,12 @@ static const char select_checks[] =
     "SELECT job_id, validation, position, " STORE_MOMENT("finished_at") ", suite, suite_version, datasource, asset,"
     " expectation_type, column_name, severity, blocking, status, element_count, unexpected_count, error,"
     " kwargs, result FROM audit.assay_check_results WHERE job_id = $1 ORDER BY validation, position";
+static const char select_runs[] =
+    "SELECT job_id, validation, series, " STORE_MOMENT("finished_at") ", figures, columns "
+    "FROM audit.assay_runs WHERE job_id = $1 ORDER BY validation";
+static const char select_baselines[] =
+    "SELECT job_id, validation, position, series, check_id, " STORE_MOMENT("finished_at") ", value, accepted_by,"
+    " level_since FROM audit.assay_baselines WHERE job_id = $1 ORDER BY validation, position";
 static const char select_upload[] =
     "SELECT job_id, bucket, u.key, version_id, sha256, " STORE_MOMENT("uploaded_at") " "
     "FROM audit.assay_jobs LEFT JOIN audit.assay_uploads u ON job_id = id WHERE id = $1";
@@ -50,27 +56,36 @@ static const char select_pruning[] = "SELECT id, through_seq, last_record FROM a
 static const char select_report[] =
     "SELECT html, sha256 FROM audit.assay_jobs LEFT JOIN audit.assay_reports ON job_id = id WHERE id = $1";
 
-/* `more` may be NULL. */
-static bool rows_match(const Rows *rows, const Rows *more, const Record *record)
+static void digest_rows(GChecksum *digest, const Rows *rows)
+{
+    for (int row = 0; row < rows_count(rows); row++)
+        for (int column = 0; column < rows_width(rows); column++)
+            digest_add(digest, rows_text(rows, row, column));
+}
+
+static bool rows_match(const Rows *rows, const Record *record)
 {
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
-    for (; rows; rows = g_steal_pointer(&more))
-        for (int row = 0; row < rows_count(rows); row++)
-            for (int column = 0; column < rows_width(rows); column++)
-                digest_add(digest, rows_text(rows, row, column));
+    digest_rows(digest, rows);
     return g_str_equal(g_checksum_get_string(digest), record->digest);
 }
 
 static bool inspect_verdict(Walk *walk, const Record *record, GError **error)
 {
-    g_autoptr(Rows) job = DB_QUERY(walk->db, error, select_job, { .text = record->subject });
-    g_autoptr(Rows) checks = job ? DB_QUERY(walk->db, error, select_checks, { .text = record->subject }) : NULL;
-    if (!checks)
-        return false;
+    static const char *const parts[] = { select_job, select_checks, select_runs, select_baselines };
+    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+    bool removed = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        g_autoptr(Rows) rows = DB_QUERY(walk->db, error, parts[i], { .text = record->subject });
+        if (!rows)
+            return false;
+        removed |= parts[i] == select_job && rows_count(rows) == 0;
+        digest_rows(digest, rows);
+    }
     walk->inspected->jobs++;
-    if (rows_count(job) == 0)
+    if (removed)
         flaw(walk, "job %s has been removed", record->subject);
-    else if (!rows_match(job, checks, record))
+    else if (!g_str_equal(g_checksum_get_string(digest), record->digest))
         flaw(walk, "job %s: its verdict or its checks' results have been altered", record->subject);
     return true;
 }
@@ -93,7 +108,7 @@ static bool inspect_upload(Walk *walk, const Record *record, GError **error)
     g_autoptr(Rows) rows = DB_QUERY(walk->db, error, select_upload, { .text = record->subject });
     if (!rows || rows_count(rows) == 0)
         return rows != NULL;
-    if (!rows_match(rows, NULL, record)) {
+    if (!rows_match(rows, record)) {
         flaw(walk, "job %s: the row of its upload has been altered or removed", record->subject);
         return true;
     }
@@ -108,7 +123,7 @@ static bool inspect_upload(Walk *walk, const Record *record, GError **error)
 static bool inspect_pruning(Walk *walk, const Record *record, GError **error)
 {
     g_autoptr(Rows) rows = DB_QUERY(walk->db, error, select_pruning, { .text = record->subject });
-    if (rows && !rows_match(rows, NULL, record))
+    if (rows && !rows_match(rows, record))
         flaw(walk, "pruning %s has been altered or removed", record->subject);
     return rows != NULL;
 }
@@ -226,6 +241,8 @@ static bool inspect_end(Walk *walk, GError **error)
 static const char *const stray_queries[] = {
     UNSEALED("assay_jobs", "id", "verdict"),
     UNSEALED("assay_check_results", "job_id", "verdict") " GROUP BY job_id",
+    UNSEALED("assay_runs", "job_id", "verdict") " GROUP BY job_id",
+    UNSEALED("assay_baselines", "job_id", "verdict") " GROUP BY job_id",
     UNSEALED("assay_reports", "job_id", "verdict"),
     UNSEALED("assay_uploads", "job_id", "upload"),
     UNSEALED("assay_prunings", "id", "pruning"),

@@ -7,7 +7,7 @@
 #define SELECT_CLAIM                                                                                                   \
     "SELECT id, run_id, key, requested_by, parameters, gate, checkpoints, suites, assets, "                            \
     STORE_MOMENT("submitted_at") ", " STORE_MOMENT("started_at") ", attempts, daemon, lane, "                          \
-    "lapses, cancelled"
+    "lapses, cancelled, CASE WHEN daemon IS NOT NULL AND checkpoints <> '{}' THEN audit.assay_recent(gate) END"
 // clang-format on
 
 static const char *const admission_names[] = {

@@ -96,6 +96,8 @@ ARGUMENTS: dict[str, Document] = {
     "expect_table_row_count_to_be_between": BOUNDS,
     "expect_table_row_count_to_equal": {"value": 10**6},
     "expect_table_row_count_to_equal_other_table": {"other_table_name": "TABLE"},
+    "expect_table_row_count_to_match_baseline": {"date_column": "maturity_date", "min_ratio": 0},
+    "expect_metric_to_match_history": {"metric": "mean", "column": "ead", "min_runs": 1},
     "unexpected_rows_expectation": {"unexpected_rows_query": "SELECT * FROM {batch} WHERE ead < 0"},
     "expect_query_results_to_match_comparison": {
         "base_query": TOTALS,
@@ -127,6 +129,19 @@ def kind_line(rig: Rig, daemon: Daemon, kind: str, table: Table, repeats: int) -
     return replace(http, finding=f"{jobs[0]['status']}; assay run takes {duration(median(cli.runs))}")
 
 
+def history_line(rig: Rig, daemon: Daemon, kind: str, table: Table, repeats: int) -> Line:
+    """Only a stored checkpoint has a history, so the command line is left out."""
+    name = f"history_{table.rows}"
+    validation = {"suite": gx_suite(kind, [(kind, ARGUMENTS[kind])]), "table": table.qualified, "mode": "warn"}
+    daemon.put(f"/v1/checkpoints/{name}", {"validations": [validation]})
+    request = {"checkpoint": name}
+    jobs = [finish_job(daemon, request)]
+    what = f"{kind}, {table.rows:,} rows"
+    line = time_line(rig, what, pid_of(daemon), lambda: jobs.append(finish_job(daemon, request)), repeats)
+    result = daemon.results(jobs[-1])["validations"][0]["results"][0]
+    return replace(line, finding=result["meta"]["status"], wrong=not result["success"])
+
+
 def every_kind(rig: Rig, small: Table, large: Table) -> Iterator[Line]:
     known = set(re.findall(r"^### (\w+)$", command(rig, "kinds"), re.MULTILINE))
     if strays := known ^ ARGUMENTS.keys():
@@ -134,5 +149,6 @@ def every_kind(rig: Rig, small: Table, large: Table) -> Iterator[Line]:
     rig.warm(large)
     with rig.daemon() as daemon:
         for kind in ARGUMENTS:
-            yield kind_line(rig, daemon, kind, small, rig.repeats(3))
-            yield kind_line(rig, daemon, kind, large, rig.repeats(1))
+            measure = history_line if kind == "expect_metric_to_match_history" else kind_line
+            yield measure(rig, daemon, kind, small, rig.repeats(3))
+            yield measure(rig, daemon, kind, large, rig.repeats(1))

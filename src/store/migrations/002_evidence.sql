@@ -155,6 +155,8 @@ BEGIN
     PERFORM set_config('assay.pruning', 'on', true);
     jobs := ARRAY(SELECT subject FROM audit.assay_chain WHERE seq <= _pruning.through_seq AND kind = 'verdict');
     DELETE FROM audit.assay_check_results WHERE job_id = ANY (jobs);
+    DELETE FROM audit.assay_runs WHERE job_id = ANY (jobs);
+    DELETE FROM audit.assay_baselines WHERE job_id = ANY (jobs);
     DELETE FROM audit.assay_reports WHERE job_id = ANY (jobs);
     DELETE FROM audit.assay_uploads WHERE job_id = ANY (jobs);
     DELETE FROM audit.assay_jobs WHERE id = ANY (jobs);

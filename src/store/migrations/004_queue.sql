@@ -185,6 +185,7 @@ END $$;
 -- `recorded` is false if the job is no longer this attempt's. Calling again after a lost reply is safe.
 CREATE FUNCTION audit.assay_finish(_job audit.assay_jobs, _checks audit.assay_check_results[], _digest text,
                                    _html bytea, _html_sha256 text, _upload_to text, _verdicts json,
+                                   _runs text, _baselines text, _alerts json,
                                    OUT recorded boolean, OUT run_log_refusal text)
 LANGUAGE plpgsql SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
@@ -201,6 +202,12 @@ BEGIN
 
     INSERT INTO audit.assay_jobs SELECT _job.*;
     INSERT INTO audit.assay_check_results SELECT * FROM unnest(_checks);
+    IF _runs <> '{}' THEN
+        INSERT INTO audit.assay_runs SELECT * FROM unnest(_runs::audit.assay_runs[]);
+    END IF;
+    IF _baselines <> '{}' THEN
+        INSERT INTO audit.assay_baselines SELECT * FROM unnest(_baselines::audit.assay_baselines[]);
+    END IF;
     INSERT INTO audit.assay_reports VALUES (_job.id, _html_sha256, _html);
     IF _upload_to IS NOT NULL THEN
         INSERT INTO audit.assay_outbox (job_id, kind, target) VALUES (_job.id, 'report', _upload_to);
@@ -216,6 +223,9 @@ BEGIN
     UPDATE audit.assay_job_totals SET jobs = jobs + 1, seconds = seconds + took
     WHERE status = _job.status
       AND up_to = (SELECT min(up_to) FROM audit.assay_job_totals WHERE status = _job.status AND up_to >= took);
+    IF _alerts IS NOT NULL THEN
+        PERFORM audit.assay_queue_alerts(_job.id, _alerts);
+    END IF;
     INSERT INTO audit.assay_checkpoint_verdicts AS old
     SELECT key, _job.id, value, _job.finished_at, CASE value WHEN 'PASS' THEN _job.finished_at END
     FROM json_each_text(_verdicts)
