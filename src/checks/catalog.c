@@ -6,8 +6,7 @@
 #include <string.h>
 
 const KindFamily *const kind_families[] = {
-    &gx_kinds,       &contract_kinds, &dbt_kinds, &dbt_expectations_kinds, NULL, &gx_kinds,
-    &contract_kinds, &history_kinds,  NULL,
+    &gx_kinds, &contract_kinds, &history_kinds, &dbt_kinds, &dbt_expectations_kinds, NULL,
 };
 
 static bool same_letters(const char *a, const char *b)
