@@ -1,0 +1,57 @@
+#include "checks/spelling.h"
+
+#include "pg/sql.h"
+
+const char *const spelling_types[READINGS][4] = {
+    [READS_INT2] = { "int2" },    [READS_INT4] = { "int4" },
+    [READS_INT8] = { "int8" },    [READS_NUMBER] = { "numeric", "float8", "float4" },
+    [READS_BOOLEAN] = { "bool" }, [READS_DATE] = { "date" },
+    [READS_UUID] = { "uuid" },    [READS_TIMESTAMP] = { "timestamp", "timestamptz" },
+};
+
+static const char *literal(Trial *trial, const char *text)
+{
+    return trial_keep(trial, sql_literal(text));
+}
+
+const char *spelling_as_number(Trial *trial, const Column *column, const char *text)
+{
+    Style style = column->spelling ? column->spelling->numbers : STYLE_PLAIN;
+    if (style == STYLE_IN_DOUBT)
+        trial_fail(trial,
+                   "%s has numbers whose comma or point may mark decimals or thousands, first on line %" G_GINT64_FORMAT
+                   ": set the file option decimal to comma or point",
+                   column->name, column->spelling->numbers_line);
+    if (style != STYLE_POINT && style != STYLE_COMMA)
+        return text;
+    char point = style == STYLE_COMMA ? ',' : '.';
+    char other = style == STYLE_COMMA ? '.' : ',';
+    const char *groups = trial_text(trial, "%c '%s", other, trial->subject->is_utf8 ? "\u00A0\u202F\u2019" : "");
+    const char *grouped = trial_text(trial, "^ *[+-]?[1-9][0-9]{0,2}([%s][0-9]{3})+([%c][0-9]*)? *$", groups, point);
+    /* Anywhere but between thousands, the other mark makes the cell unreadable. */
+    return trial_text(trial, "(CASE WHEN %s ~ %s THEN translate(%s, %s, '.') ELSE translate(%s, '%c%c', '.?') END)",
+                      text, literal(trial, grouped), text, literal(trial, trial_text(trial, "%c%s", point, groups)),
+                      text, point, other);
+}
+
+const char *spelling_as_date(Trial *trial, const Column *column, const char *text)
+{
+    Style style = column->spelling ? column->spelling->dates : STYLE_PLAIN;
+    if (style == STYLE_IN_DOUBT)
+        trial_fail(trial,
+                   "%s has dates whose day may come first or second, first on line %" G_GINT64_FORMAT
+                   ": set the file option date_order to dmy or mdy",
+                   column->name, column->spelling->dates_line);
+    if (style != STYLE_DAY_FIRST && style != STYLE_MONTH_FIRST)
+        return text;
+    const char *american = trial_text(trial, "regexp_replace(%s, '^ *([0-9][0-9]?)[./-]([0-9][0-9]?)[./-]', %s)", text,
+                                      literal(trial, style == STYLE_DAY_FIRST ? "\\2/\\1/" : "\\1/\\2/"));
+    /* The reader of dates would take a month past 12 for the day. */
+    return trial_text(trial, "regexp_replace(%s, '^(1[3-9]|[2-9][0-9])/[0-9][0-9]?/.*', '?')", american);
+}
+
+bool spelling_wants_dates(const Column *column, const json_t *constant)
+{
+    return column->spelling && column->spelling->has_local_dates && doc_text(constant) &&
+           g_regex_match_simple("^\\d{4}-\\d\\d-\\d\\d", doc_text(constant), 0, 0);
+}

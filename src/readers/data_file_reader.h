@@ -1,0 +1,14 @@
+/* A validation's `file` and `file_options`. */
+#pragma once
+
+#include "checks/data_file.h"
+#include "readers/spot.h"
+
+/* Tests the two fields of a validation, and that no other field is at odds with them. */
+bool data_file_test_fields(const Spot *validation);
+
+/* Fails unless the settings (may be NULL) allow the file. The options may be NULL. */
+DataFile *data_file_admit(const char *name, const json_t *options, Settings *settings, GError **error);
+
+/* The name of the data source to load files into, given the one that the validation asks for, or NULL. */
+const char *data_file_source(const char *wanted, const Settings *settings, GError **error);

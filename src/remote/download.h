@@ -1,0 +1,8 @@
+/* Streams one object from any bucket on the settings' server, on a connection of its own. */
+#pragma once
+
+#include "remote/s3.h"
+
+/* The path is "bucket/key", not encoded. Fails unless the receiver has had every byte. */
+bool download_object(const BucketSettings *settings, const char *path, S3Receiver *receive, void *context, Stop *stop,
+                     GError **error);

@@ -1,0 +1,238 @@
+/* Each likely dialect is tried on the first records. The one that makes a table of them wins. Lines above that table
+ * are passed over only if they cannot be part of it. */
+#include "rows/landing_layout.h"
+
+#include "base/error.h"
+#include "rows/landing_survey.h"
+
+#include <string.h>
+
+enum { SAMPLE_RECORDS = 200, MOST_TITLES = 30 };
+
+/* A record that is not empty. */
+typedef struct {
+    const char *start;
+    gint64 line;
+    guint width;
+    guint used;
+    bool follows_gap;
+    bool has_figure;
+    bool is_broken;
+    bool has_tight_separator;
+} Outline;
+
+typedef struct {
+    Dialect dialect;
+    Outline records[SAMPLE_RECORDS];
+    guint count;
+    guint header;
+    guint misfits; /* records from the header on that are broken, or of another width than most */
+} Attempt;
+
+typedef struct {
+    const char *start;
+    const char *end;
+    gint64 line;
+    bool is_last;
+    bool is_header_known; /* it is the first record, or there is none */
+} Sample;
+
+static bool has_figure(const Records *records)
+{
+    for (guint i = 0; i < MIN(records->used, LANDING_MAX_COLUMNS); i++)
+        if (records->cells[i].length && survey_is_figure(records->cells[i]))
+            return true;
+    return false;
+}
+
+static void outline(Attempt *attempt, Sample sample)
+{
+    g_autoptr(Records) records = records_new(attempt->dialect);
+    bool follows_gap = false;
+    for (const char *next;
+         attempt->count < SAMPLE_RECORDS && (next = records_next(records, sample.start, sample.end, sample.is_last));
+         sample.start = next) {
+        bool is_empty = records->is_blank || (!records->used && !records->has_open_quote);
+        if (!is_empty)
+            attempt->records[attempt->count++] =
+                (Outline){ .start = sample.start,
+                           .line = sample.line,
+                           .width = records->width,
+                           .used = records->used,
+                           .follows_gap = follows_gap,
+                           .has_figure = has_figure(records),
+                           .is_broken = records->has_open_quote || records->has_stray_quote,
+                           .has_tight_separator = records->has_tight_separator };
+        follows_gap = is_empty;
+        sample.line += records->lines;
+    }
+}
+
+/* Of widths as common as each other, the first above 1. */
+static guint commonest_width(const Attempt *attempt)
+{
+    guint best = 1;
+    guint best_votes = 0;
+    for (guint i = 0; i < attempt->count; i++) {
+        guint votes = 0;
+        for (guint j = 0; j < attempt->count; j++)
+            votes += attempt->records[j].width == attempt->records[i].width;
+        if (votes > best_votes || (votes == best_votes && best == 1)) {
+            best = attempt->records[i].width;
+            best_votes = votes;
+        }
+    }
+    return best;
+}
+
+static bool is_title(const Attempt *attempt, guint index, guint table_used)
+{
+    const Outline *record = &attempt->records[index];
+    if (record->used >= table_used)
+        return false;
+    if (record->used == 1 || record->used * 2 < table_used || *record->start == '#')
+        return true;
+    /* A wider one needs an empty row between it and the table. */
+    while (++index < attempt->count && !attempt->records[index].follows_gap)
+        if (attempt->records[index].used >= table_used)
+            return false;
+    return index < attempt->count && !attempt->records[index].has_figure;
+}
+
+static void try_dialect(Attempt *attempt, Sample sample)
+{
+    outline(attempt, sample);
+    guint width = commonest_width(attempt);
+    /* Titles can outnumber the rows of a short table. */
+    if (attempt->count > 2 && attempt->count <= MOST_TITLES && width == 1 &&
+        attempt->records[attempt->count - 1].width == attempt->records[attempt->count - 2].width)
+        width = attempt->records[attempt->count - 1].width;
+    guint used = 0;
+    for (guint i = 0; i < attempt->count; i++)
+        used = MAX(used, attempt->records[i].width == width ? attempt->records[i].used : 0);
+    while (!sample.is_header_known && attempt->header < MOST_TITLES && is_title(attempt, attempt->header, used))
+        attempt->header++;
+    for (guint i = attempt->header; i < attempt->count; i++) {
+        const Outline *record = &attempt->records[i];
+        attempt->misfits +=
+            record->is_broken || (record->width != width && (i > attempt->header || record->used != used));
+    }
+}
+
+static const Outline *header_of(const Attempt *attempt)
+{
+    return &attempt->records[attempt->header];
+}
+
+static bool is_spaced_throughout(const Attempt *attempt)
+{
+    for (guint i = attempt->header; i < attempt->count; i++)
+        if (attempt->records[i].has_tight_separator)
+            return false;
+    return attempt->count > attempt->header + 1 && header_of(attempt)->used > 1;
+}
+
+static Attempt *attempt_separator(char separator, char quote, Sample sample)
+{
+    Attempt *attempt = g_new0(Attempt, 1);
+    attempt->dialect = (Dialect){ separator, quote, .is_spaced = separator != ' ' };
+    try_dialect(attempt, sample);
+    if (!is_spaced_throughout(attempt)) {
+        *attempt = (Attempt){ .dialect = { separator, quote } };
+        try_dialect(attempt, sample);
+    }
+    return attempt;
+}
+
+/* Negative if the first makes the better table. An earlier header comes first, so that a separator which only the rows
+ * hold cannot turn the real header into a title, even where the real table is ragged. */
+static int compare_attempts(const Attempt *a, const Attempt *b)
+{
+    const gint64 flaws[][2] = {
+        { !a->count || header_of(a)->width == 1, !b->count || header_of(b)->width == 1 },
+        { header_of(a)->used <= 1, header_of(b)->used <= 1 },
+        { a->misfits * 2 >= a->count, b->misfits * 2 >= b->count },
+        { header_of(a)->line, header_of(b)->line },
+        { a->misfits, b->misfits },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(flaws); i++)
+        if (flaws[i][0] != flaws[i][1])
+            return flaws[i][0] < flaws[i][1] ? -1 : 1;
+    return 0;
+}
+
+static Attempt *choose(const char *separators, char quote, Sample sample, GError **error)
+{
+    g_autofree Attempt *best = attempt_separator(*separators, quote, sample);
+    char rival = '\0';
+    while (*++separators) {
+        g_autofree Attempt *attempt = attempt_separator(*separators, quote, sample);
+        int order = attempt->count && header_of(attempt)->width > 1 ? compare_attempts(attempt, best) : 1;
+        /* A tab is seldom part of a name. */
+        if (order == 0 && best->dialect.separator != '\t' && *separators != '\t') {
+            rival = *separators;
+        } else if (order < 0 || (order == 0 && *separators == '\t')) {
+            g_free(best);
+            best = g_steal_pointer(&attempt);
+            rival = '\0';
+        }
+    }
+    if (rival)
+        return fail_null(error, ERROR_INPUT, "both %c and %c could separate its cells: set the file option separator",
+                         best->dialect.separator, rival);
+    return g_steal_pointer(&best);
+}
+
+static bool skip_line(Sample *sample)
+{
+    const char *next = records_next_line(sample->start, sample->end, sample->is_last, &(const char *){ NULL });
+    if (next) {
+        sample->start = next;
+        sample->line++;
+    }
+    return next != NULL;
+}
+
+/* Excel's own first line, sep=; */
+static char declared_separator(Sample *sample)
+{
+    const char *at = sample->start + (*sample->start == '"');
+    if (g_ascii_strncasecmp(at, "sep=", strlen("sep=")) != 0)
+        return '\0';
+    at += strlen("sep=");
+    bool is_separator = *at == '\t' || (g_ascii_ispunct(*at) && *at != '"');
+    return (char) (is_separator && strchr("\r\n\",;", at[1]) && skip_line(sample) ? *at : '\0');
+}
+
+bool layout_find(const DataFile *file, bool is_tsv, const char *text, const char *end, bool is_last, Layout *layout,
+                 GError **error)
+{
+    const char *header_line = doc_get_text(file->options, "header_line");
+    Sample sample = { records_skip_mark(text), end, 1, is_last, .is_header_known = header_line != NULL };
+    const char declared[] = { declared_separator(&sample), '\0' };
+    *layout = (Layout){ 0 };
+    while (header_line && sample.line < g_ascii_strtoll(header_line, NULL, 10))
+        if (!skip_line(&sample))
+            return true;
+
+    const char *separators = doc_get_text(file->options, "separator");
+    if (data_file_says(file, "separator", "tab") || (!separators && data_file_says(file, "format", "tsv")))
+        separators = "\t";
+    if (!separators)
+        separators = *declared ? declared : is_tsv ? "\t,;|" : ",\t;|";
+    const char *quote = data_file_says(file, "quote", "none") ? "" : doc_get_text(file->options, "quote");
+    g_autofree Attempt *best = choose(separators, (char) (quote ? *quote : '"'), sample, error);
+    if (!best || !best->count)
+        return best != NULL;
+
+    const Outline *header = header_of(best);
+    if (!header_line && header->has_figure)
+        return fail(error, ERROR_INPUT,
+                    "line %" G_GINT64_FORMAT " should be the header, but holds a number or a date: set the file option "
+                    "header_line to the header's line, or to 0 and name the columns in the option columns",
+                    header->line);
+    bool has_header = !data_file_says(file, "header_line", "0");
+    *layout =
+        (Layout){ best->dialect, has_header ? header->start : sample.start, has_header ? header->line : sample.line };
+    return true;
+}

@@ -1,0 +1,33 @@
+/* What a column's cells look like, noted as they stream by: the types that they could have, and what is ambiguous. */
+#pragma once
+
+#include "rows/landing_table.h"
+
+typedef enum {
+    MARK_SEPARATED,    /* a number with a comma or with thousands set apart: 1,5 or 1.234.567 */
+    MARK_COMMA,        /* one that only a decimal comma explains */
+    MARK_POINT,        /* one that only a decimal point explains: 0.125 */
+    MARK_POINT_OR_NOT, /* 1.234 */
+    MARK_DAY_FIRST,
+    MARK_MONTH_FIRST,
+    MARK_EITHER_FIRST, /* 03/04/2027 */
+    MARK_BOTH_FIRST,   /* 04/04/2027 */
+    MARKS
+} Mark;
+
+typedef struct {
+    Style numbers; /* as the file's options say; else plain */
+    Style dates;
+    unsigned seen; /* a bit for each CellReading that has been ruled out, and after them for each Mark */
+    gint64 first_lines[READINGS + MARKS];
+} Survey;
+
+Survey survey_begin(const DataFile *file);
+/* With `is_text`, the format says that the cell is no number or boolean, however it looks. */
+void survey_cell(Survey *survey, FileCell cell, bool is_text, gint64 line);
+gint64 survey_first_line(const Survey *survey, Mark mark);
+/* `may_be_continental`: the file gives cause to think that 1.234 is over a thousand. */
+Spelling survey_end(const Survey *survey, bool may_be_continental);
+
+/* Whether it reads as a number or a date in any spelling. */
+bool survey_is_figure(FileCell cell);

@@ -1,0 +1,175 @@
+/* Rows go by binary COPY: the server has nothing to parse, and no cell can pass for the end of the data. */
+#include "rows/landing_table.h"
+
+#include "base/error.h"
+#include "pg/sql.h"
+#include "rows/landing_sink.h"
+
+#include <string.h>
+
+enum { MAX_NAME_BYTES = 63 };
+
+struct LandingTable {
+    Scratch *scratch;
+    Db *db;
+    GHashTable *positions; /* of the columns by name, from 1 */
+    GString *retyping;     /* clauses of ALTER TABLE, each after a comma */
+    GString *unsent;
+    guint created_width; /* with the line's column; 0 until the table is there */
+    bool is_copying;
+    gint64 rows;
+    gint64 rows_taken; /* as the server counts them */
+};
+
+LandingTable *landing_table_new(Scratch *scratch, Db *db)
+{
+    LandingTable *table = g_new(LandingTable, 1);
+    *table = (LandingTable){ .scratch = scratch,
+                             .db = db,
+                             .positions = g_hash_table_new(g_str_hash, g_str_equal),
+                             .retyping = g_string_new(NULL),
+                             .unsent = g_string_new(NULL) };
+    return table;
+}
+
+void landing_table_free(LandingTable *table)
+{
+    if (table->is_copying)
+        db_copy_end(table->db, NULL);
+    g_hash_table_unref(table->positions);
+    g_string_free(table->retyping, TRUE);
+    g_string_free(table->unsent, TRUE);
+    g_free(table);
+}
+
+guint landing_table_width(const LandingTable *table)
+{
+    return table->scratch->columns->len;
+}
+
+static FileColumn *column_at(const LandingTable *table, guint position)
+{
+    return &g_array_index(table->scratch->columns, FileColumn, position);
+}
+
+int landing_table_find(const LandingTable *table, const char *name)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(table->positions, name)) - 1;
+}
+
+Spelling *landing_table_spelling(LandingTable *table, guint column)
+{
+    return &column_at(table, column)->spelling;
+}
+
+static bool send_rows(LandingTable *table, GError **error)
+{
+    bool sent = !table->db || db_copy_send(table->db, table->unsent->str, table->unsent->len, error);
+    g_string_truncate(table->unsent, 0);
+    return sent;
+}
+
+static bool end_copy(LandingTable *table, GError **error)
+{
+    if (!table->is_copying)
+        return true;
+    g_string_append(table->unsent, "\xFF\xFF");
+    if (!send_rows(table, error))
+        return false;
+    table->is_copying = false;
+    gint64 taken = db_copy_end(table->db, error);
+    table->rows_taken += taken;
+    return taken >= 0;
+}
+
+bool landing_table_add_column(LandingTable *table, const char *name, GError **error)
+{
+    static const char *const taken[] = { "tableoid", "xmin", "cmin", "xmax", "cmax", "ctid", DATA_FILE_LINE, NULL };
+    guint position = landing_table_width(table);
+    if (position == LANDING_MAX_COLUMNS)
+        return fail(error, ERROR_LIMIT, "it has more than %d columns", LANDING_MAX_COLUMNS);
+    bool fits = *name && strlen(name) <= MAX_NAME_BYTES && !g_strv_contains(taken, name) &&
+                !g_str_has_prefix(name, "assay_column_");
+    FileColumn column = { .name = g_strdup(name),
+                          .stored_name = fits ? g_strdup(name) : g_strdup_printf("assay_column_%u", position + 1) };
+    g_array_append_val(table->scratch->columns, column);
+    g_hash_table_insert(table->positions, column.name, GUINT_TO_POINTER(position + 1));
+    return end_copy(table, error);
+}
+
+void landing_table_set_type(LandingTable *table, guint column, const char *type)
+{
+    g_autofree char *name = sql_name(column_at(table, column)->stored_name);
+    g_string_append_printf(table->retyping, ", ALTER %s TYPE %s USING %s::%s", name, type, name, type);
+}
+
+static bool create_columns(LandingTable *table, GError **error)
+{
+    guint width = landing_table_width(table);
+    g_autoptr(GString) sql = g_string_new(NULL);
+    if (!table->created_width) {
+        g_string_printf(sql, "CREATE TEMPORARY TABLE %s (" DATA_FILE_LINE " int8); ", table->scratch->table);
+        table->created_width = 1;
+    }
+    for (guint i = table->created_width - 1; i < width; i++) {
+        g_autofree char *name = sql_name(column_at(table, i)->stored_name);
+        if (i == table->created_width - 1)
+            g_string_append_printf(sql, "ALTER TABLE %s ADD %s text", table->scratch->table, name);
+        else
+            g_string_append_printf(sql, ", ADD %s text", name);
+    }
+    table->created_width = width + 1;
+    return !sql->len || db_script(table->db, sql->str, error);
+}
+
+/* Frozen rows are not written a second time when they are first read. */
+static bool begin_copy(LandingTable *table, GError **error)
+{
+    static const char signature[] = "PGCOPY\n\xFF\r\n\0\0\0\0\0\0\0\0\0";
+    g_autofree char *sql = g_strdup_printf("COPY %s FROM STDIN (FORMAT binary, FREEZE)", table->scratch->table);
+    table->is_copying = create_columns(table, error) && db_copy_begin(table->db, sql, error);
+    g_string_append_len(table->unsent, signature, sizeof signature - 1);
+    return table->is_copying;
+}
+
+static char *put(char *at, const void *bytes, size_t length)
+{
+    return (char *) memcpy(at, bytes, length) + length;
+}
+
+bool landing_table_add_row(LandingTable *table, gint64 line, const FileCell *cells, GError **error)
+{
+    if (table->db && !table->is_copying && !begin_copy(table, error))
+        return false;
+    guint width = landing_table_width(table);
+    size_t size = sizeof(guint16) + (width + 1) * sizeof(guint32) + sizeof line;
+    for (guint i = 0; i < width; i++)
+        size += cells[i].text ? cells[i].length : 0;
+    char *at = g_string_set_size(table->unsent, table->unsent->len + size)->str;
+    at += table->unsent->len - size;
+    at = put(at, &(guint16){ GUINT16_TO_BE(width + 1) }, sizeof(guint16));
+    at = put(at, &(guint32){ GUINT32_TO_BE(sizeof line) }, sizeof(guint32));
+    at = put(at, &(gint64){ GINT64_TO_BE(line) }, sizeof line);
+    for (guint i = 0; i < width; i++) {
+        at = put(at, &(guint32){ cells[i].text ? GUINT32_TO_BE(cells[i].length) : G_MAXUINT32 }, sizeof(guint32));
+        if (cells[i].text)
+            at = put(at, cells[i].text, cells[i].length);
+    }
+    table->rows++;
+    return table->unsent->len < LANDING_BLOCK_BYTES || send_rows(table, error);
+}
+
+gint64 landing_table_finish(LandingTable *table, GError **error)
+{
+    if (!end_copy(table, error) || !create_columns(table, error))
+        return -1;
+    if (table->rows_taken != table->rows) {
+        fail(error, ERROR_CONFLICT, "the server took %" G_GINT64_FORMAT " of its %" G_GINT64_FORMAT " rows",
+             table->rows_taken, table->rows);
+        return -1;
+    }
+    if (!table->retyping->len)
+        return table->rows;
+    g_autofree char *sql = g_strdup_printf("ALTER TABLE %s%s", table->scratch->table, table->retyping->str + 1);
+    return db_script(table->db, sql, error) ? table->rows : -1;
+}

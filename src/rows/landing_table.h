@@ -1,0 +1,34 @@
+/* The scratch table, as the readers of each format fill it. Every cell is sent as text; a column that has another type
+ * gets it at the end. */
+#pragma once
+
+#include "engine/scratch.h"
+
+enum { LANDING_MAX_COLUMNS = 1500 };
+
+typedef struct {
+    const char *text; /* NULL for SQL's NULL; else valid UTF-8, which need not end in a NUL */
+    size_t length;
+} FileCell;
+
+typedef struct LandingTable LandingTable;
+
+/* With no connection, the rows go nowhere. */
+LandingTable *landing_table_new(Scratch *scratch, Db *db);
+void landing_table_free(LandingTable *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LandingTable, landing_table_free)
+
+guint landing_table_width(const LandingTable *table);
+/* Its position, or -1. */
+int landing_table_find(const LandingTable *table, const char *name);
+/* Earlier rows have NULL in it. Its spelling is the reader's to fill in. */
+bool landing_table_add_column(LandingTable *table, const char *name, GError **error);
+Spelling *landing_table_spelling(LandingTable *table, guint column);
+/* The type is SQL that no user wrote. */
+void landing_table_set_type(LandingTable *table, guint column, const char *type);
+
+/* Takes a cell for each column. */
+bool landing_table_add_row(LandingTable *table, gint64 line, const FileCell *cells, GError **error);
+
+/* Gives the number of rows, or -1. */
+gint64 landing_table_finish(LandingTable *table, GError **error);

@@ -1,0 +1,276 @@
+"""Landing files through `assay run`: every format, as people save it and as it breaks."""
+
+import csv
+import gzip
+import hashlib
+import io
+import json
+import os
+import random
+import shutil
+import subprocess
+from decimal import Decimal
+
+import pytest
+
+from harness.gate import check, run_checks
+
+HEADER = ["id", "name", "amount", "day"]
+ROWS = [
+    ["1", "Zoë", "10.5", "2027-01-31"],
+    ["2", 'say "hi", twice', "", "2027-02-01"],
+    ["3", "two\nlines; one cell", "-7", "2027-02-02"],
+    ["4", "\\.", "1e3", ""],
+]
+FIRST_ROWS = check("unexpected_rows_expectation", unexpected_rows_query="SELECT id, name, amount, day FROM {batch}")
+
+
+def table(rows=(HEADER, *ROWS), end="\n", **dialect):
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n", **dialect).writerows(rows)
+    return text.getvalue().replace("\n", end)
+
+
+CLEAN = table()
+
+
+@pytest.fixture
+def run(module_database, tmp_path):
+    def run_on(content, checks=(FIRST_ROWS,), name="f.csv", env=None, samples="shown", **options):
+        path = tmp_path / name
+        if content is not None:
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        arguments = [word for key, value in options.items() for word in ("--file-option", f"{key}={value}")]
+        return run_checks(module_database, checks, "--file", path, *arguments, table=None, env=env, samples=samples)
+
+    return run_on
+
+
+def lines_of(result):
+    return [key["assay_line"] for key in result["result"]["partial_unexpected_index_list"]]
+
+
+SAVED = {
+    "clean": CLEAN,
+    "no last line break": CLEAN.rstrip("\n"),
+    "semicolons, mark and CRLF": "\ufeff" + table(delimiter=";", end="\r\n"),
+    "tabs in UTF-16": table(delimiter="\t", end="\r\n").encode("utf-16"),
+    "pipes and CR": table(delimiter="|", end="\r"),
+    "all quoted": table([HEADER, ["", "", "", ""], *ROWS], quoting=csv.QUOTE_ALL),
+    "empty rows": "\n" + table([HEADER, [], ROWS[0], ["", "", "", ""], *ROWS[1:]]) + "  \n\n\x1a",
+    "sep line": "sep=^\n" + table(delimiter="^"),
+    "titles": '"Q1" orders\nMade by finance, in January\n\n' + CLEAN,
+    "padded title": "Orders;;;\n;;;\n" + table(delimiter=";"),
+    "padded names": table([[" id", "name ", "\u00a0amount", " day\t"], *ROWS]),
+    "spaces after commas": table(delimiter="|").replace("|", ", "),
+    "trailing separators": table([[*row, "", ""] for row in (HEADER, *ROWS)]),
+    "trailing in rows alone": table([HEADER, *([*row, ""] for row in ROWS)]),
+    "gzip in members": gzip.compress(CLEAN[:30].encode()) + gzip.compress(b"") + gzip.compress(CLEAN[30:].encode()),
+}
+
+
+@pytest.mark.parametrize("how", SAVED)
+def test_a_file_as_people_save_it_gives_the_clean_rows(run, how):
+    done = run(SAVED[how], [FIRST_ROWS, check("table_columns_to_match_ordered_list", column_list=HEADER)])
+    assert done.statuses == ["FAIL", "PASS"], done.errors
+    expected = [{name: cell or None for name, cell in zip(HEADER, row, strict=True)} for row in ROWS]
+    assert done.field("details")[0]["unexpected_rows"] == expected
+    stored = SAVED[how] if isinstance(SAVED[how], bytes) else SAVED[how].encode()
+    facts = done.validation["meta"]["file"]
+    assert (facts["sha256"], facts["bytes"], facts["rows"]) == (hashlib.sha256(stored).hexdigest(), len(stored), 4)
+
+
+BROKEN = {
+    "empty": ("", "it is empty"),
+    "blank": ("\n\n", "no header and no rows"),
+    "header alone": ("id,name\n", "allow_no_rows"),
+    "short last row": ("id,name,x\n1,a,b\n2,SECRET", "line 3 has 2 cells for 3 columns"),
+    "long row": ("id,name\n1,a\n2,SECRET,c\n3,d\n", "line 3 has 3 cells for 2 columns"),
+    "shifted into an empty cell": ("id,name,x\n1,a,\n2,SECRET,b,\n", "line 3 has 4 cells, but line 2 has 3"),
+    "every row longer": ("id,name\na,b,SECRET\nd,e,f\ng,h,i\n", "line 2 has 3 cells for 2 columns"),
+    "open quote": ('id,name\n1,"a\nb"\n2,"SECRET\n3,c\n', "line 4 opens a quote that is never closed"),
+    "stray quote": ('id,name\n1,"SECRET" b\n', "line 2 has text after a closing quote"),
+    "no header": ("1,SECRET\n2,b\n", "header_line"),
+    "same names": ("id,name,id\n1,a,b\n", "columns 1 and 3 have the same name"),
+    "two separators": ("a,b;c\nd,e;f\n", "set the file option separator"),
+    "gap in one column": ("id\n1\n\n2\n", "line 3 is empty"),
+    "another encoding": ("id,name\n1,a\n2,SECRET é\n".encode("cp1252"), "line 3 is not UTF-8 text: set the file option"),
+    "NUL": ("id,name\n1,SECRET\0\n", "line 2 is not UTF-8"),
+    "cut UTF-16": ("id,name\n1,a\n2,b".encode("utf-16")[:-1], "line 3 is not"),
+    "cut gzip": (gzip.compress(CLEAN.encode())[:-1], "gzip data is cut off"),
+    "more after gzip": (gzip.compress(CLEAN.encode()) + b"5,a,b,c\n", "gzip data is damaged"),
+    "workbook": (b"PK\x03\x04\x14\0", "save it as CSV"),
+    "endless row": ('id,name\n1,a\n2,"' + "x" * (9 << 20), "line 3 starts a row of over 8 MB"),
+    "cut JSON": ('{"id": 1}\n{"id": "SECRET', "line 2 is cut off"),
+    "repeated key": ('{"id": 1, "id": 2}\n', "line 1 is cut off, is not valid JSON, repeats a key"),
+    "no object": ('{"id": 1}\n["SECRET"]\n', "line 2 is not an object"),
+    "missing": (None, "No such file"),
+}
+
+
+@pytest.mark.parametrize("how", BROKEN)
+def test_a_broken_or_ambiguous_file_is_an_error_even_if_its_checks_only_warn(run, how):
+    content, cause = BROKEN[how]
+    done = run(content, [check("table_row_count_to_be_between", min_value=0, severity="warning")], name="f")
+    assert done.code == 2
+    assert cause in done.validation["meta"]["error"]
+    assert "SECRET" not in done.text
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "rows"),
+    [
+        ("v\né\n".encode("cp1252"), {"encoding": "windows-1252"}, ["é"]),
+        ("1,a\n2,b\n", {"header_line": 0, "columns": "id,v"}, ["a", "b"]),
+        ("x,y\n2020,v\n1,a\n", {"header_line": 2}, ["a"]),
+        ("v,v\na,b\n", {"columns": "u,v"}, ["b"]),
+        ("a,b;v\nd,e;f\n", {"separator": ";"}, ["f"]),
+        ('u\tv\n1\t"a\n2\tb"\n', {"quote": "none"}, ['"a', 'b"']),
+        ('v\na\n\n""\nb\n', {"empty_rows": "keep"}, ["a", None, None, "b"]),
+        ("v\na\n\nb\n", {"empty_rows": "skip"}, ["a", "b"]),
+        ("v\nNA\n\\N\nNULL\n", {"null": "\\N,NULL"}, ["NA", None, None]),
+        ("v\n", {"allow_no_rows": "true"}, []),
+        ("v\na\n\\.\nb\n\n", {}, ["a", "\\.", "b"]),
+    ],
+)
+def test_an_option_settles_it(run, content, options, rows):
+    listing = check("unexpected_rows_expectation", unexpected_rows_query="SELECT v FROM {batch}")
+    assert run(content, [listing], **options).field("details") == [{"unexpected_rows": [{"v": v} for v in rows]}]
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"), [("seperator=;", 'the nearest is "separator"'), ("encoding=latin1//IGNORE", "iconv -l")]
+)
+def test_a_wrong_option_is_refused(assay, tmp_path, option, cause):
+    suite = tmp_path / "s.json"
+    suite.write_text(json.dumps({"expectations": [FIRST_ROWS]}))
+    done = assay("run", "--suite", suite, "--file", "f.csv", "--file-option", option)
+    assert done.returncode == 2
+    assert cause in done.stderr
+
+
+def test_failing_rows_are_named_by_the_line_where_they_start(run):
+    checks = [check("*not_be_null", "day"), check("*be_between", "amount", min_value=0), check("*be_increasing", "id")]
+    done = run("Orders\n\n" + CLEAN, checks, samples="masked")
+    assert done.statuses == ["FAIL", "FAIL", "PASS"]
+    assert [lines_of(result) for result in done.results[:2]] == [[8], [6]]
+    assert "line 3" in done.validation["meta"]["caveats"][0]
+
+
+def test_any_name_can_be_a_column(run):
+    names = ["Unnamed: 0", "xmin", "assay_line", "n" * 70 + "1", "n" * 70 + "2", 'a"b', "Unnamed: 6"]
+    content = table([["", *names[1:-1], "", ""], [*"abcdefg", ""]])
+    checks = [check("*be_in_set", name, value_set=[value]) for name, value in zip(names, "abcdefg", strict=True)]
+    done = run(content, [*checks, check("table_columns_to_match_ordered_list", column_list=names)])
+    assert done.code == 0, done.errors
+
+
+def test_numbers_and_dates_in_doubt_stop_only_the_checks_that_read_them(run):
+    content = "price;count;day;rate\n7;12;25/12/2026;0.125\n1.234,5;1.000;03/04/2027;1.250\n"
+    checks = [
+        check("column_sum_to_be_between", "price", min_value=0),
+        check("column_max_to_be_between", "count", min_value=0),
+        check("*be_between", "day", min_value="2027-04-01", max_value="2027-04-30"),
+        check("*match_strftime_format", "day", strftime_format="%d/%m/%Y"),
+        check("*be_between", "rate", min_value=0, max_value=2),
+    ]
+    done = run(content, checks)
+    assert done.statuses == ["ERROR", "ERROR", "ERROR", "PASS", "PASS"]
+    assert all("line 3: set the file option decimal" in error for error in done.errors[:2])
+    assert "line 3: set the file option date_order" in done.errors[2]
+
+    done = run(content, checks, decimal="comma", date_order="dmy")
+    assert done.field("observed_value")[:2] == [Decimal("1241.5"), 1000]
+    assert done.field("partial_unexpected_list")[2:] == [["25/12/2026"], [], ["0.125", "1.250"]]
+
+    dates = check("*be_between", "d", min_value="2026-01-01", max_value="2027-03-31")
+    content = 'n,d\n"1,234.5",03/04/2027\n"1,5",25/12/2026\n'
+    done = run(content, [check("*be_between", "n", min_value=1000), dates], decimal="point", date_order="mdy")
+    assert done.field("partial_unexpected_list") == [["1,5"], ["25/12/2026"]]
+
+
+def type_checks(pairs):
+    return [check("*be_of_type", column, type_=name) for column, name in pairs]
+
+
+def test_a_column_of_text_is_of_each_type_that_all_its_cells_can_be_read_as(run):
+    content = "i,big,f,b,d,t,s\n-1,3000000000,1.5,true,2028-02-29,2027-01-01T10:00:00Z,1\n,2,2,False,,2027-01-02,x\n"
+    fit = [("i", "int64"), ("i", "INTEGER"), ("i", "str"), ("big", "BIGINT"), ("f", "float64"), ("b", "bool")]
+    fit += [("d", "DATE"), ("t", "datetime64[ns]"), ("s", "object")]
+    unfit = [("big", "INTEGER"), ("f", "int64"), ("s", "float"), ("t", "DATE"), ("i", "bool"), ("i", "nonsense")]
+    assert run(content, type_checks(fit + unfit)).statuses == ["PASS"] * len(fit) + ["FAIL"] * len(unfit)
+
+
+def test_json_lines_have_types_and_missing_and_late_keys(run):
+    content = (
+        '\ufeff{"id": 1, "code": "007", "price": 12345678901234567.89, "tags": ["a"], "mixed": 1, "never": null}\r\n'
+        "\n"
+        '{"price": 1, "id": 2, "code": "", "mixed": "x"}\n'
+        '{"id": 3, "code": "8", "late": true}'
+    )
+    fit = [("id", "INTEGER"), ("price", "float"), ("late", "BOOLEAN"), ("tags", "JSONB"), ("mixed", "str")]
+    checks = [
+        check("*not_be_null", "late"),
+        check("*not_be_null", "code"),
+        check("column_sum_to_be_between", "price", min_value=0),
+        check("rows_to_satisfy", expression="id > 0 AND (tags IS NULL OR tags ->> 0 = 'a') AND never IS NULL"),
+        *type_checks([*fit, ("code", "int"), ("id", "str")]),
+    ]
+    done = run(gzip.compress(content.encode()), checks, name="f.jsonl.gz")
+    assert done.statuses == ["FAIL", *["PASS"] * 8, "FAIL", "FAIL"], done.errors
+    assert lines_of(done.results[0]) == [1, 3]
+    assert done.field("observed_value")[2] == Decimal("12345678901234568.89")
+
+
+@pytest.mark.parametrize(("end", "encoding", "pack"), [("\r\n", "utf-8", bytes), ("\n", "utf-16", gzip.compress)])
+def test_no_cell_changes_wherever_a_block_ends(run, end, encoding, pack):
+    chance = random.Random(7)
+    pieces = ['"', ",", "\n", "\\", "é", "😀", "\t", "\\.", "x" * 30, "1"]
+    rows = [[n, *("".join(chance.choices(pieces, k=chance.randint(1, 6))) for _ in "ab")] for n in range(15000)]
+    rows[9000][1] = "long\n" * 80000
+    digest = hashlib.md5("".join(f"{n}{a}|{b}" for n, a, b in rows).encode()).hexdigest()
+    query = "SELECT md5(string_agg(n || a || '|' || b, '' ORDER BY n::int)) FROM {batch}"
+    content = table([["n", "a", "b"], *rows], end=end)
+    checks = [
+        check("unexpected_rows_expectation", unexpected_rows_query=query),
+        check("*not_be_in_set", "n", value_set=[14999]),
+        check("*be_unique", "n"),
+    ]
+    done = run(pack(content.encode(encoding)), checks)
+    assert done.field("details")[0] == {"unexpected_rows": [{"md5": digest}]}
+    assert lines_of(done.results[1]) == [content[: content.index(f"{end}14999,")].count("\n") + 2]
+    assert done.statuses[2] == "PASS"
+
+
+def test_a_file_past_the_size_limit_is_refused(run):
+    done = run(gzip.compress(b"id\n" + b"1\n" * 100000), env={"ASSAY_FILES_MAX_SIZE": "100kB"})
+    assert "max_size" in done.validation["meta"]["error"]
+
+
+def test_parquet_without_duckdb_says_how_to_get_it(run):
+    done = run(b"PAR1", name="f.parquet", env={"ASSAY_DUCKDB": "/nowhere/duckdb"})
+    assert done.code == 2
+    assert "pip install duckdb-cli" in done.validation["meta"]["error"]
+
+
+@pytest.mark.skipif(not shutil.which("duckdb") and os.environ.get("CI") != "true", reason="DuckDB is not installed")
+def test_parquet_keeps_its_types_and_nulls(run, tmp_path):
+    columns = """i::int AS id, (['', NULL, 'a,"b"' || chr(13) || chr(10)])[i] AS name, 1.25::decimal(9, 2) AS amount,
+        timestamptz '2027-01-01 10:00:00+02' AS moment, [i] AS list, {'k': i} AS struct, '\\x00\\xFF'::blob AS bytes,
+        'nan'::double AS ratio, i = 1 AS "is, first\""""
+    path = tmp_path / "f.parquet"
+    subprocess.run(["duckdb", "-c", f"COPY (SELECT {columns} FROM range(1, 4) AS r (i)) TO '{path}'"], check=True)
+    same = (
+        "moment = '2027-01-01 08:00Z' AND list = jsonb_build_array(id) AND struct ->> 'k' = id::text AND ratio = 'NaN' "
+        """AND bytes = '\\x00ff' AND "is, first" = (id = 1) AND (id = 2 OR name IN ('', E'a,"b"\\r\\n'))"""
+    )
+    checks = [check("*not_be_null", "name"), check("rows_to_satisfy", expression=same)]
+    checks += type_checks([("id", "INTEGER"), ("amount", "NUMERIC(9, 2)"), ("id", "BIGINT")])
+    done = run(None, checks, name=path.name)
+    assert done.statuses == ["FAIL", "PASS", "PASS", "PASS", "FAIL"], done.errors
+    assert lines_of(done.results[0]) == [2]
+    assert done.validation["meta"]["file"]["sha256"] == hashlib.sha256(path.read_bytes()).hexdigest()
+
+    done = run(path.read_bytes()[:-20], checks, name=path.name)
+    assert done.code == 2
+    assert "cut off" in done.validation["meta"]["error"]
