@@ -10,7 +10,7 @@ AC_USE_SYSTEM_EXTENSIONS
 AM_PROG_AR
 AC_PROG_RANLIB
 
-PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.68 jansson >= 2.13 libpq libmicrohttpd libcurl >= 7.75 libpcre2-8 >= 10.40 yaml-0.1 gmp])
+PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.68 jansson >= 2.13 libpq libmicrohttpd libcurl >= 7.75 libpcre2-8 >= 10.40 yaml-0.1 gmp zlib libcrypto])
 PKG_CHECK_MODULES([SYSTEMD], [libsystemd],
                   [AC_DEFINE([HAVE_SYSTEMD], [1], [Report readiness to systemd.])],
                   [AC_MSG_NOTICE([libsystemd not found: the daemon will not report its state to systemd])])

@@ -460,6 +460,8 @@ components:
           exclude: { type: [string, array, "null"], items: { type: string } }
           table: { type: [string, "null"], description: Named as in SQL. }
           query: { type: [string, "null"], description: Instead of a table. }
+          file: { type: [string, "null"], description: "Instead of a table: s3://bucket/key, under an allowed prefix." }
+          file_options: { type: [object, "null"], description: How to read the file. See docs/files.md. }
           where: { type: [string, "null"] }
           datasource: { type: [string, "null"], default: default }
           mode: { enum: [block, warn, null], default: block }

@@ -118,7 +118,8 @@ static char *read_secret_file(const Reading *reading, const Given *given, GError
 
 static bool read_section(const Reading *reading, const Section *section, const char *name, void *target, GError **error)
 {
-    bool is_skipped = section->is_daemons && reading->origin.without_daemon;
+    bool is_skipped = section->is_daemons && reading->origin.without_daemon &&
+                      !(reading->origin.with_bucket && g_str_equal(section->word, "bucket"));
     for (const Setting *setting = section->settings; setting->key; setting++) {
         void *field = (char *) target + setting->offset;
         g_auto(Given) given = { 0 };
@@ -271,10 +272,10 @@ static bool settle_endpoint(BucketSettings *bucket, GError **error)
     return true;
 }
 
-static bool settle_bucket(const Reading *reading, BucketSettings *bucket, GError **error)
+static bool settle_bucket(const Reading *reading, BucketSettings *bucket, bool reads_files, GError **error)
 {
     bucket->enabled = bucket->endpoint || bucket->name;
-    if (!bucket->enabled)
+    if (!bucket->enabled && !reads_files)
         return true;
     if (!bucket->name)
         bucket->name = g_strdup("assay-reports");
@@ -313,6 +314,7 @@ Settings *settings_read(SettingsOrigin origin, GError **error)
     reading.lines = lines;
 
     g_autoptr(Settings) settings = g_atomic_rc_box_new0(Settings);
+    settings->without_daemon = origin.without_daemon;
     settings->file = g_strdup(reading.origin.file);
     settings->samples = origin.samples == SAMPLES_INHERITED ? SAMPLES_MASKED : origin.samples;
     settings->sources = g_ptr_array_new_with_free_func((GDestroyNotify) source_unref);
@@ -325,7 +327,10 @@ Settings *settings_read(SettingsOrigin origin, GError **error)
         return NULL;
     if (!origin.without_daemon && !read_alert_targets(&reading, settings, error))
         return NULL;
-    if (!settle_bucket(&reading, &settings->bucket, error))
+    bool reads_files = origin.without_daemon ? origin.with_bucket : *settings->files.prefixes != NULL;
+    if (*settings->files.prefixes && !settings->files.datasource)
+        return fail_null(error, ERROR_INPUT, "[files] has prefixes, and so needs a datasource to load files into");
+    if (!settle_bucket(&reading, &settings->bucket, reads_files, error))
         return fail_null_within(error, "the bucket's settings");
     if (!settings->http.tls_certificate != !settings->http.tls_key)
         return fail_null(error, ERROR_INPUT, "set both tls_certificate and tls_key, or neither");

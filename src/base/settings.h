@@ -72,6 +72,13 @@ typedef struct {
 } DbtSettings;
 
 typedef struct {
+    char *datasource; /* where files are loaded; set if there are prefixes */
+    char **prefixes;  /* of the objects that the daemon may read; may be empty, never NULL */
+    size_t max_size;  /* bytes, once unpacked */
+    char *duckdb;     /* a program's name or path */
+} FileSettings;
+
+typedef struct {
     char *file;         /* the INI file, or NULL */
     char *database_url; /* the default data source's. It and store_url may hold a password */
     char *store_url;    /* database_url unless set */
@@ -85,7 +92,9 @@ typedef struct {
     GPtrArray *alert_targets; /* of AlertTarget; may be empty */
     HttpSettings http;
     JobSettings jobs;
-    BucketSettings bucket;
+    BucketSettings bucket; /* its endpoint and keys are set where files may be read, too */
+    FileSettings files;
+    bool without_daemon;
 } Settings;
 
 /* From the file (NULL: the one that ASSAY_CONFIG names, if any) and this process's environment. */
@@ -96,6 +105,7 @@ typedef struct {
     char **environment;  /* as g_get_environ() gives it */
     Samples samples;     /* the policy where the user chose none; masked if left out */
     bool without_daemon; /* leaves out what only the daemon needs, whose secrets the user may be unable to read */
+    bool with_bucket;    /* but needs the bucket's, to read a file */
 } SettingsOrigin;
 
 Settings *settings_read(SettingsOrigin origin, GError **error);

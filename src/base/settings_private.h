@@ -12,8 +12,8 @@ typedef struct {
     bool is_secret;             /* may also come from the file that KEY_file or VARIABLE_FILE names */
 } SettingType;
 
-extern const SettingType setting_text, setting_path, setting_secret, setting_names, setting_switch, setting_count,
-    setting_seconds, setting_bytes, setting_word, setting_address;
+extern const SettingType setting_text, setting_path, setting_secret, setting_names, setting_prefixes, setting_switch,
+    setting_count, setting_seconds, setting_bytes, setting_word, setting_address;
 
 enum { SETTING_MAX_VARIABLES = 4 };
 

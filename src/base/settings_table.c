@@ -111,6 +111,14 @@ static const Setting bucket[] = {
       .min = 0.1, .max = 3600 },
     { 0 },
 };
+
+static const Setting files[] = {
+    { "datasource", { "ASSAY_FILES_DATASOURCE" }, &setting_text, .offset = AT(files.datasource) },
+    { "prefixes", { "ASSAY_FILES_PREFIXES" }, &setting_prefixes, AT(files.prefixes), .fallback = "" },
+    { "max_size", { "ASSAY_FILES_MAX_SIZE" }, &setting_bytes, AT(files.max_size), "50GB", .min = 1024, .max = 1LL << 42 },
+    { "duckdb", { "ASSAY_DUCKDB" }, &setting_text, AT(files.duckdb), .fallback = "duckdb" },
+    { 0 },
+};
 // clang-format on
 
 const Section settings_sections[] = {
@@ -123,6 +131,7 @@ const Section settings_sections[] = {
     { .word = "project", .settings = project },
     { .word = "dbt", .settings = dbt },
     { .word = "store", .settings = store, .is_daemons = true },
+    { .word = "files", .settings = files },
     { .word = "jobs", .settings = jobs },
     { .word = "http", .settings = http, .is_daemons = true },
     { .word = "bucket", .settings = bucket, .is_daemons = true },

@@ -39,6 +39,16 @@ static bool read_names(G_GNUC_UNUSED const Setting *setting, const char *text, v
     return true;
 }
 
+static bool read_prefixes(G_GNUC_UNUSED const Setting *setting, const char *text, void *field, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(text, ",", -1);
+    for (char **part = parts; *part; part++)
+        if (!g_regex_match_simple("^s3://[^/*\\s]+(/(?!.*s3://)[^*]*)?$", g_strstrip(*part), 0, 0))
+            return fail(error, ERROR_INPUT, "must be folders such as s3://landing/orders/, with commas between them");
+    *(char ***) field = g_steal_pointer(&parts);
+    return true;
+}
+
 static bool read_switch(G_GNUC_UNUSED const Setting *setting, const char *text, void *field, GError **error)
 {
     static const char *const off_and_on[] = { "no", "yes", "false", "true", "off", "on", "0", "1", NULL };
@@ -118,6 +128,7 @@ const SettingType setting_text = { .read = read_text, .clear = clear_text };
 const SettingType setting_path = { .read = read_text, .clear = clear_text, .is_path = true };
 const SettingType setting_secret = { .read = read_text, .clear = clear_text, .is_secret = true };
 const SettingType setting_names = { .read = read_names, .clear = clear_names };
+const SettingType setting_prefixes = { .read = read_prefixes, .clear = clear_names };
 const SettingType setting_switch = { .read = read_switch };
 const SettingType setting_count = { .read = read_count };
 const SettingType setting_seconds = { .read = read_seconds };

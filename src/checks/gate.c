@@ -10,6 +10,7 @@ static void validation_free(void *pointer)
     g_free(validation->checkpoint);
     g_free(validation->table);
     g_free(validation->query);
+    g_clear_pointer(&validation->file, data_file_free);
     g_free(validation->where);
     json_decref(validation->parameters);
     g_free(validation->series);
@@ -41,4 +42,11 @@ Validation *gate_add(Gate *gate, Suite *suite, Source *source)
     validation->parameters = json_object();
     g_ptr_array_add(gate->validations, validation);
     return validation;
+}
+
+const char *validation_asset(const Validation *validation)
+{
+    if (validation->file)
+        return validation->file->name;
+    return validation->table ? validation->table : validation->query ? "query" : "assertions";
 }

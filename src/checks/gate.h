@@ -2,6 +2,7 @@
 #pragma once
 
 #include "checks/check.h"
+#include "checks/data_file.h"
 
 typedef enum { MODE_BLOCK, MODE_WARN } Mode;
 extern const char *const mode_names[];
@@ -14,6 +15,7 @@ typedef struct {
      * that needs no table may have neither. */
     char *table;
     char *query;
+    DataFile *file; /* instead of both */
     char *where;
     Mode mode;
     json_t *parameters; /* an object: the job's, over the checkpoint's, over the suite's and the allowed environment */
@@ -33,3 +35,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gate, gate_free)
 
 /* Takes its own references, and gives a validation for the caller to fill. The gate frees what is put there. */
 Validation *gate_add(Gate *gate, Suite *suite, Source *source);
+
+/* What it checks, for people: the name of its table or file, "query" or "assertions". */
+const char *validation_asset(const Validation *validation);

@@ -2,6 +2,7 @@
 
 #include "base/decimal.h"
 #include "base/words.h"
+#include "checks/spelling.h"
 #include "pg/sql.h"
 #include "values/date_text.h"
 
@@ -66,7 +67,7 @@ static Operand from_text(Operand operand, Family family, const char *type, const
 
 static Operand number_from_text(Trial *trial, Operand operand)
 {
-    const char *text = operand_text(trial, operand.column);
+    const char *text = spelling_as_number(trial, operand.column, operand_text(trial, operand.column));
     if (trial->subject->ledger->careful)
         return from_text(operand, FAMILY_DECIMAL, "numeric",
                          trial_text(trial, "(CASE WHEN %s ~ %s THEN %s::numeric END)", text,
@@ -110,7 +111,7 @@ Operand operand_as_moment(Trial *trial, Operand operand)
 {
     if (operand.family != FAMILY_TEXT)
         return operand;
-    const char *text = operand_text(trial, operand.column);
+    const char *text = spelling_as_date(trial, operand.column, operand_text(trial, operand.column));
     const char *is_plain = trial_text(trial, "%s ~ '%s'", text, PLAIN_DATE_PATTERN);
     const Rows *others = trial_query(trial, "SELECT DISTINCT %s %s LIMIT %d", text,
                                      trial_from(trial, trial_text(trial, "NOT %s", is_plain)), MAX_FREE_FORM_DATES + 1);
@@ -151,7 +152,8 @@ Operand operand_for(Trial *trial, Operand operand, const json_t *constant)
         return number_from_text(trial, operand);
     if (json_is_boolean(constant))
         return boolean_from_text(trial, operand);
-    if (doc_moment(constant) || trial_flag(trial, "parse_strings_as_datetimes"))
+    if (doc_moment(constant) || trial_flag(trial, "parse_strings_as_datetimes") ||
+        spelling_wants_dates(operand.column, constant))
         return operand_as_moment(trial, operand);
     return operand;
 }

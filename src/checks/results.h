@@ -13,6 +13,8 @@
  *                 "validation_time", "seconds", "assay_version",
  *                 "columns": [ { "name", "type", "nullable" } ], "series": see series.h,
  *                 "schema_changes": [ { "column", "change": "added" | "removed" | "retyped", "from", "to" } ],
+ *                 "file": { "name", "sha256", "bytes", "rows", "format", "options"; of CSV and TSV also "separator",
+ *                           "header_line", "empty_rows" }, if a file was read; "asset" is then its name,
  *                 "caveats": [ text ], "scans": [ { "sql", "seconds", "connections" } ] },
  *       "results": [ R, ... ] }
  *

@@ -85,12 +85,13 @@ static void column_free(void *pointer)
     g_free(column->declared_name);
     g_free(column->base_type);
     g_free(column->base_name);
+    g_free(column->spelling);
     g_free(column);
 }
 
 Shape *shape_new(void)
 {
-    Shape *shape = g_new(Shape, 1);
+    Shape *shape = g_new0(Shape, 1);
     shape->columns = g_ptr_array_new_with_free_func(column_free);
     shape->key = g_ptr_array_new();
     shape->by_name = g_hash_table_new(g_str_hash, g_str_equal);
@@ -102,6 +103,7 @@ void shape_free(Shape *shape)
     g_hash_table_unref(shape->by_name);
     g_ptr_array_unref(shape->key);
     g_ptr_array_unref(shape->columns);
+    g_clear_pointer(&shape->line, column_free);
     g_free(shape);
 }
 

@@ -38,10 +38,11 @@ typedef struct {
     char *base_type;     /* the type under any domains, as SQL and with no length: "numeric", "character varying" */
     char *base_name;     /* its pg_type.typname */
     Family family;
-    bool comparable; /* the type has its own equality and order */
-    bool bytewise;   /* text whose values are equal only where their bytes are */
-    bool generated;  /* identity, serial, or a uuid with a default */
-    bool not_null;   /* as its table declares; false for a view's or a query's */
+    bool comparable;           /* the type has its own equality and order */
+    bool bytewise;             /* text whose values are equal only where their bytes are */
+    bool generated;            /* identity, serial, or a uuid with a default */
+    bool not_null;             /* as its table declares; false for a view's or a query's */
+    struct Spelling *spelling; /* of a file's column; else NULL */
 } Column;
 
 /* Sets the base type, and what follows from it. The category is pg_type's. */
@@ -50,6 +51,7 @@ void column_set_type(Column *column, const char *base_type, const char *base_nam
 typedef struct {
     GPtrArray *columns; /* Column, in the table's order */
     GPtrArray *key;     /* the primary key's Columns; empty if there is none */
+    Column *line;       /* of a file: its key, which is not among the columns */
     GHashTable *by_name;
 } Shape;
 

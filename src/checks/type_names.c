@@ -1,5 +1,7 @@
 #include "checks/type_names.h"
 
+#include "checks/spelling.h"
+
 #include <string.h>
 
 /* Names are compared in lower case, with a space for an underscore. Lists of them are written "|one|two|". Types are
@@ -165,7 +167,7 @@ static bool has_elements(const TypeName *name, const Column *column)
     return is_called(name, array) || means(name, column->base_name + 1);
 }
 
-bool type_name_matches(const char *name, const Column *column)
+static bool is_stored_as(const char *name, const Column *column)
 {
     g_autofree char *written = g_strstrip(g_strdup(name));
     const char *exact = types_meant(meanings_as_spelled, written);
@@ -192,6 +194,26 @@ bool type_name_matches_strictly(const char *name, const Column *column)
         strcmp(column->base_name + (column->family == FAMILY_ARRAY), parts.word->str) != 0)
         return false;
     return type_name_matches(upper, column);
+}
+
+gint64 type_name_first_misfit(const char *name, const Column *column)
+{
+    gint64 furthest = -1;
+    for (int reading = 0; column->spelling && column->spelling->is_surveyed && reading < READINGS; reading++) {
+        for (const char *const *type = spelling_types[reading]; *type && furthest != 0; type++) {
+            char *own = (char *) *type;
+            Column retyped = { .declared_type = own, .declared_name = own, .base_type = own, .base_name = own };
+            gint64 misfit = column->spelling->misfits[reading];
+            if (is_stored_as(name, &retyped))
+                furthest = misfit ? MAX(furthest, misfit) : 0;
+        }
+    }
+    return furthest;
+}
+
+bool type_name_matches(const char *name, const Column *column)
+{
+    return is_stored_as(name, column) || type_name_first_misfit(name, column) == 0;
 }
 
 char *type_name_observed(const Column *column)

@@ -5,6 +5,7 @@
 #include "cli/run_request.h"
 #include "cli/ticker.h"
 #include "report/report.h"
+#include "rows/landing.h"
 
 #include <errno.h>
 #include <math.h>
@@ -27,6 +28,9 @@ static const GOptionEntry options[] = {
     { "exclude", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &wish.exclude, "Leave out these of dbt's tests", "SELECTOR" },
     { "table", 0, 0, G_OPTION_ARG_FILENAME, &wish.table, "The table to check, named as in SQL", "NAME" },
     { "query", 0, 0, G_OPTION_ARG_FILENAME, &wish.query, "Check this query's rows instead", "SQL" },
+    { "file", 0, 0, G_OPTION_ARG_FILENAME, &wish.file, "Check this file instead: a path, or s3://BUCKET/KEY", "FILE" },
+    { "file-option", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &wish.file_options, "Say how to read it; may be repeated",
+      "NAME=VALUE" },
     { "where", 0, 0, G_OPTION_ARG_FILENAME, &wish.where, "Check only the rows where this holds", "SQL" },
     { "datasource", 0, 0, G_OPTION_ARG_FILENAME, &wish.datasource, "Read this data source, not the default", "NAME" },
     { "param", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &wish.parameters, "Set a parameter; may be repeated", "NAME=VALUE" },
@@ -161,7 +165,8 @@ static int run(const Invocation *invocation, GError **error)
         return EXIT_ERROR;
     }
     g_autoptr(Engine) engine = engine_new((EngineLimits){ .memory_budget = settings->jobs.memory_budget,
-                                                          .lock_patience = settings->jobs.lock_patience_seconds });
+                                                          .lock_patience = settings->jobs.lock_patience_seconds,
+                                                          .load_file = landing_load });
     double timeout = isinf(given.timeout) ? settings->jobs.timeout_seconds : MIN(given.timeout, YEAR_SECONDS);
     return given.explain ? explain(engine, request->gate, error) : check(engine, request, timeout, error);
 }

@@ -14,8 +14,13 @@ static bool test_usage(const RunWish *wish, GError **error)
     if (wish->suite ? *wish->checkpoints != NULL : !*wish->checkpoints && !wish->select && !wish->exclude)
         return fail(error, ERROR_INPUT,
                     "name either checkpoints or a --suite, or --select dbt's tests; see assay run --help");
-    if (wish->table && wish->query)
-        return fail(error, ERROR_INPUT, "give either --table or --query");
+    if (!!wish->table + !!wish->query + !!wish->file > 1)
+        return fail(error, ERROR_INPUT, "give either --table or --query or --file");
+    if (wish->file_options && !wish->file)
+        return fail(error, ERROR_INPUT, "--file-option goes with --file");
+    for (char **option = wish->file_options; option && *option; option++)
+        if (!strchr(*option, '='))
+            return fail(error, ERROR_INPUT, "--file-option takes NAME=VALUE");
     if (*wish->checkpoints && (wish->query || wish->where || wish->datasource))
         return fail(error, ERROR_INPUT, "--query, --where and --datasource go with --suite; a checkpoint has its own");
     return true;
@@ -84,12 +89,28 @@ static void set_texts(json_t *object, const char *key, char *const *texts)
         json_array_append_new(json_object_get(object, key), doc_new_text(*texts));
 }
 
+static void add_file(json_t *fields, const RunWish *wish)
+{
+    if (!wish->file)
+        return;
+    json_t *options = json_object();
+    for (char **option = wish->file_options; option && *option; option++) {
+        g_auto(GStrv) parts = g_strsplit(*option, "=", 2);
+        doc_set_text(options, parts[0], parts[1]);
+    }
+    doc_set_text(fields, "file", wish->file);
+    if (json_object_size(options))
+        json_object_set(fields, "file_options", options);
+    json_decref(options);
+}
+
 static void add_checkpoints(json_t *document, const RunWish *wish)
 {
     set_texts(document, "checkpoints", wish->checkpoints);
     set_texts(document, "select", wish->select);
     set_texts(document, "exclude", wish->exclude);
     doc_set_text(document, "table", wish->table);
+    add_file(document, wish);
 }
 
 /* Takes over the suite. With none, it is of dbt's tests. */
@@ -104,6 +125,7 @@ static void add_validation(json_t *document, const RunWish *wish, json_t *suite)
     set_texts(validation, "exclude", wish->exclude);
     doc_set_text(validation, "table", wish->table);
     doc_set_text(validation, "query", wish->query);
+    add_file(validation, wish);
     doc_set_text(validation, "where", wish->where);
     doc_set_text(validation, "datasource", wish->datasource);
     json_object_set_new(document, "validations", json_pack("[o]", validation));

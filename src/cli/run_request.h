@@ -12,6 +12,8 @@ typedef struct {
     char **exclude;
     char *table;
     char *query;
+    char *file;
+    char **file_options; /* NAME=VALUE */
     char *where;
     char *datasource;
     char **parameters; /* NAME=VALUE */

@@ -27,7 +27,7 @@ static void draw(const Ticker *ticker, gint64 started)
     if (ticker->validations > 1)
         g_string_append_printf(line, "  [%u/%u]", progress->position + 1, ticker->validations);
     g_string_append_printf(line, "  checking %s",
-                           progress->validation->table ? progress->validation->table : "a query");
+                           progress->validation->query ? "a query" : validation_asset(progress->validation));
     terminal_overwrite(&ticker->terminal, line->str);
 }
 

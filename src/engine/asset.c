@@ -135,6 +135,11 @@ static bool bind(Asset *asset, GError **error)
     asset->shape = description ? columns_describe(asset->snapshot, description, error) : NULL;
     if (!asset->shape || (subject->is_table && !bind_table(asset, error)))
         return false;
+    /* No other connection can see a file's table. */
+    if (asset->scratch) {
+        scratch_reshape(asset->scratch, asset->shape);
+        asset->snapshot->connections = 1;
+    }
     /* A query's column may come from one that is NOT NULL, and yet through an outer join. */
     EACH (Column, column, asset->shape->columns)
         column->not_null = column->not_null && subject->is_table;
@@ -150,6 +155,18 @@ static bool bind(Asset *asset, GError **error)
     return plan != NULL;
 }
 
+static char *relation_of(Asset *asset, const Validation *validation)
+{
+    if (validation->table)
+        return sql_table(validation->table, &asset->error);
+    if (!validation->file)
+        return g_strdup_printf("(%s) AS batch", validation->query ? validation->query : "SELECT");
+    asset->scratch = scratch_find(asset->snapshot, validation->file);
+    const GError *failure = asset->scratch ? asset->scratch->error : asset->snapshot->spoiled;
+    asset->error = failure ? g_error_copy(failure) : NULL;
+    return failure ? NULL : g_strdup(asset->scratch->table);
+}
+
 Asset *asset_bind(Snapshot *snapshot, const Validation *validation, gint64 now)
 {
     gint64 started = g_get_monotonic_time();
@@ -157,12 +174,10 @@ Asset *asset_bind(Snapshot *snapshot, const Validation *validation, gint64 now)
     asset->snapshot = snapshot;
     asset->rows = -1;
     asset->scans = json_array();
-    asset->from = validation->table
-                      ? sql_table(validation->table, &asset->error)
-                      : g_strdup_printf("(%s) AS batch", validation->query ? validation->query : "SELECT");
+    asset->from = relation_of(asset, validation);
     asset->subject = (Subject){ .from = asset->from,
                                 .where = validation->where,
-                                .is_table = validation->table != NULL,
+                                .is_table = validation->table || validation->file,
                                 .is_utf8 = snapshot->db && db_holds_utf8(snapshot->db),
                                 .values_stay_on_server = snapshot->source->keep_values_on_server,
                                 .now = now,
@@ -196,7 +211,7 @@ bool asset_confirm_rows(Asset *asset, gint64 rows, GError **error)
 
 void asset_confirm_table(Asset *asset)
 {
-    if (asset->subject.is_table && !asset->error)
+    if (asset->subject.is_table && !asset->scratch && !asset->error)
         snapshot_confirm_table(asset->snapshot, asset->from, asset->oid, asset->is_partitioned);
 }
 

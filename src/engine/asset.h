@@ -4,6 +4,7 @@
 
 #include "checks/gate.h"
 #include "checks/trial.h"
+#include "engine/scratch.h"
 #include "engine/snapshot.h"
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     gint64 rows;             /* as first counted; negative until then */
     json_t *scans;           /* for the results */
     double seconds;
+    const Scratch *scratch; /* of a file */
     char *from;
     Shape *shape;
 } Asset;

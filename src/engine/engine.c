@@ -34,6 +34,7 @@ Engine *engine_new(EngineLimits limits)
     Engine *engine = g_new0(Engine, 1);
     engine->limits.memory_budget = limits.memory_budget ? limits.memory_budget : DEFAULT_MEMORY_BUDGET;
     engine->limits.lock_patience = limits.lock_patience > 0 ? limits.lock_patience : DEFAULT_LOCK_PATIENCE;
+    engine->limits.load_file = limits.load_file;
     pthread_mutex_init(&engine->lock, NULL);
     engine->pools = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify) pool_free);
     return engine;

@@ -6,9 +6,14 @@
 
 typedef struct Engine Engine;
 
+/* Within a transaction, creates a file's table and fills in its columns and facts. See engine/scratch.h. */
+typedef struct Scratch Scratch;
+typedef bool FileLoader(Scratch *scratch, Db *db, Stop *stop, GError **error);
+
 typedef struct {
-    size_t memory_budget; /* bytes that one job may use for the values that it holds; 0 for the default */
-    double lock_patience; /* seconds to keep trying while a loader holds a table; 0 for the default */
+    size_t memory_budget;  /* bytes that one job may use for the values that it holds; 0 for the default */
+    double lock_patience;  /* seconds to keep trying while a loader holds a table; 0 for the default */
+    FileLoader *load_file; /* without it, a validation of a file is an ERROR */
 } EngineLimits;
 
 Engine *engine_new(EngineLimits limits);

@@ -66,6 +66,10 @@ GateRun *gate_run_new(const Gate *gate, EngineLimits limits, const RunOptions *o
         }
     }
     g_ptr_array_sort(run->snapshots, compare_snapshots);
+    /* All or none, so that connections are still taken in one order. */
+    EACH (const Validation, validation, gate->validations)
+        for (guint i = 0; validation->file && i < run->snapshots->len; i++)
+            ((Snapshot *) run->snapshots->pdata[i])->is_pinned = true;
     return run;
 }
 
@@ -95,13 +99,15 @@ static void report_share(double share, void *context)
 
 static Measuring measuring_of(GateRun *run, Asset *asset)
 {
-    return (Measuring){ asset, run->snapshots_by_name, run->limits.memory_budget, report_share, run };
+    size_t budget = asset->scratch ? MIN(run->limits.memory_budget, SCRATCH_MEMORY_BUDGET) : run->limits.memory_budget;
+    return (Measuring){ asset, run->snapshots_by_name, budget, report_share, run };
 }
 
 static bool name_the_same_rows(const Validation *a, const Validation *b)
 {
     return strcmp(a->source->name, b->source->name) == 0 && g_strcmp0(a->table, b->table) == 0 &&
-           g_strcmp0(a->query, b->query) == 0 && g_strcmp0(a->where, b->where) == 0;
+           g_strcmp0(a->query, b->query) == 0 && g_strcmp0(a->where, b->where) == 0 &&
+           data_file_equal(a->file, b->file);
 }
 
 static Asset *asset_for(GateRun *run, const Validation *validation)
@@ -121,6 +127,10 @@ static void prepare(GateRun *run)
     g_ptr_array_set_size(run->assets, 0);
     EACH (Snapshot, snapshot, run->snapshots)
         snapshot_connect(snapshot);
+    EACH (const Sheet, sheet, run->sheets)
+        if (sheet->validation->file)
+            scratch_load(g_hash_table_lookup(run->snapshots_by_name, sheet->validation->source->name),
+                         sheet->validation->file, run->limits.load_file);
     EACH (Snapshot, snapshot, run->snapshots)
         snapshot_begin(snapshot);
     /* Parameters get the clock that SQL has, and not one from before a long wait for a loader. */

@@ -79,9 +79,7 @@ static json_t *sheet_meta(const Sheet *sheet, gint64 now)
         { "contract_version", suite->contract_version },
         { "checkpoint", validation->checkpoint },
         { "datasource", validation->source->name },
-        { "asset", validation->table   ? validation->table
-                   : validation->query ? "query"
-                                       : "assertions" },
+        { "asset", validation_asset(validation) },
         { "query", validation->query },
         { "where", validation->where },
         { "mode", mode_names[validation->mode] },
@@ -94,6 +92,8 @@ static json_t *sheet_meta(const Sheet *sheet, gint64 now)
         json_object_set_new(meta, texts[i][0], doc_new_text(texts[i][1]));
 
     json_t *caveats = json_array();
+    if (asset && asset->scratch)
+        scratch_describe(asset->scratch, meta, caveats);
     if (asset && asset->is_foreign)
         json_array_append_new(
             caveats, doc_new_text("Foreign tables were read. They cannot be locked, and their server applies its own "
@@ -109,6 +109,9 @@ json_t *sheet_results(const Sheet *sheet, gint64 now, const GError *failure)
     json_int_t evaluated = sheet->entries->len;
     /* A job that was stopped has no verdict, even if all that it had left to run were warnings. */
     Status status = evaluated && !g_error_matches(failure, ASSAY_ERROR, ERROR_STOPPED) ? STATUS_PASS : STATUS_ERROR;
+    /* Nor is a file that could not be read fit to load, however mild its checks. */
+    if (failure && sheet->validation->file && sheet->validation->mode == MODE_BLOCK)
+        status = STATUS_ERROR;
     json_int_t passed = 0;
     json_int_t warnings = 0;
     json_t *results = json_array();

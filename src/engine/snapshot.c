@@ -8,6 +8,7 @@
 #define MARK "SAVEPOINT assay"
 #define KEEP "RELEASE assay; " MARK
 #define UNDO "ROLLBACK TO assay"
+#define PATIENT "SET LOCAL idle_in_transaction_session_timeout = 0"
 
 /* All that an answer could depend on, whatever the login's or the database's defaults are. */
 static const char *const pinned_settings[] = {
@@ -43,7 +44,8 @@ static const char locked_relations[] =
     " CASE WHEN c.relkind IN ('r', 'p', 'v') AND NOT c.relispartition THEN"
     "  has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(c.relnamespace, 'USAGE') END "
     "FROM (SELECT DISTINCT relation FROM pg_locks WHERE pid = pg_backend_pid() AND locktype = 'relation'"
-    " AND relation >= 16384) AS l " WITH_CATALOG " WHERE c.oid IS NULL OR c.relkind IN ('r', 'p', 'v', 'm', 'f')";
+    " AND relation >= 16384) AS l " WITH_CATALOG
+    " WHERE c.oid IS NULL OR c.relkind IN ('r', 'p', 'v', 'm', 'f') AND c.relpersistence <> 't'";
 enum { RELATION_NAME, RELATION_IS_FOREIGN, RELATION_IS_STALE, RELATION_IS_LOCKABLE };
 
 Snapshot *snapshot_new(const Source *source, Pool *pool, Stop *stop)
@@ -56,8 +58,17 @@ Snapshot *snapshot_new(const Source *source, Pool *pool, Stop *stop)
     return snapshot;
 }
 
+static void unpin(Snapshot *snapshot)
+{
+    db_script(snapshot->db, "ROLLBACK AND CHAIN; DISCARD TEMP; COMMIT", NULL);
+    pool_give(snapshot->pool, g_steal_pointer(&snapshot->db));
+}
+
 void snapshot_free(Snapshot *snapshot)
 {
+    if (snapshot->db)
+        unpin(snapshot);
+    g_clear_pointer(&snapshot->scratches, g_ptr_array_unref);
     g_hash_table_unref(snapshot->tables);
     g_clear_error(&snapshot->spoiled);
     g_free(snapshot);
@@ -98,12 +109,23 @@ void snapshot_connect(Snapshot *snapshot)
     g_clear_error(&snapshot->spoiled);
     snapshot->has_unlocked = false;
     snapshot->foreign_tables = 0;
+    if (snapshot->db)
+        return;
+    g_clear_pointer(&snapshot->scratches, g_ptr_array_unref);
     snapshot->db = pool_take(snapshot->pool, snapshot->stop, &snapshot->spoiled);
+    if (snapshot->is_pinned)
+        run(snapshot, "BEGIN; " PATIENT);
+}
+
+void snapshot_chain(Snapshot *snapshot, bool commit)
+{
+    run(snapshot, commit ? "COMMIT AND CHAIN; " PATIENT : "ROLLBACK AND CHAIN; " PATIENT);
 }
 
 static GString *opening(const Snapshot *snapshot, const Db *db, const char *imported)
 {
-    GString *script = g_string_new("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ");
+    GString *script = g_string_new(snapshot->is_pinned && !imported ? "SET TRANSACTION" : "BEGIN");
+    g_string_append(script, " ISOLATION LEVEL REPEATABLE READ READ ONLY; ");
     if (imported)
         g_string_append_printf(script, "SET TRANSACTION SNAPSHOT '%s'; ", imported);
     for (size_t i = 0; i < G_N_ELEMENTS(pinned_settings); i++)
@@ -160,7 +182,9 @@ void snapshot_end(Snapshot *snapshot)
     if (snapshot->has_unlocked &&
         db_script(snapshot->db, UNDO "; SELECT pg_advisory_unlock_all(); DEALLOCATE ALL", NULL))
         snapshot->has_unlocked = false;
-    if (snapshot->has_unlocked)
+    if (snapshot->is_pinned && !snapshot->has_unlocked && db_script(snapshot->db, "ROLLBACK AND CHAIN; " PATIENT, NULL))
+        return;
+    if (snapshot->has_unlocked || snapshot->is_pinned)
         pool_give(snapshot->pool, snapshot->db); /* still in its transaction, so it is closed */
     else
         snapshot_leave(snapshot, snapshot->db);

@@ -27,6 +27,8 @@ typedef struct {
     char *exported;
     bool has_unlocked; /* some relation was not locked before the snapshot */
     gint64 foreign_tables;
+    bool is_pinned;       /* it keeps its connection, in a transaction, from one attempt to the next */
+    GPtrArray *scratches; /* the files that are loaded there (engine/scratch.h); may be NULL */
 } Snapshot;
 
 Snapshot *snapshot_new(const Source *source, Pool *pool, Stop *stop);
@@ -36,6 +38,9 @@ void snapshot_free(Snapshot *snapshot);
 void snapshot_connect(Snapshot *snapshot);
 void snapshot_begin(Snapshot *snapshot);
 void snapshot_end(Snapshot *snapshot);
+
+/* For a pinned one, between attempts: ends its transaction, and is at once in another. */
+void snapshot_chain(Snapshot *snapshot, bool commit);
 
 /* Makes the attempt worthless, for this reason. */
 void snapshot_spoil(Snapshot *snapshot, const GError *reason);

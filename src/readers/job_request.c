@@ -25,6 +25,8 @@ static const Field request_fields[] = {
     { .key = "datasource", .takes = TAKES_NAME },
     { .key = "table", .takes = TAKES_NAME },
     { .key = "query", .takes = TAKES_TEXT },
+    { .key = "file", .takes = TAKES_NAME },
+    { .key = "file_options", .takes = TAKES_OBJECT },
     { .key = "where", .takes = TAKES_TEXT },
     { .key = "mode", .takes = TAKES_TEXT },
     { 0 },
@@ -35,8 +37,8 @@ static const char *const plain_fields[] = { "checkpoint", "checkpoints", "select
                                             "run_id",     "key",         "parameters", NULL };
 
 /* A request may be its own one validation, since a form cannot hold a list of them. */
-static const char *const validation_fields[] = { "suite", "select", "exclude", "datasource", "table",
-                                                 "query", "where",  "mode",    NULL };
+static const char *const validation_fields[] = { "suite", "select",       "exclude", "datasource", "table", "query",
+                                                 "file",  "file_options", "where",   "mode",       NULL };
 
 bool job_request_needs_admin(const json_t *document)
 {
@@ -84,8 +86,9 @@ static bool bind_checkpoint(Reading *reading, const Checkpoint *checkpoint, cons
     g_autoptr(GPtrArray) steps = checkpoint_steps(checkpoint, reading->project, error);
     const char *table = doc_get_text(overrides, "table");
     const char *query = doc_get_text(overrides, "query");
+    const char *file = doc_get_text(overrides, "file");
     bool some_open = false;
-    if (!steps || ((table || query) && !find_open_steps(steps, reading->project, &some_open, error)))
+    if (!steps || ((table || query || file) && !find_open_steps(steps, reading->project, &some_open, error)))
         return false;
     EACH (const Step, step, steps) {
         g_autofree char *own_asset = some_open ? step_asset(step, reading->project) : NULL;
@@ -96,6 +99,8 @@ static bool bind_checkpoint(Reading *reading, const Checkpoint *checkpoint, cons
                             .datasource = doc_get_text(overrides, "datasource"),
                             .table = own_asset ? NULL : table,
                             .query = own_asset ? NULL : query,
+                            .file = own_asset ? NULL : file,
+                            .file_options = own_asset ? NULL : json_object_get(overrides, "file_options"),
                             .where = doc_get_text(overrides, "where") };
         if (!bind(reading, step, &binding, error))
             return false;

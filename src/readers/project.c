@@ -15,6 +15,7 @@ typedef struct {
     GPtrArray *sources;
     json_t *environment;
     GPtrArray *problems;
+    Settings *settings;
 } Files;
 
 struct Project {
@@ -31,6 +32,7 @@ static void files_clear(void *pointer)
         g_hash_table_unref(files->shelves[i]);
     g_ptr_array_unref(files->sources);
     json_decref(files->environment);
+    g_clear_pointer(&files->settings, settings_unref);
     g_ptr_array_unref(files->problems);
 }
 
@@ -138,6 +140,7 @@ Project *project_read(const ProjectOptions *options, GError **error)
 
     Files *files = g_atomic_rc_box_new0(Files);
     files->problems = problems_new();
+    files->settings = options->settings ? settings_ref((Settings *) options->settings) : NULL;
     if (root && !shelves_are_in(root) && !dbt_is_in(options->folder))
         problems_remark(files->problems, (Place){ .file = root },
                         "has no great_expectations.yml, expectations/, suites/ or checkpoints/");
@@ -163,6 +166,7 @@ ProjectOptions project_options(const Settings *settings)
                              .sources = settings->sources,
                              .samples = settings->samples,
                              .dbt = settings->dbt,
+                             .settings = settings,
                              .environment = (const char *const *) settings->environment };
 }
 
@@ -330,6 +334,11 @@ Source *project_source_of_gx(const Project *project, const char *name, GError **
 const GPtrArray *project_problems(const Project *project)
 {
     return project->files->problems;
+}
+
+Settings *project_settings(const Project *project)
+{
+    return project->files->settings;
 }
 
 const GPtrArray *project_sources(const Project *project)

@@ -32,6 +32,7 @@ typedef struct {
     DbtSettings dbt;
     const char *dbt_file; /* a file whose tests stand in for the dbt project's; may be NULL */
     bool only_to_lint;
+    const Settings *settings; /* for what they say of files; may be NULL */
 } ProjectOptions;
 
 /* Borrows from the settings. */
@@ -48,6 +49,7 @@ Project *project_with_stored(Project *project, GPtrArray *suites, GPtrArray *che
 
 /* All of these lend what they return. */
 const GPtrArray *project_problems(const Project *project);
+Settings *project_settings(const Project *project); /* may be NULL */
 const GPtrArray *project_sources(const Project *project);
 /* ERROR_NOT_FOUND with the nearest name, or ERROR_INPUT with the problems of the file that should define it. */
 Suite *project_suite(const Project *project, const char *name, GError **error);

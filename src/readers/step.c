@@ -4,6 +4,7 @@
 #include "base/words.h"
 #include "pg/sql.h"
 #include "readers/check_reader.h"
+#include "readers/data_file_reader.h"
 #include "readers/dbt.h"
 #include "readers/job_request.h"
 #include "readers/parameters.h"
@@ -15,6 +16,8 @@ static const Field step_fields[] = {
     { .key = "datasource", .takes = TAKES_NAME },
     { .key = "table", .takes = TAKES_NAME },
     { .key = "query", .takes = TAKES_TEXT },
+    { .key = "file", .takes = TAKES_NAME },
+    { .key = "file_options", .takes = TAKES_OBJECT },
     { .key = "where", .takes = TAKES_TEXT },
     { .key = "mode", .takes = TAKES_TEXT },
     { .key = "parameters", .takes = TAKES_OBJECT },
@@ -65,6 +68,7 @@ bool step_test_rows(const Spot *object)
     bool sound = test_sql(object, "table", sql_table);
     sound &= test_sql(object, "query", sql_fragment);
     sound &= test_sql(object, "where", sql_fragment);
+    sound &= data_file_test_fields(object);
     Spot query = spot_key(object, "query");
     if (doc_text(query.value) && doc_get_text(object->value, "table"))
         return spot_refuse(&query, "stands for table: give one of the two");
@@ -119,6 +123,7 @@ char *step_asset(const Step *step, const Project *project)
         return doc_dump(step->fields, DOC_CANONICAL);
     const char *table = doc_get_text(step->fields, "table");
     const char *own = table ? table : doc_get_text(step->fields, "query");
+    own = own ? own : doc_get_text(step->fields, "file");
     const char *name = doc_get_text(step->fields, "suite");
     const Suite *suite = name ? project_suite(project, name, NULL) : step->suite;
     if (own || !suite)

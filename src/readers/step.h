@@ -19,7 +19,7 @@ Step *steps_add(GPtrArray *steps);
 /* Adds the validation at the spot, or each in a list of them. */
 bool step_read(const Spot *validation, GPtrArray *steps);
 bool steps_read(const Spot *list, GPtrArray *steps);
-/* Tests only the fields that name rows: table, query and where. */
+/* Tests only the fields that name rows: table, query, file and where. */
 bool step_test_rows(const Spot *object);
 
 /* Text that is equal for steps that name the same table, query or asset; NULL if neither it nor its suite names
@@ -35,6 +35,8 @@ typedef struct {
     const char *datasource; /* each of these may be NULL. A table or a query replaces the step's own */
     const char *table;
     const char *query;
+    const char *file; /* likewise */
+    const json_t *file_options;
     const char *where; /* narrows the step's rows further */
 } Binding;
 

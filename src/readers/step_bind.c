@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/words.h"
 #include "pg/sql.h"
+#include "readers/data_file_reader.h"
 #include "readers/dbt_step.h"
 #include "readers/gx_asset.h"
 #include "readers/identity.h"
@@ -89,11 +90,35 @@ static bool select_batch(Validation *validation, const Step *step, const Project
     return relation && gx_partition_select(asset, relation, parameters, &validation->where, error);
 }
 
+static const char *file_of(const Step *step, const Binding *binding)
+{
+    return binding->file || binding->table || binding->query ? binding->file : doc_get_text(step->fields, "file");
+}
+
+static bool select_file(Validation *validation, const Step *step, const Binding *binding, const Parameters *parameters,
+                        GError **error)
+{
+    g_autofree char *name = placeholders_fill_text(file_of(step, binding), parameters, error);
+    if (!name)
+        return fail_within(error, "file");
+    if (!suite_needs_table(validation->suite))
+        return fail(error, ERROR_INPUT, "file: no check of the suite \"%s\" would read it", validation->suite->name);
+    if (validation->mode != MODE_BLOCK && validation->mode != MODE_WARN)
+        return fail(error, ERROR_INPUT, "file: cannot be quarantined: load it into a table, and quarantine that");
+    const json_t *options =
+        binding->file_options ? binding->file_options : json_object_get(step->fields, "file_options");
+    validation->file = data_file_admit(name, options, project_settings(binding->project), error);
+    return validation->file != NULL;
+}
+
 static bool select_rows(Validation *validation, const Step *step, const Binding *binding, const Parameters *parameters,
                         GError **error)
 {
     bool replaced = binding->table || binding->query;
-    if (step->batch_request && !replaced) {
+    if (file_of(step, binding)) {
+        if (!select_file(validation, step, binding, parameters, error))
+            return false;
+    } else if (step->batch_request && !replaced) {
         if (!select_batch(validation, step, binding->project, parameters, error))
             return false;
     } else {
@@ -126,6 +151,13 @@ static Suite *find_suite(const Step *step, const Project *project, const Paramet
 static Source *find_source(const Step *step, const Suite *suite, const Binding *binding, const Parameters *parameters,
                            GError **error)
 {
+    if (file_of(step, binding)) {
+        /* A step whose table gives way to a file has named the table's data source. */
+        const char *wanted =
+            binding->file || binding->datasource ? binding->datasource : doc_get_text(step->fields, "datasource");
+        const char *scratch = data_file_source(wanted, project_settings(binding->project), error);
+        return scratch ? project_source(binding->project, scratch, error) : NULL;
+    }
     if (binding->datasource)
         return project_source(binding->project, binding->datasource, error);
     const char *of_gx = doc_get_text(step->batch_request, "datasource_name");

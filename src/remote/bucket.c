@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { HTTP_OK = 200, HTTP_FORBIDDEN = 403, HTTP_NOT_FOUND = 404, HTTP_PRECONDITION_FAILED = 412 };
+enum { HTTP_OK = 200, HTTP_NOT_FOUND = 404, HTTP_PRECONDITION_FAILED = 412 };
 
 struct Bucket {
     S3 *s3;
@@ -54,28 +54,6 @@ static char *object_path(const Bucket *bucket, const char *key, GError **error)
     return g_steal_pointer(&path);
 }
 
-static bool refused(const char *path, const S3Reply *reply, GError **error)
-{
-    static const struct {
-        const char *code;
-        const char *advice;
-    } advices[] = {
-        { "InvalidAccessKeyId", "the access key is unknown" },
-        { "SignatureDoesNotMatch", "the secret key is wrong" },
-        { "RequestTimeTooSkewed", "this machine's clock differs from the server's" },
-        { "AuthorizationHeaderMalformed", "the region may be wrong" },
-        { "PermanentRedirect", "the bucket is in another region" },
-        { "InvalidRequest", "Object Lock, if set, needs a bucket that was created with it" },
-    };
-    const char *advice = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(advices); i++)
-        if (g_str_equal(reply->code, advices[i].code))
-            advice = advices[i].advice;
-    return fail(error, reply->status == HTTP_FORBIDDEN ? ERROR_FORBIDDEN : ERROR_UNAVAILABLE,
-                "%s: the server answered %ld %s%s%s", path, reply->status, reply->code, advice ? ": " : "",
-                advice ? advice : "");
-}
-
 static bool create(Bucket *bucket, Stop *stop, GError **error)
 {
     /* AWS refuses to be told its default region. */
@@ -88,11 +66,12 @@ static bool create(Bucket *bucket, Stop *stop, GError **error)
     g_autoptr(GBytes) content = g_bytes_new(location, strlen(location));
     const char *headers[] = { bucket->lock == OBJECT_LOCK_OFF ? NULL : "x-amz-bucket-object-lock-enabled: true", NULL };
     g_auto(S3Reply) reply = { 0 };
-    if (!s3_send(bucket->s3, (S3Request){ bucket->name, content, headers }, &reply, stop, error))
+    if (!s3_send(bucket->s3, (S3Request){ .path = bucket->name, .content = content, .headers = headers }, &reply, stop,
+                 error))
         return false;
     if (reply.status == HTTP_OK || g_str_equal(reply.code, "BucketAlreadyOwnedByYou"))
         return true;
-    refused(bucket->name, &reply, error);
+    s3_refused(bucket->name, &reply, error);
     return fail_within(error, "creating the bucket");
 }
 
@@ -124,14 +103,15 @@ bool bucket_put(Bucket *bucket, const BucketObject *object, char **version, Stop
     /* Without a lock the list ends before the deadline. */
     const char *headers[] = { type, "If-None-Match: *", lock_modes[bucket->lock], deadline, NULL };
     g_auto(S3Reply) reply = { 0 };
-    if (!path || !send_creating(bucket, (S3Request){ path, object->content, headers }, &reply, stop, error))
+    if (!path || !send_creating(bucket, (S3Request){ .path = path, .content = object->content, .headers = headers },
+                                &reply, stop, error))
         return false;
 
     bool was_there = reply.status == HTTP_PRECONDITION_FAILED;
     if (was_there && !s3_send(bucket->s3, (S3Request){ .path = path }, &reply, stop, error))
         return false;
     if (reply.status != HTTP_OK)
-        return refused(path, &reply, error);
+        return s3_refused(path, &reply, error);
     g_autoptr(GBytes) found = g_bytes_new_static(reply.body->str, reply.body->len);
     if (was_there && !g_bytes_equal(found, object->content))
         return fail(error, ERROR_CONFLICT, "%s: another object is already there", path);
@@ -146,9 +126,10 @@ bool bucket_replace(Bucket *bucket, const BucketObject *object, Stop *stop, GErr
     g_autofree char *type = g_strconcat("Content-Type: ", object->content_type, NULL);
     const char *headers[] = { type, NULL };
     g_auto(S3Reply) reply = { 0 };
-    if (!path || !send_creating(bucket, (S3Request){ path, object->content, headers }, &reply, stop, error))
+    if (!path || !send_creating(bucket, (S3Request){ .path = path, .content = object->content, .headers = headers },
+                                &reply, stop, error))
         return false;
-    return reply.status == HTTP_OK || refused(path, &reply, error);
+    return reply.status == HTTP_OK || s3_refused(path, &reply, error);
 }
 
 GBytes *bucket_get(Bucket *bucket, const char *key, const char *version, Stop *stop, GError **error)
@@ -164,7 +145,7 @@ GBytes *bucket_get(Bucket *bucket, const char *key, const char *version, Stop *s
     if (reply.status == HTTP_NOT_FOUND)
         return fail_null(error, ERROR_NOT_FOUND, "%s: there is no such object", path);
     if (reply.status != HTTP_OK) {
-        refused(path, &reply, error);
+        s3_refused(path, &reply, error);
         return NULL;
     }
     return g_string_free_to_bytes(g_steal_pointer(&reply.body));

@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { MAX_REPLY_BYTES = 1 << 30, MAX_CODE_LENGTH = 64, LOOK_MILLISECONDS = 50, MD5_BYTES = 16 };
+enum { HTTP_OK = 200, HTTP_FORBIDDEN = 403, STREAM_BUFFER_BYTES = 128 << 10 };
 
 struct S3 {
     pthread_mutex_t lock;
@@ -14,6 +15,7 @@ struct S3 {
     CURL *curl;
     char *endpoint;
     char *session_token;
+    long timeout_milliseconds;
 };
 
 typedef struct {
@@ -38,9 +40,21 @@ static int rewind_content(void *context, curl_off_t offset, G_GNUC_UNUSED int or
     return CURL_SEEKFUNC_OK;
 }
 
+typedef struct {
+    CURL *curl;
+    const S3Request *request;
+    S3Reply *reply;
+    GError *refusal; /* the receiver's */
+} Download;
+
 static size_t take_body(char *data, size_t size, size_t count, void *context)
 {
-    S3Reply *reply = context;
+    Download *download = context;
+    const S3Request *request = download->request;
+    S3Reply *reply = download->reply;
+    curl_easy_getinfo(download->curl, CURLINFO_RESPONSE_CODE, &reply->status);
+    if (request->receive && reply->status == HTTP_OK)
+        return request->receive(request->context, data, size * count, &download->refusal) ? size * count : 0;
     if (reply->body->len > MAX_REPLY_BYTES)
         return 0;
     g_string_append_len(reply->body, data, (gssize) (size * count));
@@ -74,7 +88,11 @@ S3 *s3_new(const BucketSettings *settings)
     curl_easy_setopt(s3->curl, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
     curl_easy_setopt(s3->curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(s3->curl, CURLOPT_SSLVERSION, (long) CURL_SSLVERSION_TLSv1_2);
-    curl_easy_setopt(s3->curl, CURLOPT_TIMEOUT_MS, (long) (settings->timeout_seconds * 1000));
+    s3->timeout_milliseconds = (long) (settings->timeout_seconds * 1000);
+    curl_easy_setopt(s3->curl, CURLOPT_CONNECTTIMEOUT_MS, s3->timeout_milliseconds);
+    curl_easy_setopt(s3->curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(s3->curl, CURLOPT_LOW_SPEED_TIME, (long) settings->timeout_seconds + 1);
+    curl_easy_setopt(s3->curl, CURLOPT_BUFFERSIZE, (long) STREAM_BUFFER_BYTES);
     curl_easy_setopt(s3->curl, CURLOPT_READFUNCTION, give_content);
     curl_easy_setopt(s3->curl, CURLOPT_SEEKFUNCTION, rewind_content);
     curl_easy_setopt(s3->curl, CURLOPT_WRITEFUNCTION, take_body);
@@ -177,13 +195,15 @@ bool s3_send(S3 *s3, S3Request request, S3Reply *reply, Stop *stop, GError **err
     if (!data)
         data = "";
     Upload upload = { .data = data, .size = size };
+    Download download = { .curl = s3->curl, .request = &request, .reply = reply };
     g_autofree char *url = g_strconcat(s3->endpoint, "/", request.path, NULL);
     struct curl_slist *headers = make_headers(s3, request, data, size);
 
     pthread_mutex_lock(&s3->lock);
     curl_easy_setopt(s3->curl, CURLOPT_URL, url);
     curl_easy_setopt(s3->curl, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(s3->curl, CURLOPT_WRITEDATA, reply);
+    curl_easy_setopt(s3->curl, CURLOPT_TIMEOUT_MS, request.receive ? 0 : s3->timeout_milliseconds);
+    curl_easy_setopt(s3->curl, CURLOPT_WRITEDATA, &download);
     curl_easy_setopt(s3->curl, CURLOPT_HEADERDATA, reply);
     curl_easy_setopt(s3->curl, CURLOPT_UPLOAD, (long) (request.content != NULL));
     curl_easy_setopt(s3->curl, CURLOPT_READDATA, &upload);
@@ -195,5 +215,31 @@ bool s3_send(S3 *s3, S3Request request, S3Reply *reply, Stop *stop, GError **err
 
     curl_slist_free_all(headers);
     reply->code = error_code(reply);
+    if (download.refusal) {
+        g_clear_error(error);
+        g_propagate_error(error, download.refusal);
+    }
     return answered;
+}
+
+bool s3_refused(const char *path, const S3Reply *reply, GError **error)
+{
+    static const struct {
+        const char *code;
+        const char *advice;
+    } advices[] = {
+        { "InvalidAccessKeyId", "the access key is unknown" },
+        { "SignatureDoesNotMatch", "the secret key is wrong" },
+        { "RequestTimeTooSkewed", "this machine's clock differs from the server's" },
+        { "AuthorizationHeaderMalformed", "the region may be wrong" },
+        { "PermanentRedirect", "the bucket is in another region" },
+        { "InvalidRequest", "Object Lock, if set, needs a bucket that was created with it" },
+    };
+    const char *advice = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(advices); i++)
+        if (g_str_equal(reply->code, advices[i].code))
+            advice = advices[i].advice;
+    return fail(error, reply->status == HTTP_FORBIDDEN ? ERROR_FORBIDDEN : ERROR_UNAVAILABLE,
+                "%s: the server answered %ld %s%s%s", path, reply->status, reply->code, advice ? ": " : "",
+                advice ? advice : "");
 }

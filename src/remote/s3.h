@@ -9,10 +9,14 @@ typedef struct S3 S3;
 S3 *s3_new(const BucketSettings *settings);
 void s3_free(S3 *s3);
 
+typedef bool S3Receiver(void *context, const char *bytes, size_t length, GError **error);
+
 typedef struct {
     const char *path;           /* from the bucket's name on, with any query; already encoded */
     GBytes *content;            /* a PUT of this, or with NULL a GET */
     const char *const *headers; /* beside those that every request has; may be NULL */
+    S3Receiver *receive;        /* if set, takes the body of a 200 as it comes; the timeout is then for silence alone */
+    void *context;
 } S3Request;
 
 typedef struct {
@@ -27,3 +31,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(S3Reply, s3_reply_clear)
 
 /* Fails only if no reply came. What the reply held before is freed. Safe from any thread. */
 bool s3_send(S3 *s3, S3Request request, S3Reply *reply, Stop *stop, GError **error);
+
+/* Sets the error for a reply that is not the one hoped for, and returns false. */
+bool s3_refused(const char *path, const S3Reply *reply, GError **error);

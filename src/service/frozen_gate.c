@@ -3,6 +3,7 @@
 #include "base/decimal.h"
 #include "base/each.h"
 #include "base/words.h"
+#include "readers/data_file_reader.h"
 #include "service/definition_types.h"
 
 #include <string.h>
@@ -75,6 +76,10 @@ static json_t *write_validation(const Validation *validation)
     doc_set_text(frozen, "checkpoint", validation->checkpoint);
     doc_set_text(frozen, "table", validation->table);
     doc_set_text(frozen, "query", validation->query);
+    if (validation->file) {
+        doc_set_text(frozen, "file", validation->file->name);
+        json_object_set(frozen, "file_options", validation->file->options);
+    }
     doc_set_text(frozen, "where", validation->where);
     doc_set_text(frozen, "series", validation->series);
     doc_set_text(frozen, "accept_because", validation->accept_because);
@@ -147,7 +152,12 @@ static bool read_validation(Gate *gate, const json_t *frozen, const Project *pro
     validation->mode = (Mode) mode;
     json_object_update_new(validation->parameters,
                            convert_members(json_object_get(frozen, "parameters"), read_parameter));
-    return true;
+    /* The daemon that runs a job may allow less than the one that took it. */
+    const char *file = doc_get_text(frozen, "file");
+    Settings *settings = project_settings(project);
+    if (file && data_file_source(source_name, settings, error))
+        validation->file = data_file_admit(file, json_object_get(frozen, "file_options"), settings, error);
+    return !file || validation->file;
 }
 
 Gate *frozen_gate_read(const char *frozen, Registry *registry, Store *store, GError **error)

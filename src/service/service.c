@@ -1,5 +1,6 @@
 /* The service's start and end. */
 #include "base/log.h"
+#include "rows/landing.h"
 #include "service/bell.h"
 #include "service/parts.h"
 #include "service/probes.h"
@@ -36,7 +37,8 @@ Service *service_start(const Settings *settings, GError **error)
     service->holder = (Holder){ .name = name_daemon(), .lease_seconds = settings->jobs.lease_seconds };
     service->store = store_new(settings->store_url);
     service->engine = engine_new((EngineLimits){ .memory_budget = settings->jobs.memory_budget,
-                                                 .lock_patience = settings->jobs.lock_patience_seconds });
+                                                 .lock_patience = settings->jobs.lock_patience_seconds,
+                                                 .load_file = landing_load });
     service->registry = registry_new(service->store);
     service->ending = stop_new(0);
     service->waiters = waiters_new();

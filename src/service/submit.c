@@ -51,7 +51,7 @@ static const char *suite_of(const Validation *validation)
 
 static const char *table_of(const Validation *validation)
 {
-    return validation->table;
+    return validation->file ? validation->file->name : validation->table;
 }
 
 static json_t *list_labels(const Gate *gate, const char *field, const char *(*label_of)(const Validation *),
