@@ -19,7 +19,7 @@ static const Argument *find_among(const Argument *arguments, const char *name)
     return NULL;
 }
 
-static const Argument *argument_find(const Kind *kind, const char *name)
+const Argument *kind_argument(const Kind *kind, const char *name)
 {
     const Argument *own = find_among(kind->arguments, name);
     return own ? own : find_among(threshold_arguments, name);
@@ -27,7 +27,7 @@ static const Argument *argument_find(const Kind *kind, const char *name)
 
 Holds kind_argument_holds(const Kind *kind, const char *argument)
 {
-    const Argument *found = argument_find(kind, argument);
+    const Argument *found = kind_argument(kind, argument);
     return found ? found->type->holds : HOLDS_VALUE;
 }
 
@@ -54,7 +54,7 @@ static json_t *read_members(const ArgumentType *type, const json_t *value, GErro
     return g_steal_pointer(&members);
 }
 
-static json_t *read_argument(const Argument *argument, json_t *value, GError **error)
+json_t *argument_read(const Argument *argument, json_t *value, GError **error)
 {
     const ArgumentType *type = argument->type;
     if (!doc_is_nothing(value) && type->choices)
@@ -76,7 +76,7 @@ static void refuse_unknown(const Kind *kind, const json_t *given, Place place, G
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach ((json_t *) given, name, value)
-        if (!argument_find(kind, name))
+        if (!kind_argument(kind, name))
             problems_refuse(problems, place, "%s has no argument \"%s\"; the nearest is \"%s\"", kind->name, name,
                             words_nearest(name, names));
 }
@@ -115,7 +115,7 @@ static void read_each(Check *check, const Argument *wanted, const json_t *given,
         if (json_object_get(later, argument->name))
             continue;
         g_autoptr(GError) error = NULL;
-        json_t *value = read_argument(argument, json_object_get(given, argument->name), &error);
+        json_t *value = argument_read(argument, json_object_get(given, argument->name), &error);
         if (json_object_set_new(check->arguments, argument->name, value) != 0)
             problems_refuse(problems, place, "%s: %s", argument->name, error->message);
     }

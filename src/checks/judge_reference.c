@@ -1,5 +1,6 @@
 /* Keys that must exist in another table. */
 #include "base/error.h"
+#include "checks/blame.h"
 #include "checks/judges_contract.h"
 #include "checks/operand.h"
 #include "pg/sql.h"
@@ -117,6 +118,7 @@ void reference_tally(Trial *trial, const Scope *scope, const char *other_table, 
     gint64 orphans = rows_integer(counted, 0, 0);
     if (orphans == 0) {
         tally_decide(trial, scope, 0, json_array());
+        blame_rows(trial, (Culprits){ .predicate = "false" });
         return;
     }
     const Metric *unexpected = tally_ask(trial, scope, holds_sql(trial, &key, other_table));

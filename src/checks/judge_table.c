@@ -1,6 +1,7 @@
 /* Checks on a table as a whole: its size, its columns, and users' queries on it. */
 #include "base/each.h"
 #include "base/words.h"
+#include "checks/blame.h"
 #include "checks/judges.h"
 #include "checks/kind.h"
 #include "checks/statistic.h"
@@ -153,10 +154,9 @@ void judge_type(Trial *trial)
 }
 
 /* The user's query, with {batch} standing for the rows that the check covers. */
-static const char *query_on_batch(Trial *trial, const char *argument)
+static const char *query_on_batch(Trial *trial, const char *query)
 {
     const Subject *subject = trial->subject;
-    const char *query = doc_text(trial_argument(trial, argument));
     trial->unpredictable = true;
     if (subject->is_table && !subject->where && !trial->condition)
         return trial_keep(trial, sql_replace(query, "{batch}", subject->from));
@@ -164,33 +164,46 @@ static const char *query_on_batch(Trial *trial, const char *argument)
                       trial_from(trial, NULL), trial_keep(trial, sql_replace(query, "{batch}", "assay_batch")));
 }
 
-/* The query is the kind's first argument. */
-void judge_no_rows(Trial *trial)
+void report_unexpected_rows(Trial *trial, const char *query, gint64 rows)
 {
     enum { LONGEST_ROW = 100 * SAMPLE_CHARACTERS };
-    const char *query = query_on_batch(trial, trial->check->kind->arguments[0].name);
+    const Rows *first =
+        rows && trial->samples != SAMPLES_NONE
+            ? trial_query(trial, "SELECT left(to_json(assay_row.*)::text, %d) FROM (%s) AS assay_row LIMIT %d",
+                          LONGEST_ROW, query, SAMPLE_COUNT)
+            : NULL;
+    if (!trial_ready(trial))
+        return;
+    json_t *samples = json_array();
+    for (int row = 0; first && row < rows_count(first); row++)
+        json_array_append_new(samples, row_under_policy(trial, rows_text(first, row, 0)));
+    trial_report(trial, "details", json_pack("{so}", "unexpected_rows", samples));
+    blame_rows(trial, (Culprits){ .query = query, .count = rows });
+}
+
+void decide_on_query(Trial *trial, const char *written)
+{
+    const char *query = query_on_batch(trial, written);
     const Rows *counted = trial_query(trial, "SELECT count(*) FROM (%s) AS assay_row", query);
     if (!trial_ready(trial))
         return;
     gint64 count = rows_integer(counted, 0, 0);
-    const Rows *first =
-        count && trial->samples != SAMPLES_NONE
-            ? trial_query(trial, "SELECT left(to_json(assay_row.*)::text, %d) FROM (%s) AS assay_row LIMIT %d",
-                          LONGEST_ROW, query, SAMPLE_COUNT)
-            : NULL;
-    json_t *samples = json_array();
-    for (int row = 0; first && row < rows_count(first); row++)
-        json_array_append_new(samples, row_under_policy(trial, rows_text(first, row, 0)));
     trial_report(trial, "observed_value", json_integer(count));
-    trial_report(trial, "details", json_pack("{so}", "unexpected_rows", samples));
+    report_unexpected_rows(trial, query, count);
     trial_failures(trial, count, 0);
     trial_decide(trial, count == 0,
                  trial_text(trial, "it returned %s", count ? trial_keep(trial, words_count(count)) : "none"));
 }
 
+/* The query is the kind's first argument. */
+void judge_no_rows(Trial *trial)
+{
+    decide_on_query(trial, doc_text(trial_argument(trial, trial->check->kind->arguments[0].name)));
+}
+
 void judge_comparison(Trial *trial)
 {
-    const char *query = query_on_batch(trial, "base_query");
+    const char *query = query_on_batch(trial, doc_text(trial_argument(trial, "base_query")));
     const Metric *overlap =
         trial_ask(trial, (Question){ .type = METRIC_OVERLAP,
                                      .value = query,

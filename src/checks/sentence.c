@@ -68,6 +68,11 @@ static void append_quantiles(GString *sentence, const json_t *quantile_ranges)
     }
 }
 
+static bool is_given(const json_t *value)
+{
+    return !doc_is_nothing(value) && !json_is_false(value) && !(json_is_array(value) && !json_array_size(value));
+}
+
 /* With no arguments, each is shown by its name. */
 static void append_slot(GString *sentence, const char *slot, const json_t *arguments)
 {
@@ -78,7 +83,7 @@ static void append_slot(GString *sentence, const char *slot, const json_t *argum
         value = json_object_get(arguments, names[1]);
     bool is_range = strcmp(slot, "range") == 0;
     if (parts[1])
-        g_string_append(sentence, parts[json_is_true(value) ? 1 : 2]);
+        g_string_append(sentence, parts[is_given(value) ? 1 : 2]);
     else if (!arguments)
         g_string_append_printf(sentence, is_range ? "within the bounds" : "`%s`", names[0]);
     else if (is_range)

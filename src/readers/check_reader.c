@@ -2,7 +2,9 @@
 
 #include "base/error.h"
 #include "base/words.h"
+#include "checks/kind.h"
 #include "readers/condition_reader.h"
+#include "readers/kind_reader.h"
 
 static const Field expectation_fields[] = {
     { .key = "type", .takes = TAKES_NAME },
@@ -20,9 +22,9 @@ static const Field expectation_fields[] = {
     { 0 },
 };
 
-/* What every kind accepts among its kwargs. */
-static const char *const common_kwargs[] = {
+const char *const common_kwargs[] = {
     "row_condition", "condition_parser", "severity", "description", "notes", "meta", "windows",
+    "unexpected_index_column_names",
     /* These say how GX was to report, or how it came by the arguments. None changes a verdict. */
     "result_format", "catch_exceptions", "include_config", "batch_id", "id", "rendered_content", "auto",
     "profiler_config", NULL
@@ -118,6 +120,14 @@ static json_t *fill_argument(Holds holds, const json_t *value, const Parameters 
     return text ? doc_new_text(text) : NULL;
 }
 
+/* dbt says column_name where GX says column, and a custom kind serves both. */
+static const char *argument_name(const Kind *kind, const json_t *kwargs, const char *key)
+{
+    bool is_dbts = kind->definition && g_str_equal(key, "column_name") && !kind_argument(kind, key) &&
+                   !json_object_get(kwargs, "column");
+    return is_dbts ? "column" : key;
+}
+
 /* Without parameters, the arguments that need some are tested only for their form. */
 static bool read_arguments(Check *check, const Spot *kwargs, const Parameters *parameters)
 {
@@ -129,8 +139,9 @@ static bool read_arguments(Check *check, const Spot *kwargs, const Parameters *p
     json_object_foreach (kwargs->value, key, value) {
         if (g_strv_contains(common_kwargs, key))
             continue;
+        const char *name = argument_name(check->kind, kwargs->value, key);
         if (!parameters_appear_in(value)) {
-            json_object_set(known, key, value);
+            json_object_set(known, name, value);
             continue;
         }
         g_autoptr(GError) error = NULL;
@@ -138,7 +149,7 @@ static bool read_arguments(Check *check, const Spot *kwargs, const Parameters *p
         json_t *filled = test_open_argument(holds, value, &error) && parameters
                              ? fill_argument(holds, value, parameters, &error)
                              : NULL;
-        json_object_set_new(filled ? known : later, key, filled ? filled : json_null());
+        json_object_set_new(filled ? known : later, name, filled ? filled : json_null());
         Spot argument = spot_key(kwargs, key);
         if (error)
             sound = spot_refuse_error(&argument, error);
@@ -200,7 +211,7 @@ static bool read_annotations(Check *check, const Spot *expectation, const Spot *
     return samples_read_meta(&meta, &check->samples) && sound;
 }
 
-static const Kind *read_kind(const Spot *expectation)
+static const Kind *read_kind(const Spot *expectation, GHashTable *custom_kinds)
 {
     Spot newer = spot_key(expectation, "type");
     Spot older = spot_key(expectation, "expectation_type");
@@ -211,6 +222,8 @@ static const Kind *read_kind(const Spot *expectation)
         fail(&error, ERROR_INPUT, "is missing");
     else if (type == &older && doc_text(newer.value) && !json_equal(older.value, newer.value))
         fail(&error, ERROR_INPUT, "contradicts type");
+    else if (g_hash_table_contains(custom_kinds, doc_text(type->value)))
+        kind = g_hash_table_lookup(custom_kinds, doc_text(type->value));
     else
         kind = kind_find(doc_text(type->value), &error);
     if (!kind)
@@ -218,9 +231,9 @@ static const Kind *read_kind(const Spot *expectation)
     return kind;
 }
 
-Check *check_read(const Spot *expectation)
+Check *check_read_among(const Spot *expectation, GHashTable *custom_kinds)
 {
-    const Kind *kind = spot_test_fields(expectation, expectation_fields) ? read_kind(expectation) : NULL;
+    const Kind *kind = spot_test_fields(expectation, expectation_fields) ? read_kind(expectation, custom_kinds) : NULL;
     if (!kind)
         return NULL;
     g_autoptr(Check) check = check_new(kind);
@@ -229,6 +242,15 @@ Check *check_read(const Spot *expectation)
         kwargs.value = NULL;
     bool sound = read_annotations(check, expectation, &kwargs);
     return read_kwargs(check, &kwargs, NULL) && sound ? g_steal_pointer(&check) : NULL;
+}
+
+Check *check_read(const Spot *expectation)
+{
+    g_autoptr(json_t) alone = json_pack("{s[O?]}", "expectations", expectation->value);
+    Spot suite = *expectation;
+    suite.value = alone;
+    g_autoptr(GHashTable) kinds = kinds_of_suite(&suite);
+    return kinds ? check_read_among(expectation, kinds) : NULL;
 }
 
 Check *check_resolve(Check *check, json_t *parameters, gint64 now, json_t *used, GError **error)

@@ -5,6 +5,11 @@
 
 /* NULL if a problem refuses it. Its `samples` is what its own meta says. */
 Check *check_read(const Spot *expectation);
+/* The same within a suite, whose custom Kinds (by name) are read once for all its checks. */
+Check *check_read_among(const Spot *expectation, GHashTable *custom_kinds);
+
+/* What every kind accepts among its kwargs. Ends with NULL. */
+extern const char *const common_kwargs[];
 
 /* Descriptions and notes in any of GX's forms, as one text; NULL if they say nothing. The values may be NULL. */
 char *notes_join(const json_t *const *values, size_t count);

@@ -78,7 +78,12 @@ void document_file_free(DocumentFile *file)
 
 Origin document_file_origin(const DocumentFile *file)
 {
-    return (Origin){ .document = file->document, .lines = file->lines, .file = file->path };
+    return document_file_origin_with(file, NULL);
+}
+
+Origin document_file_origin_with(const DocumentFile *file, const json_t *kinds)
+{
+    return (Origin){ .document = file->document, .lines = file->lines, .file = file->path, .kinds = kinds };
 }
 
 typedef struct {
@@ -86,7 +91,7 @@ typedef struct {
     const char *const *suffixes;
     GPtrArray *files;
     GPtrArray *folders;  /* relative; those found so far */
-    GHashTable *visited; /* by device and inode, since links may run in a circle */
+    GHashTable *visited; /* each relative path's device and inode */
     GPtrArray *problems;
 } Walk;
 
@@ -98,13 +103,26 @@ static bool has_suffix(const char *name, const char *const *suffixes)
     return *suffixes != NULL;
 }
 
+/* Two folders may link to one, and both have its files. Only a link to a folder around it is passed over. */
+static bool closes_circle(Walk *walk, const char *relative, const struct stat *status)
+{
+    char *identity = g_strdup_printf("%ju:%ju", (uintmax_t) status->st_dev, (uintmax_t) status->st_ino);
+    g_hash_table_insert(walk->visited, (char *) relative, identity);
+    g_autofree char *around = g_strdup(relative);
+    while (*around) {
+        char *slash = strrchr(around, '/');
+        *(slash ? slash : around) = '\0';
+        if (g_strcmp0(g_hash_table_lookup(walk->visited, around), identity) == 0)
+            return true;
+    }
+    return false;
+}
+
 static void list_folder(Walk *walk, const char *relative)
 {
     g_autofree char *path = g_build_filename(walk->root, relative, NULL);
     struct stat status;
-    if (stat(path, &status) == 0 &&
-        !g_hash_table_add(walk->visited,
-                          g_strdup_printf("%ju:%ju", (uintmax_t) status.st_dev, (uintmax_t) status.st_ino)))
+    if (stat(path, &status) == 0 && closes_circle(walk, relative, &status))
         return;
     g_autoptr(GError) error = NULL;
     g_autoptr(GDir) folder = g_dir_open(path, 0, &error);
@@ -132,7 +150,7 @@ static int compare_paths(const void *a, const void *b)
 GPtrArray *files_under(const char *folder, const char *const *suffixes, GPtrArray *problems)
 {
     g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) visited = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     Walk walk = { .root = folder,
                   .suffixes = suffixes,
                   .files = g_ptr_array_new_with_free_func(g_free),
@@ -155,6 +173,12 @@ char *document_name_of_path(const char *relative)
 {
     const char *end = syntax_of(relative) == DOC_EITHER ? strchr(relative, '\0') : strrchr(relative, '.');
     return g_strdelimit(g_utf8_make_valid(relative, end - relative), "/", '.');
+}
+
+char *folder_name(const char *path)
+{
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    return g_path_get_basename(whole);
 }
 
 char *document_name(const char *given, const Spot *document)

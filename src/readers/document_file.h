@@ -17,6 +17,7 @@ void document_file_free(DocumentFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DocumentFile, document_file_free)
 
 Origin document_file_origin(const DocumentFile *file);
+Origin document_file_origin_with(const DocumentFile *file, const json_t *kinds);
 
 /* The paths, relative and in order, of the JSON and YAML files under a folder. Hidden ones are left out. */
 GPtrArray *document_files_under(const char *folder, GPtrArray *problems);
@@ -29,5 +30,7 @@ char *text_file_read(const char *path, GPtrArray *problems);
 
 /* The name that GX gives to the file at a relative path: orders/daily.json is "orders.daily". */
 char *document_name_of_path(const char *relative);
+/* The last part of its path, even if that is written as ".". */
+char *folder_name(const char *path);
 /* The name given (may be NULL), else the document's `name`, else its file's. */
 char *document_name(const char *given, const Spot *document);

@@ -1,7 +1,9 @@
 #include "readers/suite_reader.h"
 
+#include "checks/kind.h"
 #include "readers/check_reader.h"
 #include "readers/document_file.h"
+#include "readers/kind_reader.h"
 #include "readers/parameters.h"
 #include "readers/step.h"
 
@@ -20,6 +22,7 @@ static const Field suite_fields[] = {
     { .key = "query", .takes = TAKES_TEXT },
     { .key = "owner", .takes = TAKES_NAME },
     { .key = "contract_version" },
+    { .key = "kinds", .takes = TAKES_OBJECT },
     { .key = "notes" },
     { .key = "id" },
     { .key = "ge_cloud_id" },
@@ -58,11 +61,12 @@ static bool read_column_samples(const Spot *meta, ColumnSamples *columns)
     return sound;
 }
 
-/* The names of the columns whose values the check may show; empty if they are not known before it runs. */
+/* The names of the columns whose values the check may show; empty if they are not known before it runs, or if it is of
+ * a custom kind, whose SQL may name any. */
 static json_t *columns_of(const Check *check)
 {
     json_t *names = json_array();
-    for (size_t i = 0; i < G_N_ELEMENTS(column_kwargs); i++) {
+    for (size_t i = 0; !check->kind->definition && i < G_N_ELEMENTS(column_kwargs); i++) {
         json_t *value = json_object_get(check->kwargs, column_kwargs[i]);
         if (!doc_is_nothing(value))
             (json_is_array(value) ? json_array_extend : json_array_append)(names, value);
@@ -88,7 +92,7 @@ static Samples samples_of(const Check *check, const Suite *suite, const ColumnSa
     return samples;
 }
 
-static bool read_checks(Suite *suite, const Spot *root)
+static bool read_checks(Suite *suite, const Spot *root, GHashTable *kinds)
 {
     Spot meta = spot_key(root, "meta");
     g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -107,7 +111,7 @@ static bool read_checks(Suite *suite, const Spot *root)
         Spot item = spot_item(&list, i);
         if (i - suite->checks->len == MAX_REFUSED_CHECKS)
             return spot_refuse(&item, "is not read, nor any after it, as %d checks are refused", MAX_REFUSED_CHECKS);
-        Check *check = check_read(&item);
+        Check *check = check_read_among(&item, kinds);
         sound &= check != NULL;
         if (!check)
             continue;
@@ -147,6 +151,9 @@ Suite *suite_read_at(const Spot *spot, const char *name)
     bool sound = spot_test_fields(spot, suite_fields);
     if (!json_is_array(json_object_get(spot->value, "expectations")))
         return NULL;
+    g_autoptr(GHashTable) kinds = kinds_of_suite(spot);
+    if (!kinds)
+        return NULL;
     const char *own_name = doc_get_text(spot->value, "expectation_suite_name");
     g_autofree char *chosen = document_name(name ? name : own_name, spot);
     g_autoptr(Suite) suite = suite_new(chosen, spot->value);
@@ -157,7 +164,7 @@ Suite *suite_read_at(const Spot *spot, const char *name)
     json_object_update(suite->parameters, json_object_get(spot->value, "evaluation_parameters"));
     json_object_update(suite->parameters, json_object_get(spot->value, "suite_parameters"));
     sound &= read_contract(suite, spot);
-    return read_checks(suite, spot) && sound ? g_steal_pointer(&suite) : NULL;
+    return read_checks(suite, spot, kinds) && sound ? g_steal_pointer(&suite) : NULL;
 }
 
 Suite *suite_read(Origin origin, const char *name, GPtrArray *problems)

@@ -7,6 +7,9 @@ typedef struct {
     const json_t *document;
     const DocLines *lines; /* may be NULL */
     const char *file;      /* may be NULL */
+    /* The project's custom kinds (may be NULL): each name's definition, or a text that says why it is broken. Reading
+     * then changes the document: each suite in it gains a copy of those that it uses. */
+    const json_t *kinds;
 } Origin;
 
 /* `name` (may be NULL) overrides the name that the document gives. NULL if any problem refuses it. */

@@ -1,0 +1,9 @@
+/* SQL assertions: files that each hold one query, which must return no rows. */
+#pragma once
+
+#include "readers/suite_reader.h"
+
+bool assertion_is_at(const char *path);
+
+/* The suite of these files. The origin gives only its `file`. NULL if a problem refuses any of them. */
+Suite *assertions_read(const GPtrArray *paths, Origin origin, const char *name, GPtrArray *problems);

@@ -1,0 +1,145 @@
+"""Folders as suites and checkpoints: SQL assertions, warning/ and failing/, and a folder for each data product."""
+
+import json
+
+import pytest
+
+from harness.gate import check
+
+NO_NULLS = {"expectations": [check("*not_be_null", "id")]}
+CLEAN = "-- Ids are positive;\n-- always.\nSELECT id FROM orders\nWHERE id < 0 AND 'a;\nb' <> '';\n"
+DIRTY = "SELECT id, total FROM orders WHERE total < ${floor:-0}"
+
+
+def write(root, files):
+    for name, content in files.items():
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        text = json.dumps(content) if isinstance(content, dict) else content
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return root
+
+
+@pytest.fixture(scope="module")
+def db(module_database):
+    module_database.sql(
+        "CREATE TABLE orders (id, total) AS VALUES (1, 5), (2, -5); CREATE TABLE gaps (id) AS VALUES (NULL::int)"
+    )
+    return module_database
+
+
+@pytest.fixture(scope="module")
+def run(db, assay):
+    def running(*arguments, cwd=None):
+        env = {"ASSAY_DATABASE_URL": db.url, "ASSAY_SAMPLES": "shown"}
+        done = assay("run", "--json", *arguments, env=env, cwd=cwd)
+        return done.returncode, json.loads(done.stdout)["validations"] if done.stdout else done.stderr
+
+    return running
+
+
+def summary(validations):
+    keys = ("expectation_suite_name", "asset", "mode", "status", "warnings")
+    return [tuple(validation["meta"][key] for key in keys) for validation in validations]
+
+
+def test_a_folder_of_queries_is_a_suite_that_needs_no_table(run, tmp_path):
+    write(tmp_path, {"rules/ids.sql": CLEAN, "rules/totals.SQL": DIRTY, "rules/README.md": "Not SQL."})
+    code, [validation] = run("--suite", "rules", cwd=tmp_path)
+    assert (code, summary([validation])) == (1, [("rules", "assertions", "block", "FAIL", 0)])
+    clean, dirty = validation["results"]
+    assert (clean["meta"]["name"], clean["meta"]["notes"]) == ("ids.sql", "Ids are positive; always.")
+    assert dirty["result"]["details"]["unexpected_rows"] == [{"id": 2, "total": -5}]
+    assert run("--suite", tmp_path / "rules/totals.SQL", "--param", "floor=-9")[0] == 0
+    assert "no table for it to narrow" in run("--suite", tmp_path / "rules", "--where", "true")[1]
+
+
+def test_a_file_is_the_same_however_it_is_saved(run, tmp_path):
+    saved = {"a": CLEAN, "b": "\ufeff" + CLEAN.replace("\n", "\r\n"), "c": CLEAN + " ; /* done; */ -- really"}
+    write(tmp_path, {f"{folder}/ids.sql": text for folder, text in saved.items()})
+    code, validations = run("--suite", tmp_path)
+    assert (code, len(validations)) == (0, 3)
+    assert all(validation["results"] == validations[0]["results"] for validation in validations)
+
+
+def test_what_is_not_one_query_is_refused_by_its_name(run, assay, tmp_path):
+    faults = {
+        "delete.sql": ("DELETE FROM orders RETURNING id", "starts with DELETE"),
+        "empty.sql": ("-- to do\n", "is empty"),
+        "jinja.sql": ("SELECT * FROM {{ ref('orders') }}", "Jinja"),
+        "two.sql": ("SELECT ${a}; SELECT 2", "one statement"),
+        "wide.sql": ("SELECT 1".encode("utf-16"), "not UTF-8"),
+    }
+    write(tmp_path, {"fine.sql": CLEAN, **{name: text for name, (text, _) in faults.items()}})
+    code, refusal = run("--suite", tmp_path)
+    linted = assay("lint", tmp_path)
+    assert (code, linted.returncode) == (2, 1)
+    for name, (_, words) in faults.items():
+        for output in (refusal, linted.stdout):
+            assert any(name in line and words in line for line in output.splitlines()), output
+
+
+PROJECT = {
+    "suites/sales/failing/orders.json": {"table": "orders", "owner": "sales@x", "contract_version": 2, **NO_NULLS},
+    "suites/sales/failing/ids.sql": CLEAN,
+    "suites/sales/warning/totals.sql": DIRTY,
+    "suites/sales/warning/gaps.json": {"meta": {"query": "TABLE gaps", "owner": "ops"}, **NO_NULLS},
+    "suites/of_gx/warning.json": NO_NULLS,
+    "assertions/totals.sql": DIRTY,
+    "checkpoints/strict.json": {"validations": [{"suite": "sales.warning", "mode": "block"}]},
+}
+SALES = [
+    ("sales.failing", "assertions", "block", "PASS", 0),
+    ("sales.failing.orders", "orders", "block", "PASS", 0),
+    ("sales.warning", "assertions", "warn", "PASS", 1),
+    ("sales.warning.gaps", "query", "warn", "PASS", 1),
+]
+
+
+def test_a_products_folder_is_a_checkpoint(run, assay, tmp_path):
+    write(tmp_path, PROJECT)
+    assert assay("lint", tmp_path).stdout == "No problems.\n"
+    for arguments in (("--project", tmp_path, "sales"), ("--suite", tmp_path / "suites/sales")):
+        code, validations = run(*arguments)
+        assert (code, summary(validations)) == (0, SALES)
+        owners = [(validation["meta"]["owner"], validation["meta"]["contract_version"]) for validation in validations]
+        assert owners == [(None, None), ("sales@x", "2"), (None, None), ("ops", None)]
+
+
+def test_a_validation_overrules_its_suite_and_its_folder(run, tmp_path):
+    project = ("--project", write(tmp_path, PROJECT))
+    assert run(*project, "strict")[0] == 1
+    assert run(*project, "--suite", "assertions")[0] == 1
+    assert run(*project, "--suite", "sales.warning")[0] == 0
+    assert run(*project, "--suite", "sales.failing.orders", "--table", "gaps")[0] == 1
+    assert run(*project, "--suite", "of_gx.warning", "--table", "gaps")[0] == 1, "only a folder gives a mode"
+    assert "several assets" in run(*project, "sales", "--table", "orders")[1]
+    assert "unknown checkpoint" in run(*project, "of_gx")[1]
+
+
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        ({"suites/sales/warning/bad.sql": "SELECT 1; SELECT 2"}, "bad.sql"),
+        ({"suites/sales/more/bad.json": "{"}, "bad.json"),
+        ({"suites/sales/homeless.json": NO_NULLS}, "needs a table"),
+        ({"suites/sales.json": NO_NULLS, "suites/sales/top.sql": CLEAN}, "also defined by"),
+    ],
+)
+def test_a_product_never_runs_without_one_of_its_suites(run, tmp_path, files, words):
+    code, refusal = run("--project", write(tmp_path, PROJECT | files), "sales")
+    assert (code, words in refusal) == (2, True), refusal
+
+
+def test_two_products_can_link_to_one_folder(run, tmp_path):
+    write(tmp_path, {"common/totals.sql": DIRTY, "suites/a/ids.sql": CLEAN, "suites/b/ids.sql": CLEAN})
+    for product in "ab":
+        (tmp_path / "suites" / product / "common").symlink_to(tmp_path / "common")
+    assert [run("--project", tmp_path, product)[0] for product in "ab"] == [1, 1]
+
+
+def test_the_daemon_runs_a_product(db, start_daemon, tmp_path):
+    daemon = start_daemon(db, env={"ASSAY_PROJECT_DIR": write(tmp_path, PROJECT)})
+    job = daemon.run_job(checkpoint="sales")
+    assert (job["status"], job["warnings"], summary(daemon.results(job)["validations"])) == ("PASS", 2, SALES)
+    assert "Ids are positive" in daemon.get(job["report"]["url"]).text
