@@ -1,6 +1,7 @@
 #include "checks/check.h"
 
 #include "base/each.h"
+#include "checks/custom_kind.h"
 
 enum { VERSION_DIGITS = 32 };
 
@@ -11,7 +12,7 @@ const char *const severity_names[] = {
 Check *check_new(const Kind *kind)
 {
     Check *check = g_atomic_rc_box_new0(Check);
-    check->kind = kind;
+    check->kind = kind_ref(kind);
     return check;
 }
 
@@ -23,6 +24,7 @@ Check *check_ref(Check *check)
 static void check_clear(void *pointer)
 {
     Check *check = pointer;
+    kind_unref(check->kind);
     json_decref(check->kwargs);
     json_decref(check->meta);
     json_decref(check->arguments);

@@ -29,3 +29,7 @@ Judge judge_distinct_values, judge_most_common, judge_divergence;
 /* judge_table.c */
 Judge judge_row_count, judge_other_row_count, judge_column_count, judge_column_exists, judge_column_list,
     judge_column_set, judge_type, judge_no_rows, judge_comparison;
+/* Holds if a user's query, in which {batch} stands for the check's rows, returns none. */
+void decide_on_query(Trial *trial, const char *written);
+/* Reports the first of the rows that a query is known to return, and points at them all. */
+void report_unexpected_rows(Trial *trial, const char *query, gint64 rows);

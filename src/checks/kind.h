@@ -50,6 +50,7 @@ struct Kind {
     const char *sql;                                     /* these three are for dbt's tests: see judges_dbt.h */
     const char *measure;
     const char *weighs;
+    json_t *definition; /* of a custom kind; NULL for one that is built in */
     Counting counting;
     bool stands_alone; /* it needs no table, unless its SQL has {batch} */
     bool needs_bound;  /* with no bounds it is refused, instead of only observing */
@@ -62,6 +63,11 @@ extern const ArgumentType as_anything, as_bound, as_columns, as_date_format, as_
     as_json_schema, as_list, as_match_on, as_multicolumn_skip, as_name, as_names, as_number, as_one_character, as_order,
     as_outlier_method, as_pair_skip, as_pairs, as_partition, as_pattern, as_patterns, as_positive, as_quantile_ranges,
     as_query, as_share, as_source, as_table, as_text, as_texts;
+
+/* Among its own and the thresholds; NULL if it has none of that name. */
+const Argument *kind_argument(const Kind *kind, const char *name);
+/* The value, which may be NULL for absent, in its one spelling. */
+json_t *argument_read(const Argument *argument, json_t *value, GError **error);
 
 /* Refuses bounds that are numbers in the wrong order. Either may be NULL. */
 bool bounds_test_order(const json_t *min, const json_t *max, GError **error);

@@ -3,7 +3,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "readers/dbt.h"
-#include "readers/document_file.h"
+#include "readers/suite_folders.h"
 
 #include <string.h>
 
@@ -62,23 +62,13 @@ static json_t *document_with_parameters(char *const *parameters, GError **error)
     return form->len ? job_request_parse(form->str, form->len, error) : json_object();
 }
 
-static bool names_file(const char *suite, const Project *project)
+/* A folder that has a suite's name is taken only when it is written with a slash. */
+static bool names_path(const char *suite, const Project *project)
 {
+    bool is_known = project_suite_file(project, suite) != NULL;
     if (g_file_test(suite, G_FILE_TEST_EXISTS))
-        return !g_file_test(suite, G_FILE_TEST_IS_DIR);
-    return !project_suite_file(project, suite) && g_regex_match_simple("/|\\.(json|ya?ml)$", suite, 0, 0);
-}
-
-/* The suite is read here as well as in the request, where its problems would have no file and line. */
-static json_t *read_suite_file(const char *path, GPtrArray *problems)
-{
-    g_autoptr(DocumentFile) file = document_file_read(path, problems);
-    g_autoptr(Suite) suite = file ? suite_read(document_file_origin(file), NULL, problems) : NULL;
-    if (!suite)
-        return NULL;
-    if (!doc_get_text(file->document, "name") && !doc_get_text(file->document, "expectation_suite_name"))
-        json_object_set_new(file->document, "name", doc_new_text(suite->name));
-    return json_incref(file->document);
+        return !is_known || !g_file_test(suite, G_FILE_TEST_IS_DIR);
+    return !is_known && g_regex_match_simple("/|\\.(json|ya?ml|sql)$", suite, 0, 0);
 }
 
 static void set_texts(json_t *object, const char *key, char *const *texts)
@@ -113,22 +103,21 @@ static void add_checkpoints(json_t *document, const RunWish *wish)
     add_file(document, wish);
 }
 
-/* Takes over the suite. With none, it is of dbt's tests. */
-static void add_validation(json_t *document, const RunWish *wish, json_t *suite)
+/* Takes over the validations. */
+static void add_validations(json_t *document, const RunWish *wish, json_t *validations)
 {
-    json_t *validation = json_object();
-    if (suite)
-        json_object_set_new(validation, "suite", suite);
-    else
-        doc_set_text(validation, "select", "*");
-    set_texts(validation, "select", wish->select);
-    set_texts(validation, "exclude", wish->exclude);
-    doc_set_text(validation, "table", wish->table);
-    doc_set_text(validation, "query", wish->query);
-    add_file(validation, wish);
-    doc_set_text(validation, "where", wish->where);
-    doc_set_text(validation, "datasource", wish->datasource);
-    json_object_set_new(document, "validations", json_pack("[o]", validation));
+    size_t index = 0;
+    json_t *validation = NULL;
+    json_array_foreach (validations, index, validation) {
+        set_texts(validation, "select", wish->select);
+        set_texts(validation, "exclude", wish->exclude);
+        doc_set_text(validation, "table", wish->table);
+        doc_set_text(validation, "query", wish->query);
+        add_file(validation, wish);
+        doc_set_text(validation, "where", wish->where);
+        doc_set_text(validation, "datasource", wish->datasource);
+    }
+    json_object_set_new(document, "validations", validations);
 }
 
 /* The problems' paths name fields of a document that the user never saw, so they give way to options. */
@@ -158,13 +147,15 @@ JobRequest *run_request_read(const RunWish *wish, const Settings *settings, GPtr
     if (!project)
         return NULL;
     if (wish->suite ? dbt_recognizes(wish->suite) : !*wish->checkpoints) {
-        add_validation(document, wish, NULL);
+        add_validations(document, wish, json_pack("[{ss}]", "select", "*"));
     } else if (wish->suite) {
-        json_t *suite =
-            names_file(wish->suite, project) ? read_suite_file(wish->suite, problems) : doc_new_text(wish->suite);
-        if (!suite)
+        /* Files are read here as well as in the request, where their problems would have no file and line. */
+        json_t *validations = names_path(wish->suite, project)
+                                  ? validations_at(wish->suite, project_kinds(project), problems)
+                                  : json_pack("[{so}]", "suite", doc_new_text(wish->suite));
+        if (!validations)
             return NULL;
-        add_validation(document, wish, suite);
+        add_validations(document, wish, validations);
     } else {
         add_checkpoints(document, wish);
     }

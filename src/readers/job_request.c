@@ -209,7 +209,9 @@ static bool read_selection(Reading *reading, const Spot *root)
 
 JobRequest *job_request_read(const json_t *document, const Project *project, GPtrArray *problems)
 {
-    Spot root = spot_root((Origin){ .document = document }, problems);
+    /* Reading copies custom kinds into the suites that use them. */
+    g_autoptr(json_t) copy = json_object_size(project_kinds(project)) ? json_deep_copy(document) : NULL;
+    Spot root = spot_root((Origin){ .document = copy ? copy : document, .kinds = project_kinds(project) }, problems);
     for (const char *const *name = (const char *const[]){ "wait", "require", NULL }; *name; name++) {
         Spot misplaced = spot_key(&root, *name);
         if (misplaced.value && !spot_refuse(&misplaced, "belongs in the address, as in /v1/jobs?wait=60&require=pass"))

@@ -12,6 +12,7 @@ typedef struct {
     GxConfig *config;
     Dbt *dbt;
     GHashTable *shelves[SHELF_COUNT];
+    json_t *kinds;
     GPtrArray *sources;
     json_t *environment;
     GPtrArray *problems;
@@ -21,6 +22,7 @@ typedef struct {
 struct Project {
     Files *files;
     GHashTable *stored[SHELF_COUNT]; /* name to item */
+    json_t *outdated[SHELF_COUNT];   /* name to why the stored item does not fit the files' custom kinds */
 };
 
 static void files_clear(void *pointer)
@@ -30,6 +32,7 @@ static void files_clear(void *pointer)
     g_clear_pointer(&files->dbt, dbt_free);
     for (size_t i = 0; i < SHELF_COUNT; i++)
         g_hash_table_unref(files->shelves[i]);
+    json_decref(files->kinds);
     g_ptr_array_unref(files->sources);
     json_decref(files->environment);
     g_clear_pointer(&files->settings, settings_unref);
@@ -40,8 +43,10 @@ static Project *project_new(Files *files)
 {
     Project *project = g_atomic_rc_box_new(Project);
     project->files = files;
-    for (size_t i = 0; i < SHELF_COUNT; i++)
-        project->stored[i] = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, shelf_sorts[i].release);
+    for (size_t i = 0; i < SHELF_COUNT; i++) {
+        project->stored[i] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, shelf_sorts[i].release);
+        project->outdated[i] = json_object();
+    }
     return project;
 }
 
@@ -54,8 +59,10 @@ static void project_clear(void *pointer)
 {
     Project *project = pointer;
     g_atomic_rc_box_release_full(project->files, files_clear);
-    for (size_t i = 0; i < SHELF_COUNT; i++)
+    for (size_t i = 0; i < SHELF_COUNT; i++) {
         g_hash_table_unref(project->stored[i]);
+        json_decref(project->outdated[i]);
+    }
 }
 
 void project_unref(Project *project)
@@ -145,14 +152,14 @@ Project *project_read(const ProjectOptions *options, GError **error)
         problems_remark(files->problems, (Place){ .file = root },
                         "has no great_expectations.yml, expectations/, suites/ or checkpoints/");
     files->config = gx_config_read(config_file, files->problems);
-    for (size_t i = 0; i < SHELF_COUNT; i++)
-        files->shelves[i] = shelf_read(&shelf_sorts[i], root, files->config, files->problems);
+    files->kinds = shelves_read(files->shelves, root, files->config, files->problems);
     gather_sources(files, options);
     files->environment = read_environment(options->environment, files->config->variables);
     files->dbt = dbt_read(&(DbtOptions){ .folder = options->folder,
                                          .file = options->dbt_file,
                                          .settings = options->dbt,
                                          .environment = files->environment,
+                                         .kinds = files->kinds,
                                          .only_to_lint = options->only_to_lint },
                           files->problems);
     if (files->dbt)
@@ -178,13 +185,25 @@ Project *project_load(const ProjectOptions *options, GError **error)
     return project;
 }
 
+/* Takes the item. It was stored with a copy of its custom kinds, and their files may have changed since. */
+static void add_stored(Project *project, ShelfId id, const char *name, const char *document, void *item)
+{
+    g_autoptr(GError) error = NULL;
+    void *again = shelf_read_again(&shelf_sorts[id], name, document, project->files->kinds, &error);
+    g_hash_table_replace(project->stored[id], g_strdup(name), again ? again : item);
+    if (again)
+        shelf_sorts[id].release(item);
+    if (error)
+        doc_set_text(project->outdated[id], name, error->message);
+}
+
 Project *project_with_stored(Project *project, GPtrArray *suites, GPtrArray *checkpoints)
 {
     Project *copy = project_new(g_atomic_rc_box_acquire(project->files));
     EACH (Suite, suite, suites)
-        g_hash_table_replace(copy->stored[SHELF_SUITES], suite->name, suite_ref(suite));
+        add_stored(copy, SHELF_SUITES, suite->name, suite->document, suite_ref(suite));
     EACH (Checkpoint, checkpoint, checkpoints)
-        g_hash_table_replace(copy->stored[SHELF_CHECKPOINTS], checkpoint->name, checkpoint_ref(checkpoint));
+        add_stored(copy, SHELF_CHECKPOINTS, checkpoint->name, checkpoint->document, checkpoint_ref(checkpoint));
     return copy;
 }
 
@@ -205,9 +224,9 @@ static GPtrArray *names_on(const Project *project, ShelfId id)
 static void *find(const Project *project, ShelfId id, const char *name, GError **error)
 {
     const Shelved *shelved = g_hash_table_lookup(project->files->shelves[id], name);
-    if (shelved && !shelved->item)
-        return fail_null(error, ERROR_INPUT, "the %s \"%s\" is broken: %s", shelf_sorts[id].noun, name,
-                         shelved->broken);
+    const char *broken = shelved ? shelved->broken : doc_get_text(project->outdated[id], name);
+    if (shelved ? !shelved->item : broken != NULL)
+        return fail_null(error, ERROR_INPUT, "the %s \"%s\" is broken: %s", shelf_sorts[id].noun, name, broken);
     void *item = shelved ? shelved->item : g_hash_table_lookup(project->stored[id], name);
     if (!item && error) {
         g_autoptr(GPtrArray) names = names_on(project, id);
@@ -339,6 +358,11 @@ const GPtrArray *project_problems(const Project *project)
 Settings *project_settings(const Project *project)
 {
     return project->files->settings;
+}
+
+const json_t *project_kinds(const Project *project)
+{
+    return project->files->kinds;
 }
 
 const GPtrArray *project_sources(const Project *project)

@@ -1,10 +1,11 @@
 /* Finding problems before any job does. */
 #include "base/each.h"
+#include "readers/assertions.h"
 #include "readers/checkpoint.h"
 #include "readers/document_file.h"
 #include "readers/gx_asset.h"
 #include "readers/project_private.h"
-#include "readers/shelf.h"
+#include "readers/suite_folders.h"
 
 typedef struct {
     const Project *project;
@@ -109,6 +110,10 @@ static void lint_file(const char *path, ProjectOptions options, GPtrArray *probl
         lint_project(&options, problems);
         return;
     }
+    if (assertion_is_at(path)) {
+        json_decref(validations_at(path, NULL, problems));
+        return;
+    }
     g_autoptr(DocumentFile) file = document_file_read(path, problems);
     g_autofree char *base = g_path_get_basename(path);
     if (!file || g_str_equal(base, "config_variables.yml"))
@@ -122,16 +127,18 @@ static void lint_file(const char *path, ProjectOptions options, GPtrArray *probl
     for (size_t i = 0; i < SHELF_COUNT; i++)
         if (shelf_sorts[i].recognizes(file->document))
             sort = &shelf_sorts[i];
-    void *item = sort->read(document_file_origin(file), NULL, problems);
+    g_autoptr(json_t) kinds = shelves_kinds_around(path);
+    void *item = sort->read(document_file_origin_with(file, kinds), NULL, problems);
     if (item)
         sort->release(item);
 }
 
 static void lint_loose_files(const char *folder, ProjectOptions options, GPtrArray *problems)
 {
-    g_autoptr(GPtrArray) files = document_files_under(folder, problems);
+    g_autoptr(GPtrArray) files =
+        files_under(folder, (const char *const[]){ ".sql", ".json", ".yml", ".yaml", NULL }, problems);
     if (!files->len)
-        problems_refuse(problems, (Place){ .file = folder }, "has no JSON or YAML files");
+        problems_refuse(problems, (Place){ .file = folder }, "has no SQL, JSON or YAML files");
     EACH (const char, relative, files) {
         g_autofree char *path = g_build_filename(folder, relative, NULL);
         lint_file(path, options, problems);

@@ -37,7 +37,7 @@ static bool no_file_defines(Service *service, const DefinitionTarget *target, GE
                          target->name, file);
 }
 
-static void *read_body(const DefinitionTarget *target, GBytes *body, GPtrArray *problems)
+static void *read_body(Service *service, const DefinitionTarget *target, GBytes *body, GPtrArray *problems)
 {
     if (!*target->name || strlen(target->name) > NAME_MAX_BYTES) {
         problems_refuse(problems, (Place){ .path = "name" }, "must have 1 to %d bytes", NAME_MAX_BYTES);
@@ -51,8 +51,9 @@ static void *read_body(const DefinitionTarget *target, GBytes *body, GPtrArray *
         problems_refuse(problems, (Place){ 0 }, "%s", error->message);
         return NULL;
     }
-    return definition_types[target->kind].read((Origin){ .document = document, .lines = lines }, target->name,
-                                               problems);
+    g_autoptr(Project) project = registry_project(service->registry, NULL);
+    Origin origin = { .document = document, .lines = lines, .kinds = project_kinds(project) };
+    return definition_types[target->kind].read(origin, target->name, problems);
 }
 
 /* The change is committed whether or not this daemon can take it in just now. */
@@ -67,7 +68,7 @@ json_t *service_put(Service *service, const DefinitionTarget *target, GBytes *bo
 {
     if (!no_file_defines(service, target, error))
         return NULL;
-    void *item = read_body(target, body, problems);
+    void *item = read_body(service, target, body, problems);
     if (!item) {
         fail_with_problems(error, problems);
         return NULL;
