@@ -198,11 +198,17 @@ static void add_named_columns(const Shape *shape, const char *expression, GPtrAr
     }
 }
 
+Scope scope_of_expression(Trial *trial, const char *sql)
+{
+    Scope scope = scope_of_all_rows(trial, NULL);
+    scope.form = SAMPLE_OBJECT;
+    add_named_columns(trial->subject->shape, sql, scope.columns);
+    return scope;
+}
+
 void judge_expression(Trial *trial)
 {
     const char *expression = doc_text(trial_argument(trial, "expression"));
-    Scope scope = scope_of_all_rows(trial, NULL);
-    scope.form = SAMPLE_OBJECT;
-    add_named_columns(trial->subject->shape, expression, scope.columns);
+    Scope scope = scope_of_expression(trial, expression);
     tally_rows(trial, &scope, trial_users_sql(trial, expression));
 }

@@ -18,6 +18,8 @@ Scope scope_of_column(Trial *trial);
 Scope scope_of_columns(Trial *trial);
 /* Skipping nothing. The column may be NULL. */
 Scope scope_of_all_rows(Trial *trial, const Column *column);
+/* Skipping nothing, and showing the columns that a user's SQL names. */
+Scope scope_of_expression(Trial *trial, const char *sql);
 
 /* True of the rows in scope for which `holds` is not. */
 const char *scope_unexpected(Trial *trial, const Scope *scope, const char *holds);

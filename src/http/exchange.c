@@ -10,7 +10,7 @@
 #include <poll.h>
 #include <string.h>
 
-enum { LINGER_SECONDS = 2, MAX_DISCARDED_BYTES = 256 << 20 };
+enum { LINGER_SECONDS = 2, MAX_DISCARDED_BYTES = 256 << 20, STREAM_BLOCK_BYTES = 16 << 10 };
 
 typedef struct {
     Request *request;
@@ -48,15 +48,60 @@ static void release_bytes(void *bytes)
     g_bytes_unref(bytes);
 }
 
-static enum MHD_Result send_reply(struct MHD_Connection *client, const Reply *reply)
+static struct MHD_Response *respond_with_body(const Reply *reply)
 {
     gsize length = 0;
     void *data = (void *) g_bytes_get_data(reply->body, &length);
     struct MHD_Response *response =
         MHD_create_response_from_buffer_with_free_callback_cls(length, data, release_bytes, reply->body);
+    if (response)
+        g_bytes_ref(reply->body);
+    return response;
+}
+
+typedef struct {
+    BodyStream stream;
+    struct MHD_Connection *client;
+} Streaming;
+
+/* A stream that breaks closes the connection without the last chunk, which every client takes for an error. */
+static ssize_t read_stream(void *context, G_GNUC_UNUSED uint64_t position, char *buffer, size_t size)
+{
+    Streaming *streaming = context;
+    struct MHD_Connection *client = streaming->client;
+    /* Time spent waiting for the source is not the client's idling. Setting the timeout anew starts its clock. */
+    unsigned idle_seconds = MHD_get_connection_info(client, MHD_CONNECTION_INFO_CONNECTION_TIMEOUT)->connection_timeout;
+    MHD_set_connection_option(client, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
+    gssize length = streaming->stream.read(streaming->stream.source, buffer, size);
+    MHD_set_connection_option(client, MHD_CONNECTION_OPTION_TIMEOUT, idle_seconds);
+    if (length > 0)
+        return length;
+    return length == 0 ? MHD_CONTENT_READER_END_OF_STREAM : MHD_CONTENT_READER_END_WITH_ERROR;
+}
+
+static void release_stream(void *context)
+{
+    g_autofree Streaming *streaming = context;
+    streaming->stream.release(streaming->stream.source);
+}
+
+static struct MHD_Response *respond_with_stream(struct MHD_Connection *client, Reply *reply)
+{
+    Streaming *streaming = g_memdup2(&(Streaming){ reply->stream, client }, sizeof *streaming);
+    reply->stream.source = NULL;
+    struct MHD_Response *response =
+        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES, read_stream, streaming, release_stream);
+    if (!response)
+        release_stream(streaming);
+    return response;
+}
+
+static enum MHD_Result send_reply(struct MHD_Connection *client, Reply *reply)
+{
+    struct MHD_Response *response =
+        reply->stream.source ? respond_with_stream(client, reply) : respond_with_body(reply);
     if (!response)
         return MHD_NO;
-    g_bytes_ref(reply->body);
     for (guint i = 0; i < reply->headers->len; i += 2)
         MHD_add_response_header(response, reply->headers->pdata[i], reply->headers->pdata[i + 1]);
     enum MHD_Result queued = MHD_queue_response(client, reply->status, response);
@@ -112,8 +157,7 @@ static bool receive(Exchange *exchange, const char *piece, size_t length)
 }
 
 enum MHD_Result exchange_on_request(void *context, struct MHD_Connection *client, const char *path, const char *method,
-                                    G_GNUC_UNUSED const char *version, const char *upload, size_t *upload_size,
-                                    void **slot)
+                                    const char *version, const char *upload, size_t *upload_size, void **slot)
 {
     Exchange *exchange = *slot;
     if (!exchange) {
@@ -131,6 +175,8 @@ enum MHD_Result exchange_on_request(void *context, struct MHD_Connection *client
     if (exchange->refusal)
         return send_reply(client, exchange->refusal);
     exchange->request->body = g_string_free_to_bytes(g_steal_pointer(&exchange->body));
+    exchange->request->socket = socket_of(client);
+    exchange->request->takes_chunks = strcmp(version, MHD_HTTP_VERSION_1_0) != 0;
     g_autoptr(Reply) reply = router_answer(exchange->request);
     /* Its seats are free before the client can have the reply and ask again. */
     g_clear_pointer(&exchange->request, request_free);

@@ -1,0 +1,72 @@
+#include "cli/run_rows.h"
+
+#include "base/error.h"
+#include "base/words.h"
+#include "rows/quarantine.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool fail_to_write(const RunRows *rows, GError **error)
+{
+    return fail(error, ERROR_UNAVAILABLE, "cannot write %s: %s", rows->path, g_strerror(errno));
+}
+
+bool run_rows_open(RunRows *rows, const Gate *gate, GError **error)
+{
+    if (!rows->path)
+        return (rows->validation == -1 && rows->check == -1) ||
+               fail(error, ERROR_INPUT, "--validation and --check go with --rows");
+    const char *ending = strrchr(rows->path, '.');
+    int format = ending ? words_index(ending + 1, export_format_names) : -1;
+    if (format < 0)
+        return fail(error, ERROR_INPUT, "--rows takes a file whose name ends in .csv or .jsonl");
+    rows->format = (ExportFormat) format;
+    if (!export_test_choice(gate, &rows->validation, rows->check, error))
+        return fail_within(error, "--rows");
+
+    if (unlink(rows->path) != 0 && errno != ENOENT)
+        return fail_to_write(rows, error);
+    /* Only its owner may read it: these are raw rows. */
+    rows->partial_path = g_strconcat(rows->path, ".partial-XXXXXX", NULL);
+    int descriptor = g_mkstemp(rows->partial_path);
+    rows->file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    return rows->file || fail_to_write(rows, error);
+}
+
+static bool write_bytes(const char *bytes, size_t length, void *context, GError **error)
+{
+    RunRows *rows = context;
+    return fwrite(bytes, 1, length, rows->file) == length || fail_to_write(rows, error);
+}
+
+void run_rows_follow(const GPtrArray *sheets, json_t *results, void *context)
+{
+    RunRows *rows = context;
+    if (rows->file) {
+        Export export = { .check = rows->check, .format = rows->format, .write = write_bytes, .context = rows };
+        rows->rows = export_rows(sheets->pdata[rows->validation], &export, &rows->error);
+    }
+    g_autofree char *id = g_uuid_string_random();
+    quarantine_follow(sheets, results, &(Author){ .id = id, .attempt = 1 });
+}
+
+bool run_rows_close(RunRows *rows, GError **error)
+{
+    g_autofree char *partial_path = g_steal_pointer(&rows->partial_path);
+    if (!rows->file)
+        return true;
+    bool is_closed = fclose(g_steal_pointer(&rows->file)) == 0;
+    if (!rows->error && is_closed && rename(partial_path, rows->path) == 0) {
+        g_autofree char *count = words_count(rows->rows);
+        fprintf(stderr, "Wrote %s failing row%s to %s\n", count, rows->rows == 1 ? "" : "s", rows->path);
+        return true;
+    }
+    if (rows->error)
+        g_propagate_prefixed_error(error, g_steal_pointer(&rows->error), "--rows: ");
+    else
+        fail_to_write(rows, error);
+    unlink(partial_path);
+    return false;
+}

@@ -1,0 +1,26 @@
+/* What `assay run` does with rows once they are judged: writes the failing ones to a file, and acts on quarantines. */
+#pragma once
+
+#include "engine/engine.h"
+#include "rows/export.h"
+
+#include <stdio.h>
+
+typedef struct {
+    char *path;     /* NULL for no file */
+    int validation; /* either is -1 if it was not given */
+    int check;
+
+    ExportFormat format;
+    char *partial_path; /* the file has this name until it is whole */
+    FILE *file;
+    gint64 rows;
+    GError *error;
+} RunRows;
+
+/* Before the run: tests the choice, and removes an earlier file, so that it cannot pass for this one. */
+bool run_rows_open(RunRows *rows, const Gate *gate, GError **error);
+/* A RunOptions.follow, whose context is the RunRows. */
+void run_rows_follow(const GPtrArray *sheets, json_t *results, void *rows);
+/* After the run. */
+bool run_rows_close(RunRows *rows, GError **error);

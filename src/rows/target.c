@@ -1,0 +1,315 @@
+#include "rows/target.h"
+
+#include "base/error.h"
+#include "base/moment.h"
+#include "pg/sql.h"
+
+#include <string.h>
+
+static const char *const role_names[] = { [TARGET_QUARANTINE] = "quarantine_to", [TARGET_PUBLISHED] = "publish_to" };
+
+static const char *const own_columns[] = { "assay_job", "assay_source", "assay_checks", "assay_quarantined_at", NULL };
+#define DEFINE_OWN_COLUMNS                                                                                             \
+    "assay_job text NOT NULL, assay_source text NOT NULL, assay_checks text[] NOT NULL, "                              \
+    "assay_quarantined_at timestamptz NOT NULL DEFAULT now()"
+
+/* While it waits for a table, the job holds its locks on the source, and new readers of that table queue behind it. */
+#define SHORT_PATIENCE "SET LOCAL lock_timeout = '10s'"
+
+/* Cells must be read as the snapshot wrote them. Each statement must see what the previous writer committed. */
+static const char opening[] =
+    "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; SET LOCAL datestyle = 'ISO, MDY'; SET LOCAL intervalstyle = "
+    "postgres; "
+    "SET LOCAL standard_conforming_strings = on; SET LOCAL transform_null_equals = off; SET LOCAL array_nulls = on; "
+    "SET LOCAL xmloption = content; SET LOCAL row_security = off; SET LOCAL jit = off; " SHORT_PATIENCE "; "
+    "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'; "
+    "SET LOCAL timezone = ";
+
+static bool done(Rows *rows)
+{
+    rows_free(rows);
+    return rows != NULL;
+}
+
+G_GNUC_PRINTF(3, 4)
+static Rows *run(const Target *target, GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *sql = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return db_query(target->db, sql, error);
+}
+
+Db *target_connect(const Source *source, Stop *stop, GError **error)
+{
+    if (!source->writer)
+        return fail_null(error, ERROR_INPUT,
+                         "the data source %s has no login to write with: set writer in its settings", source->name);
+    g_autoptr(Db) db = db_connect(source->writer, error);
+    if (!db)
+        return fail_null_within(error, "the writer of data source %s", source->name);
+    db_set_stop(db, stop);
+    g_autofree char *zone = sql_literal(source->timezone);
+    g_autofree char *script = g_strconcat(
+        opening, zone, db_server_major(db) >= 14 ? "; SET LOCAL client_connection_check_interval = 1000" : "", NULL);
+    return db_script(db, script, error) ? g_steal_pointer(&db) : NULL;
+}
+
+Target *target_find(Db *db, const char *written, TargetRole role, GError **error)
+{
+    static const char sql[] =
+        "SELECT format('%I.%I', nspname, name), nspname, name, current_database(), format('%I.assay_targets', nspname) "
+        "FROM parse_ident($1) AS parts, LATERAL (SELECT parts[cardinality(parts)]::name) AS last (name), pg_namespace "
+        "WHERE nspname = CASE cardinality(parts) WHEN 1 THEN current_schema() WHEN 2 THEN parts[1]::name END";
+    g_autofree char *quoted = sql_table(written, error);
+    g_autoptr(Rows) found = quoted ? DB_QUERY(db, error, sql, { .text = quoted }) : NULL;
+    if (!found)
+        return NULL;
+    if (!rows_count(found))
+        return fail_null(error, ERROR_INPUT,
+                         "%s: there is no schema for %s; create it, and let the writer create tables there",
+                         role_names[role], written);
+    Target *target = g_new(Target, 1);
+    *target = (Target){ .db = db, .role = role };
+    char **texts[] = { &target->name, &target->schema, &target->table, &target->database, &target->ledger };
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        *texts[i] = g_strdup(rows_text(found, 0, (int) i));
+    return target;
+}
+
+void target_free(Target *target)
+{
+    g_free(target->name);
+    g_free(target->schema);
+    g_free(target->table);
+    g_free(target->database);
+    g_free(target->ledger);
+    g_free(target);
+}
+
+static bool take_turn(Db *db, const char *name, GError **error)
+{
+    g_autofree char *key = sql_literal(name);
+    g_autofree char *script =
+        g_strdup_printf("SET LOCAL lock_timeout = '10min'; SELECT pg_advisory_xact_lock(hashtextextended('assay ' || "
+                        "%s, 0)); " SHORT_PATIENCE,
+                        key);
+    return db_script(db, script, error);
+}
+
+bool target_lock(const Target *target, GError **error)
+{
+    return take_turn(target->db, target->name, error);
+}
+
+/* 0 if there is none, and -1 on failure. From the catalog's table, as the session's caches may be older than the lock.
+ */
+static gint64 find_oid(const Target *target, const char *table, GError **error)
+{
+    g_autoptr(Rows) found = DB_QUERY(target->db, error,
+                                     "SELECT c.oid FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace "
+                                     "WHERE nspname = $1 AND relname = $2",
+                                     { .text = target->schema }, { .text = table });
+    if (!found)
+        return -1;
+    return rows_count(found) ? rows_integer(found, 0, 0) : 0;
+}
+
+static bool ensure_ledger(const Target *target, GError **error)
+{
+    gint64 oid = find_oid(target, "assay_targets", error);
+    if (oid)
+        return oid > 0;
+    return take_turn(target->db, "creates a ledger", error) &&
+           done(run(target, error,
+                    "CREATE TABLE IF NOT EXISTS %s (target regclass NOT NULL, role text NOT NULL, slice text NOT NULL, "
+                    "job text NOT NULL, submitted_at timestamptz NOT NULL, attempt integer NOT NULL)",
+                    target->ledger));
+}
+
+/* The mark of a table that is assay's: older than any job, so that it fences none. */
+static bool create(const Target *target, GError **error)
+{
+    g_autofree char *name = sql_literal(target->name);
+    return done(run(target, error, "CREATE TABLE %s (%s)", target->name,
+                    target->role == TARGET_QUARANTINE ? DEFINE_OWN_COLUMNS : "")) &&
+           done(run(target, error, "INSERT INTO %s VALUES (%s, '%s', '', '', '-infinity', 0)", target->ledger, name,
+                    role_names[target->role]));
+}
+
+static bool test_is_ours(const Target *target, gint64 oid, GError **error)
+{
+    g_autoptr(Rows) roles =
+        run(target, error, "SELECT role FROM %s WHERE target = %" G_GINT64_FORMAT "::oid LIMIT 1", target->ledger, oid);
+    if (!roles)
+        return false;
+    if (!rows_count(roles))
+        return fail(error, ERROR_CONFLICT, "%s: assay did not create %s, so it will not write to it; name a new table",
+                    role_names[target->role], target->name);
+    return g_str_equal(rows_text(roles, 0, 0), role_names[target->role]) ||
+           fail(error, ERROR_CONFLICT, "%s: %s is already a %s", role_names[target->role], target->name,
+                rows_text(roles, 0, 0));
+}
+
+/* No domain, whose rules are the source's. A quarantine has no lengths either, so that it takes whatever comes later.
+ */
+static const char *type_for(const Target *target, const Column *column)
+{
+    return target->role == TARGET_PUBLISHED && strchr(column->declared_type, '(') ? column->declared_type
+                                                                                  : column->base_type;
+}
+
+/* An array of each Column's name, or of its type. */
+static char *list_columns(const Target *target, const GPtrArray *columns, bool types)
+{
+    GString *list = g_string_new("ARRAY[");
+    for (guint i = 0; i < columns->len; i++) {
+        const Column *column = columns->pdata[i];
+        g_autofree char *literal = sql_literal(types ? type_for(target, column) : column->name);
+        g_string_append_printf(list, "%s%s", i ? ", " : "", literal);
+    }
+    return g_string_free(g_string_append(list, "]::text[]"), FALSE);
+}
+
+enum { PRESENT_TYPE, IS_SAME_TYPE, IS_SAME_LENGTH };
+
+/* Adds to an ALTER TABLE only what needs no rewrite: a new column, or the end of a limit on length or precision. */
+static bool fit_column(const Target *target, const Column *column, const Rows *present, int row, GString *changes,
+                       GError **error)
+{
+    const char *type = rows_text(present, row, PRESENT_TYPE);
+    if (target->role == TARGET_QUARANTINE && g_strv_contains(own_columns, column->name))
+        return fail(error, ERROR_INPUT, "the source has a column %s, and a quarantine needs that name for itself",
+                    column->name);
+    if (!type)
+        g_string_append_printf(changes, ", ADD COLUMN %s %s", column->sql, type_for(target, column));
+    else if (!rows_flag(present, row, IS_SAME_TYPE) ||
+             (!rows_flag(present, row, IS_SAME_LENGTH) && column->family == FAMILY_ARRAY))
+        return fail(error, ERROR_CONFLICT, "the column %s is now %s, but in %s it is %s; alter or rename it there",
+                    column->name, type_for(target, column), target->name, type);
+    else if (!rows_flag(present, row, IS_SAME_LENGTH))
+        g_string_append_printf(changes, ", ALTER COLUMN %s TYPE %s", column->sql, column->base_type);
+    return true;
+}
+
+static bool fit_columns(const Target *target, const GPtrArray *columns, GError **error)
+{
+    g_autofree char *names = list_columns(target, columns, false);
+    g_autofree char *types = list_columns(target, columns, true);
+    g_autofree char *table = sql_literal(target->name);
+    g_autoptr(Rows) present = run(
+        target, error,
+        "SELECT format_type(atttypid, atttypmod), atttypid = to_regtype(type), atttypmod < 0 OR format_type(atttypid, "
+        "atttypmod) = type FROM unnest(%s, %s) WITH ORDINALITY AS wanted (name, type, position) LEFT JOIN pg_attribute "
+        "ON "
+        "attrelid = %s::regclass AND attname = name AND attnum > 0 ORDER BY position",
+        names, types, table);
+    if (!present)
+        return false;
+    g_autoptr(GString) changes = g_string_new(NULL);
+    for (guint i = 0; i < columns->len; i++)
+        if (!fit_column(target, columns->pdata[i], present, (int) i, changes, error))
+            return false;
+    return !changes->len || done(run(target, error, "ALTER TABLE %s%s", target->name, changes->str + strlen(",")));
+}
+
+bool target_prepare(const Target *target, const GPtrArray *columns, GError **error)
+{
+    gint64 oid = ensure_ledger(target, error) ? find_oid(target, target->table, error) : -1;
+    if (oid < 0)
+        return false;
+    if (!oid)
+        return create(target, error) && fit_columns(target, columns, error);
+    /* Once it is locked, nobody can put another table in its place. */
+    if (!test_is_ours(target, oid, error) ||
+        !done(run(target, error, "LOCK TABLE %s IN ROW EXCLUSIVE MODE", target->name)))
+        return false;
+    oid = find_oid(target, target->table, error);
+    return oid >= 0 && test_is_ours(target, oid, error) && fit_columns(target, columns, error);
+}
+
+static const char *where_of(Slice slice)
+{
+    return slice.where ? slice.where : "true";
+}
+
+gint64 target_count(const Target *target, Slice slice, GError **error)
+{
+    g_autoptr(Rows) count =
+        run(target, error, "SELECT count(*) FROM %s AS %s WHERE (%s)", target->name, slice.alias, where_of(slice));
+    return count ? rows_integer(count, 0, 0) : -1;
+}
+
+/* -1 on failure. The ledger's text is read as a user's SQL is, since whoever can write there may have changed it. */
+static gint64 count_shared_rows(const Target *target, Slice slice, const char *other, GError **error)
+{
+    g_autofree char *fragment = sql_fragment(other, NULL);
+    if (!slice.where || !fragment || !sql_is_predictable(fragment) || g_str_equal(slice.where, other))
+        return 1;
+    g_autofree char *both = g_strdup_printf("(%s) AND (%s)", slice.where, fragment);
+    return target_count(target, (Slice){ both, slice.alias }, error);
+}
+
+bool target_fence(const Target *target, Slice slice, const Author *author, GError **error)
+{
+    g_autofree char *submitted = moment_format(author->submitted);
+    g_autofree char *sql = g_strdup_printf("SELECT slice, job FROM %s WHERE target = $1::regclass AND (job = $2 AND "
+                                           "attempt > %d OR role = 'publish_to' AND "
+                                           "(submitted_at, job) > ($3::timestamptz, $2))",
+                                           target->ledger, author->attempt);
+    g_autoptr(Rows) newer =
+        DB_QUERY(target->db, error, sql, { .text = target->name }, { .text = author->id }, { .text = submitted });
+    for (int row = 0; newer && row < rows_count(newer); row++) {
+        const char *job = rows_text(newer, row, 1);
+        if (g_str_equal(job, author->id))
+            return fail(error, ERROR_CONFLICT, "a later attempt of this job has written to %s", target->name);
+        gint64 shared = count_shared_rows(target, slice, rows_text(newer, row, 0), error);
+        if (shared)
+            return shared > 0 && fail(error, ERROR_CONFLICT, "a newer job, %s, has already published these rows of %s",
+                                      job, target->name);
+    }
+    return newer != NULL;
+}
+
+/* A write of the whole table stands for all earlier ones. */
+static bool sign_ledger(const Target *target, const char *slice, const Author *author, GError **error)
+{
+    g_autofree char *submitted = moment_format(author->submitted);
+    g_autofree char *sql =
+        g_strdup_printf("WITH earlier AS (DELETE FROM %s WHERE target = $1::regclass AND $2 IN (slice, '')) "
+                        "INSERT INTO %s VALUES ($1::regclass, '%s', $2, $3, $4, %d)",
+                        target->ledger, target->ledger, role_names[target->role], author->attempt);
+    return done(DB_QUERY(target->db, error, sql, { .text = target->name }, { .text = slice }, { .text = author->id },
+                         { .text = submitted }));
+}
+
+bool target_clear(const Target *target, Slice slice, const Author *author, GError **error)
+{
+    if (target->role == TARGET_PUBLISHED)
+        return sign_ledger(target, slice.where ? slice.where : "", author, error) &&
+               done(run(target, error, "DELETE FROM %s AS %s WHERE (%s)", target->name, slice.alias, where_of(slice)));
+    if (author->attempt == 1)
+        return true;
+    /* A retried job has a line of its own, which fences its earlier attempts should they still be alive. */
+    g_autofree char *id = sql_literal(author->id);
+    g_autofree char *own_rows = g_strconcat("assay_job = ", id, NULL);
+    return sign_ledger(target, own_rows, author, error) &&
+           done(run(target, error, "DELETE FROM %s WHERE %s", target->name, own_rows));
+}
+
+bool target_measure(const Target *target, const Author *author, QuarantineSize *size, GError **error)
+{
+    *size = (QuarantineSize){ 0 };
+    gint64 oid = find_oid(target, target->table, error);
+    if (oid <= 0)
+        return oid == 0;
+    g_autofree char *id = sql_literal(author->id);
+    g_autoptr(Rows) found = run(target, error,
+                                "SELECT count(*), count(*) FILTER (WHERE assay_job = %s), (extract(epoch FROM "
+                                "min(assay_quarantined_at)) * 1000000)::int8 FROM %s",
+                                id, target->name);
+    if (found)
+        *size = (QuarantineSize){ rows_integer(found, 0, 0), rows_integer(found, 0, 1), rows_integer(found, 0, 2) };
+    return found != NULL;
+}

@@ -1,0 +1,70 @@
+/* A table that quarantine writes to, through the writing login and within its one transaction.
+ *
+ * Beside the table stands a ledger, assay_targets, which says that assay created it, what for, and which job last wrote
+ * each slice. Writers of one table take turns by an advisory lock, which readers never see. Nothing here truncates or
+ * rewrites a table, since an older snapshot would then find it empty. */
+#pragma once
+
+#include "base/source.h"
+#include "checks/shape.h"
+#include "pg/db.h"
+
+/* The job that writes. Jobs are ordered by when they were submitted, and one job's attempts by their numbers. */
+typedef struct {
+    const char *id;
+    gint64 submitted; /* 0 for the time of its snapshot */
+    int attempt;      /* from 1 */
+} Author;
+
+typedef enum { TARGET_QUARANTINE, TARGET_PUBLISHED } TargetRole;
+
+typedef struct {
+    Db *db;
+    TargetRole role;
+    char *name; /* with its schema, and quoted where it must be */
+    char *schema;
+    char *table;
+    char *database;
+    char *ledger;
+} Target;
+
+/* Connects as the data source's writer, and begins the transaction. */
+Db *target_connect(const Source *source, Stop *stop, GError **error);
+
+/* Resolves the name. The table need not exist. */
+Target *target_find(Db *db, const char *written, TargetRole role, GError **error);
+void target_free(Target *target);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_free)
+
+/* Waits for other writers. Lock all targets before anything else, in the order of their names. */
+bool target_lock(const Target *target, GError **error);
+
+/* Creates the table, or makes sure that it is assay's and can take these Columns, and adds those that it lacks. */
+bool target_prepare(const Target *target, const GPtrArray *columns, GError **error);
+
+/* The rows for which `where` (NULL for all) is true. That may call the table by the alias. */
+typedef struct {
+    const char *where;
+    const char *alias;
+} Slice;
+
+/* Fails if a newer job has published any of the slice, going by the rows now in the table: so call it before they are
+ * removed, and again with the new ones in. In a quarantine only a later attempt of the same job is in the way. */
+bool target_fence(const Target *target, Slice slice, const Author *author, GError **error);
+/* Removes what the author replaces, and notes that in the ledger: the published slice, or its own earlier attempt's
+ * quarantined rows. */
+bool target_clear(const Target *target, Slice slice, const Author *author, GError **error);
+/* -1 on failure. */
+gint64 target_count(const Target *target, Slice slice, GError **error);
+
+typedef struct {
+    gint64 rows;
+    gint64 rows_of_author;
+    gint64 oldest; /* a moment; 0 if there are no rows */
+} QuarantineSize;
+
+/* A quarantine that does not exist yet is empty. */
+bool target_measure(const Target *target, const Author *author, QuarantineSize *size, GError **error);
+
+/* Before the source's columns in a quarantine. The time is one more, which fills itself. */
+#define QUARANTINE_COLUMNS "assay_job, assay_source, assay_checks"

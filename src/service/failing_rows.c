@@ -1,0 +1,199 @@
+#include "service/failing_rows.h"
+
+#include "base/log.h"
+#include "service/frozen_gate.h"
+#include "service/parts.h"
+#include "store/finished_gate.h"
+#include "store/quarantines.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { LOOK_MILLISECONDS = 100, STACK_BYTES = 8 << 20 };
+enum { READING_END, WRITING_END };
+
+struct RowStream {
+    Service *service;
+    Gate *gate; /* of the one validation */
+    char *job;
+    RowsRequest request;
+    Stop *stop;
+    int ends[2];
+    pthread_t thread;
+    bool is_running;
+    /* The thread sets these before it sends its first byte, which is no part of the rows. */
+    _Atomic gint64 moment;
+    _Atomic gint64 count;
+    /* And these before it ends. */
+    gint64 rows;
+    GError *error;
+};
+
+static bool send_bytes(const char *bytes, size_t length, void *context, GError **error)
+{
+    RowStream *stream = context;
+    for (size_t sent = 0; sent < length;) {
+        if (stop_wait(stream->stop, stream->ends[WRITING_END], POLLOUT, -1, error) < 0)
+            return false;
+        ssize_t taken = send(stream->ends[WRITING_END], bytes + sent, length - sent, MSG_NOSIGNAL);
+        if (taken < 0 && errno != EAGAIN && errno != EINTR)
+            return fail(error, ERROR_UNAVAILABLE, "cannot pass the rows on: %s", g_strerror(errno));
+        sent += (size_t) MAX(taken, 0);
+    }
+    return true;
+}
+
+static bool begin(gint64 rows, void *context, GError **error)
+{
+    ((RowStream *) context)->count = rows;
+    return send_bytes("", 1, context, error);
+}
+
+static void follow(const GPtrArray *sheets, G_GNUC_UNUSED json_t *results, void *context)
+{
+    RowStream *stream = context;
+    const Sheet *sheet = sheets->pdata[0];
+    stream->moment = sheet->asset->snapshot->began;
+    Export export = { stream->request.check == EXPORT_ALL_CHECKS ? EXPORT_ALL_CHECKS : 0, stream->request.format, begin,
+                      send_bytes, stream };
+    stream->rows = export_rows(sheet, &export, &stream->error);
+}
+
+static void *produce(void *context)
+{
+    RowStream *stream = context;
+    Validation *validation = stream->gate->validations->pdata[0];
+    /* The suite's other checks need not run. */
+    Suite *whole = validation->suite;
+    Suite part = *whole;
+    g_autoptr(GPtrArray) one = g_ptr_array_new();
+    if (stream->request.check != EXPORT_ALL_CHECKS) {
+        g_ptr_array_add(one, whole->checks->pdata[stream->request.check]);
+        part.checks = one;
+    }
+    validation->suite = &part;
+    json_decref(engine_run(stream->service->engine, stream->gate,
+                           &(RunOptions){ .stop = stream->stop, .follow = follow, .follow_context = stream }));
+    validation->suite = whole;
+    shutdown(stream->ends[WRITING_END], SHUT_WR);
+    return NULL;
+}
+
+static void await_end(RowStream *stream)
+{
+    if (!stream->is_running)
+        return;
+    pthread_join(stream->thread, NULL);
+    stream->is_running = false;
+    g_autofree char *rows = stream->error ? NULL : g_strdup_printf("%" G_GINT64_FORMAT, stream->rows);
+    log_info("rows.exported", "job", stream->job, "by", stream->request.caller, "rows", rows, "error",
+             stream->error ? stream->error->message : NULL);
+}
+
+gssize row_stream_read(RowStream *stream, char *buffer, size_t size)
+{
+    while (true) {
+        ssize_t length = read(stream->ends[READING_END], buffer, size);
+        if (length > 0)
+            return length;
+        if (length == 0) {
+            await_end(stream);
+            return stream->error ? -1 : 0;
+        }
+        struct pollfd watched[] = { { .fd = stream->ends[READING_END], .events = POLLIN },
+                                    { .fd = stream->request.client, .events = POLLRDHUP } };
+        poll(watched, G_N_ELEMENTS(watched), LOOK_MILLISECONDS);
+        if (watched[1].revents || stream->service->stopped) {
+            stop_request(stream->stop, watched[1].revents ? "the client has left" : "the daemon is stopping");
+            poll(watched, 1, LOOK_MILLISECONDS);
+        }
+    }
+}
+
+static Gate *read_gate(Service *service, const RowsRequest *request, GError **error)
+{
+    g_autofree char *frozen = finished_gate(service->store, request->job, error);
+    g_autoptr(Gate) gate = frozen ? frozen_gate_read(frozen, service->registry, service->store, error) : NULL;
+    int validation = request->validation;
+    if (!gate || !export_test_choice(gate, &validation, request->check, error))
+        return NULL;
+    void *chosen = g_ptr_array_steal_index(gate->validations, (guint) validation);
+    g_ptr_array_set_size(gate->validations, 0);
+    g_ptr_array_add(gate->validations, chosen);
+    return g_steal_pointer(&gate);
+}
+
+static bool start(RowStream *stream, GError **error)
+{
+    /* A reader may be slow, and jobs must find a connection all the same. */
+    const Source *source = ((const Validation *) stream->gate->validations->pdata[0])->source;
+    int limit = MAX(source->max_connections / 2, 1);
+    if (atomic_fetch_add(&stream->service->exports, 1) >= limit)
+        return fail(error, ERROR_BUSY,
+                    "too many exports are under way (the limit is %d, half of the data source's max_connections); try "
+                    "again later",
+                    limit);
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, stream->ends) != 0)
+        return fail(error, ERROR_UNAVAILABLE, "cannot start the export: %s", g_strerror(errno));
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    stream->is_running = pthread_create(&stream->thread, &attributes, produce, stream) == 0;
+    pthread_attr_destroy(&attributes);
+    return stream->is_running || fail(error, ERROR_UNAVAILABLE, "cannot start a thread for the export");
+}
+
+RowStream *row_stream_open(Service *service, const RowsRequest *request, GError **error)
+{
+    Gate *gate = read_gate(service, request, error);
+    if (!gate)
+        return NULL;
+    RowStream *stream = g_new(RowStream, 1);
+    *stream = (RowStream){ .service = service,
+                           .gate = gate,
+                           .job = g_strdup(request->job),
+                           .request = *request,
+                           .stop = stop_new(service->settings.timeout_seconds),
+                           .ends = { -1, -1 } };
+    stream->request.caller = g_intern_string(request->caller);
+    char first = 0;
+    if (start(stream, error) && row_stream_read(stream, &first, 1) > 0)
+        return stream;
+    if (stream->error)
+        g_propagate_error(error, g_steal_pointer(&stream->error));
+    row_stream_free(stream);
+    return NULL;
+}
+
+void row_stream_free(RowStream *stream)
+{
+    stop_request(stream->stop, "the client has left, or has stopped reading");
+    await_end(stream);
+    atomic_fetch_sub(&stream->service->exports, 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(stream->ends); i++)
+        if (stream->ends[i] >= 0)
+            close(stream->ends[i]);
+    gate_free(stream->gate);
+    stop_free(stream->stop);
+    g_clear_error(&stream->error);
+    g_free(stream->job);
+    g_free(stream);
+}
+
+gint64 row_stream_moment(const RowStream *stream)
+{
+    return stream->moment;
+}
+
+gint64 row_stream_count(const RowStream *stream)
+{
+    return stream->count;
+}
+
+json_t *service_quarantines(Service *service, GError **error)
+{
+    return quarantines_list(service->store, error);
+}

@@ -1,0 +1,377 @@
+"""Bad rows are set aside and good ones published, together or not at all."""
+
+import json
+import secrets
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from gates import problem
+from harness import wait_until
+from harness.gate import check, run_checks, write_suite
+from harness.jobs import finish, metrics, submit, suite
+
+ROW_CHECKS = [
+    check("*be_between", "amount", min_value=0, mostly=0.5),
+    check("*be_unique", "id"),
+    check("*match_regex", "code", regex="^[A-Z]"),
+    check("*not_be_null", "day"),
+    check("*not_be_null", "note", meta={"severity": "warning"}),
+]
+BAD_IDS = [7, 9, 9, 11, 150]
+
+
+@pytest.fixture(scope="module")
+def logins(module_database):
+    reader, writer = module_database.login(), module_database.login()
+    module_database.sql(f"""
+        GRANT pg_read_all_data TO {reader.user};
+        CREATE FUNCTION held() RETURNS trigger LANGUAGE plpgsql AS $$
+            BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN NULL; END $$""")
+    return reader, writer
+
+
+@pytest.fixture(scope="module")
+def settings(module_database, logins):
+    reader, writer = logins
+    return {
+        "ASSAY_DATABASE_URL": reader.url,
+        "ASSAY_STORE_URL": module_database.url,
+        "ASSAY_DATASOURCE_DEFAULT_WRITER": writer.url,
+        "ASSAY_DATASOURCE_PLAIN_URL": reader.url,
+    }
+
+
+@pytest.fixture(scope="module")
+def daemon(start_module_daemon, settings):
+    return start_module_daemon(env=settings)
+
+
+class Site:
+    """A schema of one test's own. Its table raw has 201 rows, of which 5 are bad."""
+
+    def __init__(self, database, writer):
+        self.database, self.schema = database, f"s{secrets.token_hex(4)}"
+        database.sql(f"CREATE SCHEMA {self.schema}; GRANT ALL ON SCHEMA {self.schema} TO {writer.user}")
+        self.sql(r"""
+            CREATE TABLE @raw AS SELECT i AS id, i::numeric(8, 2) AS amount, E'A\t\\\n"é' AS code,
+                date '2027-01-01' + i / 101 AS day, NULL::text AS note FROM generate_series(1, 200) i;
+            UPDATE @raw SET amount = -1 WHERE id IN (7, 150);
+            UPDATE @raw SET code = 'lower' WHERE id IN (7, 11);
+            INSERT INTO @raw SELECT * FROM @raw WHERE id = 9""")
+
+    def name(self, text):
+        return text.replace("@", f"{self.schema}.")
+
+    def sql(self, text):
+        return self.database.sql(self.name(text))
+
+    def count(self, rows):
+        return self.sql(f"SELECT count(*) FROM {rows}")[0][0]
+
+    def exists(self, table):
+        return self.sql(f"SELECT to_regclass('{table}') IS NOT NULL")[0][0]
+
+    def step(self, checks=ROW_CHECKS, **fields):
+        step = {"table": "@raw", "mode": "quarantine", "quarantine_to": "@bad", "publish_to": "@good", **fields}
+        named = {key: self.name(value) if isinstance(value, str) else value for key, value in step.items()}
+        return {"suite": suite(*checks), **named}
+
+    def hold_commits(self):
+        """Until the connection closes, a job that has written its good rows stays just before its commit."""
+        self.sql("CREATE TRIGGER held AFTER INSERT ON @good EXECUTE FUNCTION held()")
+        holder = self.database.connect()
+        holder.execute("SELECT pg_advisory_lock(1)")
+        return holder
+
+    def await_held(self):
+        wait_until(lambda: self.count("pg_locks WHERE locktype = 'advisory' AND NOT granted"), "a held writer")
+
+
+@pytest.fixture
+def site(module_database, logins):
+    return Site(module_database, logins[1])
+
+
+def run(daemon, *steps):
+    return daemon.run_job({"validations": list(steps)})
+
+
+def account(job, position=0):
+    return job["validations"][position]["quarantine"]
+
+
+def refusal(job, status=None):
+    assert job["status"] == status if status else job["status"] != "PASS"
+    assert account(job)["rows"] == 0
+    assert account(job)["published"] is None
+    return account(job)["refusal"]
+
+
+def assert_parted(site, job):
+    both = f"SELECT id, amount, code, day, note FROM @bad WHERE assay_job = '{job['id']}' UNION ALL TABLE @good"
+    assert site.sql(f"(TABLE @raw EXCEPT ALL ({both})) UNION ALL (({both}) EXCEPT ALL TABLE @raw)") == []
+
+
+def test_bad_rows_are_set_aside_and_good_ones_published(daemon, site):
+    source = site.sql("SELECT xmin, * FROM @raw")
+    job = run(daemon, site.step())
+    assert (job["status"], job["warnings"]) == ("PASS", 3)
+    assert_parted(site, job)
+    assert site.sql("SELECT xmin, * FROM @raw") == source
+    between, unique = "0: expect_column_values_to_be_between(amount)", "1: expect_column_values_to_be_unique(id)"
+    regex = "2: expect_column_values_to_match_regex(code)"
+    assert site.sql("SELECT id, assay_checks FROM @bad ORDER BY id") == list(
+        zip(BAD_IDS, [[between, regex], [unique], [unique], [regex], [between]], strict=True)
+    )
+    figures = {"table": site.name("@bad"), "rows": 5, "published": 196, "size": 5, "refusal": None}
+    assert account(job).items() >= figures.items()
+    metas = [result["meta"] for result in daemon.results(job)["validations"][0]["results"]]
+    assert [meta.get("quarantined") for meta in metas] == [True, True, True, None, None]
+    assert not any(meta["blocking"] and meta["status"] != "PASS" for meta in metas)
+
+    site.sql("DELETE FROM @raw WHERE id IN (1, 9, 11)")
+    job = run(daemon, site.step())
+    assert_parted(site, job)
+    assert (account(job)["rows"], account(job)["size"]) == (2, 7)
+
+
+def test_rows_that_mostly_forgives_go_too_with_a_warning(daemon, site):
+    job = run(daemon, site.step(ROW_CHECKS[:1], publish_to=None))
+    assert (job["status"], job["warnings"], account(job)["published"]) == ("PASS", 1, None)
+    assert site.sql("SELECT id FROM @bad ORDER BY id") == [(7,), (150,)]
+    assert not site.exists("@good")
+
+
+def test_whatever_is_short_of_success_leaves_the_last_good_data(daemon, site):
+    assert run(daemon, site.step())["status"] == "PASS"
+    site.sql("DELETE FROM @raw WHERE id = 1")
+    too_few = check("table_row_count_to_be_between", min_value=1000)
+    other = {"suite": suite(too_few), "table": site.name("@raw")}
+    for steps, status, reason in [
+        ([site.step([*ROW_CHECKS, too_few])], "FAIL", "check 5 failed for the table as a whole"),
+        ([site.step([ROW_CHECKS[0], check("*not_be_null", "absent")])], "ERROR", "check 1 could not run"),
+        ([site.step(table="@absent")], "ERROR", "its checks could not run"),
+        ([site.step(max_quarantined=4)], "FAIL", "5 of 200 rows are bad, and max_quarantined is 4"),
+        ([site.step(max_quarantined="2.4%")], "FAIL", "5 of 200"),
+        ([site.step(ROW_CHECKS[:1], max_quarantined=0.005)], "FAIL", "2 of 200"),
+        ([site.step([check("*be_between", "id", max_value=189, mostly=0.1)])], "FAIL", "11 of 200 rows are bad"),
+        ([site.step(ROW_CHECKS[:1]), other], "FAIL", "did not pass"),
+        ([site.step(ROW_CHECKS[:1], datasource="plain")], "ERROR", "set writer"),
+        ([site.step(ROW_CHECKS[:1]), site.step(datasource="plain")], "FAIL", "cannot commit together"),
+        ([site.step(ROW_CHECKS[:1], publish_to="nowhere.good")], "ERROR", "there is no schema"),
+        ([site.step(ROW_CHECKS[:1], publish_to="public.good")], "ERROR", "permission denied"),
+        ([site.step(publish_to="@bad")], "FAIL", "is already a quarantine_to"),
+        ([site.step(), site.step(where="id > 100")], "FAIL", "validations that share publish_to"),
+    ]:
+        job = run(daemon, *steps)
+        assert reason in refusal(job, status)
+        assert job["validations"][0]["status"] != "PASS"
+        assert job["error"] or status == "FAIL"
+        assert (site.count("@good"), site.count("@bad")) == (196, 5)
+    assert account(job)["size"] == 5
+
+    job = run(daemon, site.step(max_quarantined="2.5%"), {**other, "mode": "warn"})
+    assert (job["status"], site.count("@good")) == ("PASS", 195)
+
+
+def test_a_row_that_the_target_refuses_takes_everything_back(daemon, site):
+    run(daemon, site.step())
+    site.sql("ALTER TABLE @good ADD CHECK (code <> 'Secret'); UPDATE @raw SET code = 'Secret' WHERE id = 200")
+    job = run(daemon, site.step())
+    assert "constraint" in refusal(job)
+    site.sql("""
+        ALTER TABLE @good DROP CONSTRAINT good_code_check;
+        CREATE FUNCTION @swallow() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END'""")
+    for table in ["@good", "@bad"]:
+        site.sql(
+            f"CREATE TRIGGER lossy BEFORE INSERT ON {table} FOR EACH ROW WHEN (NEW.id % 2 = 1) EXECUTE FUNCTION @swallow()"
+        )
+        assert f"{site.name(table)} would hold" in refusal(run(daemon, site.step()))
+    assert (site.count("@good"), site.count("@bad")) == (196, 5)
+    assert "Secret" not in json.dumps(daemon.results(job)) + daemon.log
+
+
+def test_rows_that_change_between_readings_are_not_published(daemon, site):
+    step = site.step(
+        ROW_CHECKS[:1], table=None, query="SELECT 1 AS amount FROM generate_series(1, (1e5 * random())::int)"
+    )
+    assert "changed from one reading to the next" in refusal(run(daemon, step), "ERROR")
+    assert not site.exists("@good")
+
+
+def test_only_what_assay_created_is_written_and_never_the_source(daemon, site, logins):
+    run(daemon, site.step())
+    site.sql(f"""
+        CREATE TABLE @theirs AS TABLE @good; ALTER TABLE @theirs OWNER TO {logins[1].user};
+        CREATE VIEW @seen AS TABLE @good;
+        CREATE FUNCTION @hidden() RETURNS SETOF @good LANGUAGE plpgsql AS 'BEGIN RETURN QUERY TABLE @good; END'""")
+    before = site.sql("SELECT xmin, * FROM @good")
+    for fields, reason in [
+        ({"publish_to": "@theirs"}, "did not create"),
+        ({"quarantine_to": "@theirs"}, "did not create"),
+        ({"publish_to": "@assay_targets"}, "did not create"),
+        ({"publish_to": '@"raw"'}, "never changed"),
+        ({"table": "@GOOD"}, "never changed"),
+        ({"table": "@seen"}, "never changed"),
+        ({"table": None, "query": "SELECT id FROM @hidden()"}, "never changed"),
+    ]:
+        assert reason in refusal(run(daemon, site.step(ROW_CHECKS[1:2], **fields)))
+    assert site.sql("SELECT xmin, * FROM @good") == before
+
+    site.sql("DROP TABLE @good CASCADE; ALTER TABLE @theirs RENAME TO good")
+    assert "did not create" in refusal(run(daemon, site.step()))
+
+
+def test_a_check_may_compare_the_source_with_what_was_published(daemon, site):
+    run(daemon, site.step())
+    grows = check("rows_to_satisfy", expression=site.name("(SELECT count(*) FROM @good) <= 201"))
+    assert run(daemon, site.step([*ROW_CHECKS, grows]))["status"] == "PASS"
+
+
+def test_where_replaces_only_its_slice(daemon, site):
+    days = ["raw.day = '2027-01-01'", "day = '2027-01-02'"]
+    job = run(daemon, *(site.step(where=day) for day in days))
+    assert [(account(job, i)["rows"], account(job, i)["published"]) for i in (0, 1)] == [(4, 97), (1, 99)]
+    assert_parted(site, job)
+    site.sql("DELETE FROM @raw WHERE id % 2 = 1")
+    assert run(daemon, site.step(where=days[1]))["status"] == "PASS"
+    assert site.sql("SELECT count(*) FROM @good GROUP BY day ORDER BY day") == [(97,), (49,)]
+
+
+def test_columns_may_come_and_go_but_not_change_their_type(daemon, site):
+    run(daemon, site.step())
+    site.sql("ALTER TABLE @raw DROP note, ADD \"New one\" char(3)[] DEFAULT '{ab}'")
+    assert run(daemon, site.step(ROW_CHECKS[:4]))["status"] == "PASS"
+    assert site.sql('SELECT DISTINCT note, "New one" FROM @good') == [(None, ["ab "])]
+    assert site.count('@bad WHERE "New one" IS NOT NULL') == 5
+
+    storage = site.sql("SELECT pg_relation_filenode('@good')")
+    site.sql("ALTER TABLE @raw ALTER amount TYPE numeric(10, 4); UPDATE @raw SET amount = 0.0001 WHERE id = 1")
+    assert run(daemon, site.step(ROW_CHECKS[:4]))["status"] == "PASS"
+    assert site.count("@good WHERE amount = 0.0001") == 1
+    assert site.sql("SELECT pg_relation_filenode('@good')") == storage
+
+    site.sql("ALTER TABLE @raw ALTER day TYPE text")
+    assert "day is now text" in refusal(run(daemon, site.step(ROW_CHECKS[:4])))
+
+
+def test_readers_see_the_old_rows_or_the_new(daemon, site):
+    run(daemon, site.step())
+    site.sql("DELETE FROM @raw WHERE id > 150")
+    with site.database.connect() as old_reader:
+        old_reader.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+        with site.hold_commits():
+            job = submit(daemon, {"validations": [site.step()]})
+            site.await_held()
+            site.sql("DELETE FROM @raw")
+            assert (site.count("@good"), site.count("@bad")) == (196, 5)
+        assert finish(daemon, job)["status"] == "PASS"
+        assert (site.count("@good"), site.count("@bad")) == (146, 10)
+        assert old_reader.execute(site.name("SELECT count(*) FROM @good")).fetchone() == (196,)
+
+
+def test_a_cancelled_job_writes_nothing(daemon, site):
+    run(daemon, site.step())
+    with site.hold_commits():
+        job = submit(daemon, {"validations": [site.step(ROW_CHECKS[:1])]})
+        site.await_held()
+        daemon.post(f"/v1/jobs/{job['id']}/cancel")
+        assert "cancelled" in refusal(finish(daemon, job), "ERROR")
+    assert (site.count("@good"), site.count("@bad")) == (196, 5)
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "yields"),
+    [
+        (None, None, True),
+        ("id <= 100", None, True),
+        (None, "id <= 100", True),
+        ("id <= 100", "id BETWEEN 90 AND 120", True),
+        ("id <= 100 OR id = 300", "id > 200", True),
+        ("id <= 100", "id > 100", False),
+    ],
+)
+def test_an_older_job_never_overwrites_a_newer_one(daemon, site, older, newer, yields):
+    site.sql(
+        "CREATE TABLE @late AS TABLE @raw; UPDATE @late SET note = 'old', id = CASE id WHEN 1 THEN 300 ELSE id END"
+    )
+    with site.database.connect(autocommit=False) as loader:
+        loader.execute(site.name("LOCK TABLE @late"))
+        old = submit(daemon, {"validations": [site.step(ROW_CHECKS[:1], table="@late", where=older)]})
+        new = run(daemon, site.step(ROW_CHECKS[:1], where=newer))
+    old = finish(daemon, old)
+    assert new["status"] == "PASS"
+    assert site.count("@good WHERE note IS NULL") == account(new)["published"]
+    assert bool(site.count("@good WHERE note = 'old'")) != yields
+    assert f"a newer job, {new['id']}" in refusal(old, "ERROR") if yields else old["status"] == "PASS"
+
+
+def test_jobs_at_once_take_turns(daemon, site):
+    with ThreadPoolExecutor(4) as pool:
+        jobs = list(pool.map(lambda _: run(daemon, site.step()), range(4)))
+    passed = [job for job in jobs if job["status"] == "PASS"]
+    assert all("a newer job" in refusal(job) for job in jobs if job not in passed)
+    assert (site.count("@good"), site.count("@bad")) == (196, 5 * len(passed))
+
+
+def test_a_retried_job_adds_nothing_twice_and_metrics_outlive_the_daemon(start_daemon, settings, site, database):
+    daemon = start_daemon(env={**settings, "ASSAY_STORE_URL": database.url, "ASSAY_LEASE_SECONDS": "1"})
+    run(daemon, site.step())
+    site.sql("UPDATE @bad SET assay_quarantined_at = now() - interval '2 days'")
+    with database.connect(autocommit=False) as store:
+        store.execute("LOCK TABLE audit.assay_reports")
+        job = submit(daemon, {"validations": [site.step()]})
+        wait_until(lambda: site.count("@bad") == 10, "the first attempt's commit")
+        daemon.stop(signal.SIGKILL)
+        database.sql(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE wait_event = 'relation' AND datname = current_database()"
+        )
+    daemon.start()
+    job = finish(daemon, job)
+    assert (job["status"], job["attempts"] > 1, account(job)["size"]) == ("PASS", True, 10)
+    assert_parted(site, job)
+
+    daemon.restart()
+    labels = f'{{datasource="default",table="{site.name("@bad")}"}}'
+    figures = metrics(daemon)
+    assert figures[f"assay_quarantine_rows{labels}"] == 10
+    for age in figures[f"assay_quarantine_oldest_age_seconds{labels}"], account(job)["oldest_age_seconds"]:
+        assert 2 * 86400 <= age < 2 * 86400 + 600
+    [listed] = daemon.get("/v1/quarantines").json["quarantines"]
+    assert (listed["job"], listed["rows"], listed["published"]) == (job["id"], 5, 196)
+
+
+def test_many_bad_and_good_rows_share_the_writing_connection(daemon, site):
+    site.sql(
+        "INSERT INTO @raw SELECT i, 1 - i % 2 * 2, repeat('A', 300), '2027-01-01' FROM generate_series(1001, 13000) i"
+    )
+    job = run(daemon, site.step(max_quarantined="60%"))
+    assert account(job)["rows"] == 6005
+    assert_parted(site, job)
+
+
+def test_terms_that_make_no_sense_are_refused(daemon, site):
+    for fields, reason in [
+        ({"mode": "block"}, "needs mode: quarantine"),
+        ({"quarantine_to": None}, "is missing"),
+        ({"publish_to": "good_${ds}"}, "cannot hold a parameter"),
+        ({"publish_to": "a b"}, "publish_to"),
+        ({"where": "day = current_date"}, "must mean the same at any time"),
+        *(({"max_quarantined": limit}, "must be a number of rows") for limit in ["101%", -1, 1.5, "few", "", True]),
+    ]:
+        assert reason in problem(daemon.post("/v1/jobs", {"validations": [site.step(**fields)]}), 422)
+
+
+def test_assay_run_quarantines_too(assay, settings, site, tmp_path):
+    targets = ["--quarantine-to", site.name("@bad"), "--publish-to", site.name("@good")]
+    file = write_suite(tmp_path / "suite.json", *ROW_CHECKS)
+    done = assay("run", "--suite", file, "--table", site.name("@raw"), *targets, env=settings)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert site.name("5 rows set aside in @bad; 196 rows published to @good.") in " ".join(done.stdout.split())
+
+    kept = {**settings, "ASSAY_DATASOURCE_DEFAULT_KEEP_VALUES_ON_SERVER": "yes"}
+    refused = run_checks(settings["ASSAY_DATABASE_URL"], ROW_CHECKS[:1], *targets, table=site.name("@raw"), env=kept)
+    assert refused.code == 2
+    assert "keep_values_on_server" in refused.validation["meta"]["quarantine"]["refusal"]
