@@ -187,6 +187,47 @@ paths:
         "410": { $ref: "#/components/responses/UnknownJob" }
         <<: *refusals
 
+  /v1/jobs/{id}/rows:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      operationId: getFailingRows
+      summary: Stream every row that fails a check of the job now
+      description: The check runs again, on a new snapshot. A stream that breaks ends without its last chunk.
+      x-role: admin
+      parameters:
+        - { name: validation, in: query, description: From 0. Needed if there are several., schema: { type: integer, minimum: 0, maximum: 2147483647 } }
+        - { name: check, in: query, description: From 0. Without it all row checks., schema: { type: integer, minimum: 0, maximum: 2147483647 } }
+        - { name: format, in: query, schema: { enum: [csv, jsonl], default: csv } }
+      responses:
+        "200":
+          description: The rows failing now, not at the job's snapshot.
+          headers:
+            Assay-Rows-As-Of: { description: The time of the new snapshot., schema: { type: string } }
+            Assay-Row-Count: { description: For one check., schema: { type: integer } }
+          content: { text/csv: { schema: { type: string } }, application/x-ndjson: { schema: { type: string } } }
+        "404": { $ref: "#/components/responses/UnknownName" }
+        "409": { $ref: "#/components/responses/Unfinished" }
+        "410": { $ref: "#/components/responses/UnknownJob" }
+        "422": { $ref: "#/components/responses/Unprocessable" }
+        <<: *refusals
+
+  /v1/quarantines:
+    get:
+      operationId: listQuarantines
+      summary: Each quarantine's size and oldest row, as its last job found them
+      x-role: read
+      responses:
+        "200":
+          description: Up to 500, those with the oldest rows first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [quarantines]
+                properties:
+                  quarantines: { type: array, items: { $ref: "#/components/schemas/Quarantine" } }
+        <<: *refusals
+
   /v1/jobs/{id}/cancel:
     parameters: [$ref: "#/components/parameters/id"]
     post:
@@ -464,7 +505,11 @@ components:
           file_options: { type: [object, "null"], description: How to read the file. See docs/files.md. }
           where: { type: [string, "null"] }
           datasource: { type: [string, "null"], default: default }
-          mode: { enum: [block, warn, null], default: block }
+          mode: { enum: [block, warn, quarantine, null], default: block }
+          quarantine_to: { type: [string, "null"], description: The table that bad rows go to. }
+          publish_to: { type: [string, "null"], description: The table that good rows go to. }
+          max_quarantined: { type: [string, number, "null"], default: 5% }
+          unexpected_index_column_names: { type: [array, "null"], items: { type: string } }
     JobForm:
       description: A parameter is the field `param.NAME`. Repeat `checkpoints` for a list.
       type: object
@@ -556,6 +601,7 @@ components:
               passed: { type: integer }
               pct: { type: [number, "null"] }
               seconds: { type: number }
+              quarantine: { $ref: "#/components/schemas/Quarantine" }
         report:
           type: [object, "null"]
           properties:
@@ -563,6 +609,18 @@ components:
             upload: { enum: ["off", pending, done, failed] }
             bucket: { type: [string, "null"] }
             key: { type: [string, "null"] }
+    Quarantine:
+      type: object
+      required: [table, rows, size]
+      properties:
+        table: { type: string }
+        rows: { type: integer, description: Set aside by the job. }
+        published_to: { type: [string, "null"] }
+        published: { type: [integer, "null"] }
+        size: { type: [integer, "null"], description: Rows in the table. }
+        oldest_at: { type: [string, "null"] }
+        oldest_age_seconds: { type: [integer, "null"] }
+        refusal: { type: [string, "null"], description: Why nothing was written. }
     Results:
       type: object
       required: [validations]

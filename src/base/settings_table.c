@@ -15,6 +15,7 @@ static const char *const lock_words[] = {
 // clang-format off
 static const Setting datasource[] = {
     { "url", .type = &setting_secret, .offset = offsetof(Source, url) },
+    { "writer", .type = &setting_secret, .offset = offsetof(Source, writer) },
     { "timezone", .type = &setting_text, .offset = offsetof(Source, timezone) },
     { "samples", .type = &setting_word, .offset = offsetof(Source, samples), .min = SAMPLES_MASKED, .words = samples_words },
     { "max_connections", .type = &setting_count, .offset = offsetof(Source, max_connections), .min = 1, .max = 1000 },

@@ -54,6 +54,7 @@ static void source_clear(void *pointer)
     Source *source = pointer;
     g_free(source->name);
     g_free(source->url);
+    g_free(source->writer);
     g_free(source->timezone);
 }
 

@@ -14,7 +14,8 @@ const char *samples_name(Samples samples);
 
 typedef struct {
     char *name;
-    char *url; /* may hold a password: never show or store it */
+    char *url;    /* may hold a password: never show or store it */
+    char *writer; /* the URL that quarantines write through, as secret; may be NULL */
     char *timezone;
     Samples samples;
     int max_connections;

@@ -1,6 +1,8 @@
 #include "checks/gate.h"
 
-const char *const mode_names[] = { [MODE_BLOCK] = "block", [MODE_WARN] = "warn", NULL };
+const char *const mode_names[] = {
+    [MODE_BLOCK] = "block", [MODE_WARN] = "warn", [MODE_QUARANTINE] = "quarantine", NULL
+};
 
 static void validation_free(void *pointer)
 {
@@ -12,6 +14,8 @@ static void validation_free(void *pointer)
     g_free(validation->query);
     g_clear_pointer(&validation->file, data_file_free);
     g_free(validation->where);
+    json_decref(validation->quarantine);
+    json_decref(validation->index_columns);
     json_decref(validation->parameters);
     g_free(validation->series);
     g_free(validation->accept_because);

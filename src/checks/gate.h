@@ -4,7 +4,7 @@
 #include "checks/check.h"
 #include "checks/data_file.h"
 
-typedef enum { MODE_BLOCK, MODE_WARN } Mode;
+typedef enum { MODE_BLOCK, MODE_WARN, MODE_QUARANTINE } Mode;
 extern const char *const mode_names[];
 
 typedef struct {
@@ -18,6 +18,8 @@ typedef struct {
     DataFile *file; /* instead of both */
     char *where;
     Mode mode;
+    json_t *quarantine;    /* in that mode: quarantine_to, max_quarantined and perhaps publish_to, as texts */
+    json_t *index_columns; /* the names of the columns that name a failing row; may be NULL */
     json_t *parameters; /* an object: the job's, over the checkpoint's, over the suite's and the allowed environment */
     char *series;       /* the name of its history; NULL unless it is a stored checkpoint's, run as it is written */
     char *accept_because; /* why its history checks are to accept a new level; else NULL */

@@ -54,6 +54,7 @@ json_t *results_summary(const json_t *results)
         /* One failure among thousands must not round to 100. */
         json_object_set_new(line, "pct", doc_new_double(fmin(round(percent * 10), percent < 100 ? 999 : 1000) / 10));
         json_object_set(line, "seconds", meta_get(validation, "seconds"));
+        json_object_set(line, "quarantine", meta_get(validation, "quarantine"));
         json_array_append_new(summary, line);
     }
     return summary;
@@ -74,5 +75,8 @@ const char *results_first_error(const json_t *results)
                 return message;
         }
     }
+    json_array_foreach (json_object_get(results, "validations"), index, validation)
+        if (doc_get_text(meta_get(validation, "quarantine"), "refusal"))
+            return doc_get_text(meta_get(validation, "quarantine"), "refusal");
     return NULL;
 }

@@ -15,6 +15,9 @@
  *                 "schema_changes": [ { "column", "change": "added" | "removed" | "retyped", "from", "to" } ],
  *                 "file": { "name", "sha256", "bytes", "rows", "format", "options"; of CSV and TSV also "separator",
  *                           "header_line", "empty_rows" }, if a file was read; "asset" is then its name,
+ *                 "quarantine": in that mode, { "table", "rows": set aside by this job, "published_to", "published",
+ *                     "size": rows now in the table, "oldest_at", "oldest_age_seconds", "refusal": why nothing was
+ *                     written }, each null where there is none or it is not known,
  *                 "caveats": [ text ], "scans": [ { "sql", "seconds", "connections" } ] },
  *       "results": [ R, ... ] }
  *
@@ -27,6 +30,7 @@
  *                 "rule": "ead must be 0 to 500 for at least 99% of rows",
  *                 "finding": "3 of 1,200 were not" or "it was 4.2"; null on an ERROR,
  *                 "name": the check's own, if it has one, "failures": the count that thresholds judge, if any,
+ *                 "quarantined": true if its unexpected rows were set aside, and it then does not block,
  *                 "asserts_nothing": true and "no_rows": true, where they hold } } */
 #pragma once
 
@@ -42,8 +46,9 @@ Status results_status(const json_t *results);
 /* Checks that did not hold, and do not block. */
 int results_warnings(const json_t *results);
 
-/* The job's short "validations" list: suite, version, asset, status, warnings, evaluated, passed, pct, seconds. */
+/* The job's short "validations" list: suite, version, asset, status, warnings, evaluated, passed, pct, seconds,
+ * and quarantine where there is one. */
 json_t *results_summary(const json_t *results);
 
-/* Why the verdict is ERROR: the first blocking check's message. NULL if none has one. */
+/* Why the verdict is ERROR: the first blocking check's message, else a quarantine's refusal. NULL if none has one. */
 const char *results_first_error(const json_t *results);

@@ -4,6 +4,7 @@
 #include "base/problem.h"
 #include "base/words.h"
 #include "report/phrase.h"
+#include "rows/quarantine.h"
 
 enum { LISTED_PASSES = 30, LISTED_SAMPLES = 8, MARK_COLUMN = 2, TEXT_COLUMN = 11 };
 
@@ -72,6 +73,16 @@ static void write_outcomes(const Terminal *terminal, const Chapter *chapter, boo
     write_row(terminal, MARK_PASS, text);
 }
 
+static void write_quarantine(const Terminal *terminal, const json_t *quarantine)
+{
+    g_autofree char *words = quarantine_words(quarantine);
+    write_row(terminal,
+              doc_get_text(quarantine, "refusal")                       ? MARK_ERROR
+              : json_integer_value(json_object_get(quarantine, "size")) ? MARK_WARNING
+                                                                        : MARK_PASS,
+              words);
+}
+
 static void write_chapter(const Terminal *terminal, const Chapter *chapter, bool lists_passes)
 {
     g_autofree char *passed = words_count(chapter->tally.of[MARK_PASS]);
@@ -86,6 +97,8 @@ static void write_chapter(const Terminal *terminal, const Chapter *chapter, bool
     } else {
         write_outcomes(terminal, chapter, lists_passes);
     }
+    if (json_object_get(chapter->meta, "quarantine"))
+        write_quarantine(terminal, json_object_get(chapter->meta, "quarantine"));
     size_t index = 0;
     json_t *caveat = NULL;
     json_array_foreach (json_object_get(chapter->meta, "caveats"), index, caveat)

@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/listing.h"
 #include "cli/run_request.h"
+#include "cli/run_rows.h"
 #include "cli/ticker.h"
 #include "report/report.h"
 #include "rows/landing.h"
@@ -13,6 +14,7 @@
 #include <unistd.h>
 
 static RunWish wish;
+static RunRows rows = { .validation = -1, .check = EXPORT_ALL_CHECKS };
 static struct {
     gboolean json;
     gboolean all;
@@ -39,6 +41,13 @@ static const GOptionEntry options[] = {
     { "all", 0, 0, G_OPTION_ARG_NONE, &given.all, "List every check that passed", NULL },
     { "json", 0, 0, G_OPTION_ARG_NONE, &given.json, "Print the results document", NULL },
     { "report", 0, 0, G_OPTION_ARG_FILENAME, &given.report, "Write the HTML report", "FILE" },
+    { "rows", 0, 0, G_OPTION_ARG_FILENAME, &rows.path, "Write every failing row to this .csv or .jsonl file", "FILE" },
+    { "validation", 0, 0, G_OPTION_ARG_INT, &rows.validation, "With --rows: of this validation, counted from 0", "N" },
+    { "check", 0, 0, G_OPTION_ARG_INT, &rows.check, "With --rows: of this check alone, counted from 0", "N" },
+    { "quarantine-to", 0, 0, G_OPTION_ARG_FILENAME, &wish.quarantine_to, "Set bad rows aside in this table", "NAME" },
+    { "publish-to", 0, 0, G_OPTION_ARG_FILENAME, &wish.publish_to, "And put the good rows in this one", "NAME" },
+    { "max-quarantined", 0, 0, G_OPTION_ARG_FILENAME, &wish.max_quarantined, "Fail past so many; 5% by default",
+      "LIMIT" },
     { "explain", 0, 0, G_OPTION_ARG_NONE, &given.explain, "Print the plan and its SQL, and read no rows", NULL },
     { 0 },
 };
@@ -67,7 +76,11 @@ static json_t *run_gate(Engine *engine, const Gate *gate, double timeout)
     interruptible = stop;
     handle_interrupts(interrupt);
     g_autoptr(Ticker) ticker = ticker_start(stderr, gate);
-    RunOptions run_options = { .stop = stop, .report_progress = ticker ? ticker_note : NULL, .context = ticker };
+    RunOptions run_options = { .stop = stop,
+                               .report_progress = ticker ? ticker_note : NULL,
+                               .context = ticker,
+                               .follow = run_rows_follow,
+                               .follow_context = &rows };
     json_t *results = engine_run(engine, gate, &run_options);
     handle_interrupts(SIG_DFL);
     return results;
@@ -109,11 +122,16 @@ static int check(Engine *engine, const JobRequest *request, double timeout, GErr
         report_failed(error);
         return EXIT_ERROR;
     }
+    if (!run_rows_open(&rows, request->gate, error)) {
+        g_clear_pointer(&report, fclose);
+        return EXIT_ERROR;
+    }
     ReportJob job = { .parameters = request->parameters, .started = g_get_real_time() };
     g_autoptr(json_t) results = run_gate(engine, request->gate, timeout);
     job.finished = g_get_real_time();
     print_results(results);
-    if (report && !write_report(report, &job, results, error))
+    bool has_rows = run_rows_close(&rows, error);
+    if ((report && !write_report(report, &job, results, has_rows ? error : NULL)) || !has_rows)
         return EXIT_ERROR;
     if (was_interrupted) {
         fail(error, ERROR_STOPPED, "cancelled");
@@ -133,8 +151,8 @@ static int explain(Engine *engine, const Gate *gate, GError **error)
 
 static bool test_options(GError **error)
 {
-    if (given.explain && (given.json || given.report))
-        return fail(error, ERROR_INPUT, "--explain gives no results for --json or --report");
+    if (given.explain && (given.json || given.report || rows.path))
+        return fail(error, ERROR_INPUT, "--explain gives no results for --json, --report or --rows");
     return given.timeout >= 0 || fail(error, ERROR_INPUT, "--timeout must be a number of seconds, 0 or more");
 }
 

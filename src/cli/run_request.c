@@ -23,6 +23,10 @@ static bool test_usage(const RunWish *wish, GError **error)
             return fail(error, ERROR_INPUT, "--file-option takes NAME=VALUE");
     if (*wish->checkpoints && (wish->query || wish->where || wish->datasource))
         return fail(error, ERROR_INPUT, "--query, --where and --datasource go with --suite; a checkpoint has its own");
+    if ((wish->publish_to || wish->max_quarantined) && !wish->quarantine_to)
+        return fail(error, ERROR_INPUT, "--publish-to and --max-quarantined go with --quarantine-to");
+    if (!wish->suite && wish->quarantine_to)
+        return fail(error, ERROR_INPUT, "--quarantine-to goes with --suite; a checkpoint has its own mode");
     return true;
 }
 
@@ -116,6 +120,10 @@ static void add_validations(json_t *document, const RunWish *wish, json_t *valid
         add_file(validation, wish);
         doc_set_text(validation, "where", wish->where);
         doc_set_text(validation, "datasource", wish->datasource);
+        doc_set_text(validation, "mode", wish->quarantine_to ? mode_names[MODE_QUARANTINE] : NULL);
+        doc_set_text(validation, "quarantine_to", wish->quarantine_to);
+        doc_set_text(validation, "publish_to", wish->publish_to);
+        doc_set_text(validation, "max_quarantined", wish->max_quarantined);
     }
     json_object_set_new(document, "validations", validations);
 }

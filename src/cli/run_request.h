@@ -18,6 +18,9 @@ typedef struct {
     char *datasource;
     char **parameters; /* NAME=VALUE */
     char *project;
+    char *quarantine_to;
+    char *publish_to;
+    char *max_quarantined;
 } RunWish;
 
 /* The project that is named, or else the usual one here; with none, it has only the settings' data sources. */

@@ -178,6 +178,7 @@ Asset *asset_bind(Snapshot *snapshot, const Validation *validation, gint64 now)
     asset->subject = (Subject){ .from = asset->from,
                                 .where = validation->where,
                                 .is_table = validation->table || validation->file,
+                                .is_file = validation->file != NULL,
                                 .is_utf8 = snapshot->db && db_holds_utf8(snapshot->db),
                                 .values_stay_on_server = snapshot->source->keep_values_on_server,
                                 .now = now,

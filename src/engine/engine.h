@@ -31,6 +31,9 @@ typedef struct {
     /* Called as work goes on, from any thread but from one at a time. May be NULL. */
     void (*report_progress)(const Progress *progress, void *context);
     void *context;
+    /* Called last, with the Sheets judged and their snapshots still open. It may amend the results. May be NULL. */
+    void (*follow)(const GPtrArray *sheets, json_t *results, void *context);
+    void *follow_context;
 } RunOptions;
 
 /* Gives the results document of checks/results.h. It cannot fail: whatever could not be checked is an ERROR there. */

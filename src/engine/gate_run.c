@@ -231,7 +231,8 @@ static GError *failure_of(const GateRun *run, const Asset *asset)
 json_t *gate_run_results(GateRun *run)
 {
     attempt_until_sound(run, true);
-    end_attempt(run);
+    if (!run->options.follow)
+        end_attempt(run);
 
     json_t *validations = json_array();
     EACH (Sheet, sheet, run->sheets) {
@@ -245,7 +246,10 @@ json_t *gate_run_results(GateRun *run)
         }
         json_array_append_new(validations, sheet_results(sheet, run->now, failure));
     }
-    return json_pack("{so}", "validations", validations);
+    json_t *results = json_pack("{so}", "validations", validations);
+    if (run->options.follow)
+        run->options.follow(run->sheets, results, run->options.follow_context);
+    return results;
 }
 
 char *gate_run_explain(GateRun *run, GError **error)

@@ -83,6 +83,7 @@ bool sheet_judge(Sheet *sheet)
         Memory memory = sheet_memory(sheet, i);
         Subject subject = sheet->asset->subject;
         subject.memory = &memory;
+        subject.index_columns = sheet->validation->index_columns;
         if (!entry->verdict.decided)
             entry->verdict = check_try(entry->check, &subject, entry->samples, samples_stricter(keys, entry->samples));
         all_decided = all_decided && entry->verdict.decided;

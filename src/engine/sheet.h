@@ -36,3 +36,6 @@ void sheet_fail(Sheet *sheet, const GError *error);
 
 /* The V of checks/results.h. `failure` (may be NULL) is what kept the validation as a whole from running. */
 json_t *sheet_results(const Sheet *sheet, gint64 now, const GError *failure);
+
+/* Of a message that may quote a cell, only the words before any value could start are kept. */
+char *sheet_word_error(const GError *error, Samples samples);

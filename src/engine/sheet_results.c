@@ -8,8 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-/* Of a message that may quote a cell, only the words before any value could start are kept. */
-static char *message_of(const GError *error, Samples samples)
+char *sheet_word_error(const GError *error, Samples samples)
 {
     int safe = (int) db_error_harmless_length(error);
     if (samples == SAMPLES_SHOWN || !error->message[safe])
@@ -57,7 +56,7 @@ static json_t *entry_result(const Entry *entry, bool blocking)
 {
     const Verdict *verdict = &entry->verdict;
     const Check *check = entry->check;
-    g_autofree char *message = verdict->error ? message_of(verdict->error, entry->samples) : NULL;
+    g_autofree char *message = verdict->error ? sheet_word_error(verdict->error, entry->samples) : NULL;
     return json_pack("{s{sssO?sO?}sbsos{sbsosn}so}", "expectation_config", "expectation_type", kind_name(check->kind),
                      "kwargs", check->kwargs, "meta", check->meta, "success", status_of(verdict) == STATUS_PASS,
                      "result", verdict->result ? json_incref(verdict->result) : json_object(), "exception_info",
@@ -117,7 +116,7 @@ json_t *sheet_results(const Sheet *sheet, gint64 now, const GError *failure)
     json_t *results = json_array();
     for (guint i = 0; i < sheet->entries->len; i++) {
         const Entry *entry = &g_array_index(sheet->entries, Entry, i);
-        bool blocking = severity_of(entry) == SEVERITY_CRITICAL && sheet->validation->mode == MODE_BLOCK;
+        bool blocking = severity_of(entry) == SEVERITY_CRITICAL && sheet->validation->mode != MODE_WARN;
         Status own = status_of(&entry->verdict);
         status = blocking ? MAX(status, own) : status;
         passed += own == STATUS_PASS;
@@ -125,7 +124,7 @@ json_t *sheet_results(const Sheet *sheet, gint64 now, const GError *failure)
         json_array_append_new(results, entry_result(entry, blocking));
     }
 
-    g_autofree char *message = failure ? message_of(failure, sheet_samples(sheet, SAMPLES_INHERITED)) : NULL;
+    g_autofree char *message = failure ? sheet_word_error(failure, sheet_samples(sheet, SAMPLES_INHERITED)) : NULL;
     json_t *meta = sheet_meta(sheet, now);
     json_object_set_new(meta, "status", doc_new_text(status_names[status]));
     json_object_set_new(meta, "warnings", json_integer(warnings));

@@ -58,13 +58,17 @@ static bool fetch_ranks(Asset *asset, Metric *metric, GError **error)
     return numbers != NULL;
 }
 
+bool solo_keep_storage_order(Snapshot *snapshot, GError **error)
+{
+    return db_script(snapshot->db,
+                     "SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL enable_indexscan = off; "
+                     "SET LOCAL enable_indexonlyscan = off; SET LOCAL enable_seqscan = on",
+                     error);
+}
+
 bool solo_measure(Asset *asset, Metric *metric, GError **error)
 {
-    if (metric->question.in_storage_order &&
-        !db_script(asset->snapshot->db,
-                   "SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL enable_indexscan = off; "
-                   "SET LOCAL enable_indexonlyscan = off; SET LOCAL enable_seqscan = on",
-                   error))
+    if (metric->question.in_storage_order && !solo_keep_storage_order(asset->snapshot, error))
         return false;
     g_autofree char *sql = solo_sql(asset, metric);
     g_autoptr(Rows) rows = run(asset, sql, error);

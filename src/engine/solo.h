@@ -7,3 +7,6 @@
 char *solo_sql(const Asset *asset, const Metric *metric);
 
 bool solo_measure(Asset *asset, Metric *metric, GError **error);
+
+/* Until the snapshot is next settled, rows come in the order in which they lie. */
+bool solo_keep_storage_order(Snapshot *snapshot, GError **error);

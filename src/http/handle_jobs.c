@@ -15,8 +15,7 @@ static Reply *reply_job(const Request *request, HttpStatus status, const json_t 
     return reply_json(request->require_pass && !passed ? HTTP_PRECONDITION_FAILED : status, job);
 }
 
-/* An unknown id is 410, because Airflow's sensor would poll a 404 for a week. Any other error is left as it is. */
-static Reply *refuse_if_unknown(GError **error)
+Reply *refuse_if_unknown(GError **error)
 {
     if (!g_error_matches(*error, ASSAY_ERROR, ERROR_NOT_FOUND))
         return NULL;

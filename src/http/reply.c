@@ -93,6 +93,7 @@ Reply *reply_problem(HttpStatus status, const char *detail, const GPtrArray *pro
 
 void reply_free(Reply *reply)
 {
+    g_clear_pointer(&reply->stream.source, reply->stream.release);
     g_bytes_unref(reply->body);
     g_ptr_array_unref(reply->headers);
     g_free(reply);

@@ -24,9 +24,17 @@ typedef enum {
     HTTP_UNAVAILABLE = 503,
 } HttpStatus;
 
+/* A body that is made as it is sent. `read` waits, and gives the number of bytes, 0 at the end, or -1 if it broke. */
+typedef struct {
+    gssize (*read)(void *source, char *buffer, size_t size);
+    GDestroyNotify release;
+    void *source;
+} BodyStream;
+
 typedef struct {
     HttpStatus status;
     GBytes *body;
+    BodyStream stream;  /* instead of the body, if it has a source */
     GPtrArray *headers; /* a name, its value, the next name... */
 } Reply;
 

@@ -11,6 +11,8 @@ typedef struct {
     const struct Route *route; /* NULL if none matches */
     const Token *token;        /* NULL only on a route that needs none */
     char *peer;                /* the client's address */
+    int socket;                /* the client's */
+    bool takes_chunks;         /* as any client of HTTP/1.1 does */
     char *subject;             /* the path's {id} or {name} */
     json_t *query;             /* an object of texts */
     double wait;

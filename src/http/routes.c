@@ -1,6 +1,7 @@
 #include "http/routes.h"
 
 static const char *const gate_query[] = { "wait", "require", NULL };
+static const char *const rows_query[] = { "validation", "check", "format", NULL };
 static const char *const version_query[] = { "version", NULL };
 static const char *const history_query[] = { "state", "status", "checkpoint", "suite", "asset",  "run_id",
                                              "key",   "since",  "until",      "limit", "cursor", NULL };
@@ -18,9 +19,12 @@ const Route routes[] = {
       .later_is_404 = true },
     { "GET", "/v1/jobs/{id}/results", handle_job_results, .role = ROLE_READ },
     { "GET", "/v1/jobs/{id}/report", handle_job_report, .role = ROLE_READ },
+    { "GET", "/v1/jobs/{id}/rows", handle_job_rows, .role = ROLE_ADMIN, .query = rows_query },
     { "POST", "/v1/jobs/{id}/cancel", handle_job_cancel, .role = ROLE_RUN, .takes_body = true },
 
     { "POST", "/v1/profile", handle_profile, .role = ROLE_ADMIN, .takes_body = true },
+
+    { "GET", "/v1/quarantines", handle_quarantines, .role = ROLE_READ },
 
     { "GET", "/v1/suites", handle_definition_list, .role = ROLE_READ, .kind = DEFINITION_SUITE },
     { "GET", "/v1/suites/{name}", handle_definition_get, .role = ROLE_READ, .kind = DEFINITION_SUITE,

@@ -27,6 +27,10 @@ extern const Route routes[];
 Handler handle_health, handle_readiness, handle_metrics, handle_openapi;
 Handler handle_job_submit, handle_job_history, handle_job, handle_job_verdict, handle_job_results, handle_job_report,
     handle_job_cancel;
+Handler handle_job_rows, handle_quarantines;
 Handler handle_profile;
 Handler handle_definition_list, handle_definition_put, handle_definition_get, handle_definition_delete,
     handle_definition_versions;
+
+/* An unknown id is 410, because Airflow's sensor would poll a 404 for a week. Any other error is left as it is. */
+Reply *refuse_if_unknown(GError **error);

@@ -1,4 +1,5 @@
 /* The checkpoints of GX 1.x, and the validation definitions that they name. */
+#include "checks/index_columns.h"
 #include "readers/checkpoint.h"
 #include "readers/project_private.h"
 
@@ -81,6 +82,7 @@ static bool expand(json_t *document, const Project *project, GPtrArray *steps, G
         const json_t *data = json_object_get(definition, "data");
         Step *step = steps_add(steps);
         json_object_set(step->fields, "suite", name_at(definition, "suite"));
+        json_object_set(step->fields, INDEX_COLUMNS, index_columns_find(document));
         step->batch_request =
             json_pack("{s:O, s:O, s:O}", "datasource_name", name_at(data, "datasource"), "data_asset_name",
                       name_at(data, "asset"), "batch_definition_name", name_at(data, "batch_definition"));

@@ -1,5 +1,6 @@
 /* The checkpoints of GX 0.13 to 0.18: batch requests paired with suites, over defaults and a template. */
 #include "base/error.h"
+#include "checks/index_columns.h"
 #include "readers/checkpoint.h"
 
 enum { MAX_TEMPLATE_DEPTH = 10 };
@@ -37,6 +38,7 @@ static const Field validation_fields[] = {
     { .key = "name" },
     { .key = "id" },
     { .key = "runtime_configuration" },
+    { .key = "result_format" },
     { .key = "include_rendered_content" },
     { .key = "expectation_suite_ge_cloud_id" },
     { 0 },
@@ -185,6 +187,7 @@ static bool add_step(json_t *defaults, json_t *validation, GPtrArray *steps, GEr
         json_t *suite = json_object_get(layers[i], "expectation_suite_name");
         if (doc_text(suite))
             json_object_set(step->fields, "suite", suite);
+        json_object_set(step->fields, INDEX_COLUMNS, index_columns_find(layers[i]));
         json_object_update(parameters, json_object_get(layers[i], "evaluation_parameters"));
         if (!add_to_request(step->batch_request, json_object_get(layers[i], "batch_request"), error))
             return false;

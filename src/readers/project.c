@@ -90,6 +90,7 @@ static Source *source_from_gx(const char *name, const GxSource *of_gx, const Pro
     Source *source = g_atomic_rc_box_dup(sizeof *rules, rules);
     source->name = g_strdup(name);
     source->url = g_strdup(of_gx->url);
+    source->writer = g_strdup(rules->writer);
     source->timezone = g_strdup(rules->timezone);
     return source;
 }

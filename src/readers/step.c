@@ -2,12 +2,14 @@
 
 #include "base/error.h"
 #include "base/words.h"
+#include "checks/index_columns.h"
 #include "pg/sql.h"
 #include "readers/check_reader.h"
 #include "readers/data_file_reader.h"
 #include "readers/dbt.h"
 #include "readers/job_request.h"
 #include "readers/parameters.h"
+#include "readers/quarantine_terms.h"
 
 static const Field step_fields[] = {
     { .key = "suite" },
@@ -22,6 +24,10 @@ static const Field step_fields[] = {
     { .key = "mode", .takes = TAKES_TEXT },
     { .key = "parameters", .takes = TAKES_OBJECT },
     { .key = "history_ignores", .takes = TAKES_LIST },
+    { .key = "quarantine_to", .takes = TAKES_NAME },
+    { .key = "publish_to", .takes = TAKES_NAME },
+    { .key = "max_quarantined" },
+    { .key = INDEX_COLUMNS, .takes = TAKES_LIST },
     { 0 },
 };
 
@@ -88,6 +94,7 @@ bool step_read(const Spot *validation, GPtrArray *steps)
         g_autofree char *modes = g_strjoinv(", ", (char **) mode_names);
         sound = spot_refuse(&mode, "must be one of: %s", modes);
     }
+    sound &= quarantine_terms_test(validation);
     if (dbt_selects(validation->value))
         return dbt_selection_test(validation) && sound;
     Spot suite = spot_key(validation, "suite");

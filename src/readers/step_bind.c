@@ -4,12 +4,14 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/words.h"
+#include "checks/index_columns.h"
 #include "pg/sql.h"
 #include "readers/data_file_reader.h"
 #include "readers/dbt_step.h"
 #include "readers/gx_asset.h"
 #include "readers/identity.h"
 #include "readers/project_private.h"
+#include "readers/quarantine_terms.h"
 
 #include <string.h>
 
@@ -198,6 +200,7 @@ bool step_bind(const Step *step, const Binding *binding, Gate *gate, GError **er
     validation->checkpoint = g_strdup(binding->checkpoint);
     const char *mode = doc_get_text(step->fields, "mode");
     validation->mode = mode ? (Mode) words_index(mode, mode_names) : suite->only_warns ? MODE_WARN : MODE_BLOCK;
+    validation->index_columns = json_incref(index_columns_find(step->fields));
     if (!gather_parameters(validation, step, binding, &outer, error))
         return false;
     g_autoptr(json_t) values = over_environment(validation->parameters, binding->project);
@@ -209,5 +212,5 @@ bool step_bind(const Step *step, const Binding *binding, Gate *gate, GError **er
         return false;
     if (binding->checkpoint && !binding->datasource && !binding->table && !binding->query && !binding->where)
         validation->series = identity_of_validation(gate, step, used);
-    return true;
+    return quarantine_terms_bind(validation, step->fields, error);
 }

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/moment.h"
 #include "report/report.h"
+#include "rows/quarantine.h"
 #include "service/frozen_gate.h"
 #include "service/parts.h"
 #include "service/past.h"
@@ -182,13 +183,24 @@ static bool record_failure(Run *run, const Gate *gate, const char *message, GErr
     return stop_allows(run->attempt->presence, error) && record(run, results, valid, error);
 }
 
+static Author author_of(const Claim *claim)
+{
+    Author author = { .id = claim_text(claim, CLAIM_ID), .attempt = (int) rows_integer(claim, 0, CLAIM_ATTEMPTS) };
+    moment_parse(claim_text(claim, CLAIM_SUBMITTED_AT), &author.submitted);
+    return author;
+}
+
 static bool judge(Run *run, GError **error)
 {
     Attempt *attempt = run->attempt;
     g_autoptr(GError) obstacle = NULL;
     if (!read_gate(run, &obstacle) || !may_run(run, &obstacle))
         return record_failure(run, attempt->gate, obstacle->message, error);
-    g_autoptr(json_t) results = engine_run(run->service->engine, attempt->gate, &(RunOptions){ .stop = attempt->work });
+    Author author = author_of(attempt->claim);
+    RunOptions options = { .stop = attempt->work,
+                           .follow = quarantine_is_asked(attempt->gate) ? quarantine_follow : NULL,
+                           .follow_context = &author };
+    g_autoptr(json_t) results = engine_run(run->service->engine, attempt->gate, &options);
     return stop_allows(attempt->presence, error) && record(run, results, NULL, error);
 }
 

@@ -84,6 +84,8 @@ static json_t *write_validation(const Validation *validation)
     doc_set_text(frozen, "series", validation->series);
     doc_set_text(frozen, "accept_because", validation->accept_because);
     doc_set_text(frozen, "mode", mode_names[validation->mode]);
+    json_object_set(frozen, "quarantine", validation->quarantine);
+    json_object_set(frozen, "index_columns", validation->index_columns);
     json_object_set_new(frozen, "parameters", convert_members(validation->parameters, write_parameter));
     return frozen;
 }
@@ -150,6 +152,8 @@ static bool read_validation(Gate *gate, const json_t *frozen, const Project *pro
     validation->series = g_strdup(doc_get_text(frozen, "series"));
     validation->accept_because = g_strdup(doc_get_text(frozen, "accept_because"));
     validation->mode = (Mode) mode;
+    validation->quarantine = json_incref(json_object_get(frozen, "quarantine"));
+    validation->index_columns = json_incref(json_object_get(frozen, "index_columns"));
     json_object_update_new(validation->parameters,
                            convert_members(json_object_get(frozen, "parameters"), read_parameter));
     /* The daemon that runs a job may allow less than the one that took it. */

@@ -1,14 +1,16 @@
 /* Prometheus text. What concerns jobs comes from the store, so it is the same on every daemon and after a restart.
- * Labels come only from fixed lists and from the project. */
+ * Labels come only from fixed lists, from the project and from a capped list of quarantines. */
 #include "base/each.h"
 #include "checks/results.h"
 #include "service/parts.h"
 #include "store/figures.h"
+#include "store/quarantines.h"
 
 typedef struct {
     Service *service;
     const Project *project;
     const json_t *figures; /* NULL while the store is down */
+    const json_t *quarantines;
     GString *text;
 } Scrape;
 
@@ -92,6 +94,17 @@ static void write_by_checkpoint(const Scrape *scrape, const Metric *metric)
     }
 }
 
+static void write_by_quarantine(const Scrape *scrape, const Metric *metric)
+{
+    size_t index = 0;
+    json_t *quarantine = NULL;
+    json_array_foreach (scrape->quarantines, index, quarantine)
+        write_count(
+            scrape, metric,
+            LABELS("datasource", doc_get_text(quarantine, "datasource"), "table", doc_get_text(quarantine, "table")),
+            (double) json_integer_value(json_object_get(quarantine, metric->figure)));
+}
+
 static void write_version(const Scrape *scrape, const Metric *metric)
 {
     write_count(scrape, metric, LABELS("version", PACKAGE_VERSION), 1);
@@ -159,6 +172,10 @@ static const Metric metrics[] = {
       .write = write_figures, .figure = "outbox", .label = "kind", .label_values = outbox_kinds },
     { "assay_outbox_oldest_age_seconds", "gauge", "The age of the oldest of them.",
       .write = write_figures, .figure = "outbox_seconds", .label = "kind", .label_values = outbox_kinds },
+    { "assay_quarantine_rows", "gauge", "Rows in the quarantine, as its last job found them.",
+      .write = write_by_quarantine, .figure = "size" },
+    { "assay_quarantine_oldest_age_seconds", "gauge", "The age of the oldest of them; 0 if there is none.",
+      .write = write_by_quarantine, .figure = "oldest_age_seconds" },
     { "assay_checkpoint_last_status", "gauge", "1 for the checkpoint's last verdict.",
       .write = write_by_checkpoint, .figure = "last_", .label = "status", .label_values = status_names },
     { "assay_checkpoint_last_run_timestamp_seconds", "gauge", "When the checkpoint last had a verdict; 0 if never.",
@@ -172,8 +189,13 @@ char *service_metrics(Service *service)
 {
     bool fresh = store_is_up(service->store, NULL) && registry_refresh(service->registry, NULL);
     g_autoptr(json_t) figures = fresh ? figures_read(service->store, NULL) : NULL;
+    g_autoptr(json_t) quarantines = figures ? quarantines_list(service->store, NULL) : NULL;
     g_autoptr(Project) project = registry_project(service->registry, NULL);
-    Scrape scrape = { .service = service, .project = project, .figures = figures, .text = g_string_new(NULL) };
+    Scrape scrape = { .service = service,
+                      .project = project,
+                      .figures = figures,
+                      .quarantines = quarantines,
+                      .text = g_string_new(NULL) };
     for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++) {
         const Metric *metric = &metrics[i];
         if (metric->figure && !figures)

@@ -11,10 +11,11 @@ EMBED(migration_evidence, "src/store/migrations/002_evidence.sql");
 EMBED(migration_outbox, "src/store/migrations/003_outbox.sql");
 EMBED(migration_queue, "src/store/migrations/004_queue.sql");
 EMBED(migration_history, "src/store/migrations/005_history.sql");
+EMBED(migration_quarantines, "src/store/migrations/006_quarantines.sql");
 
 /* A migration's version is its position, from 1. One that has been released never changes. */
-static const char *const migrations[] = { migration_definitions, migration_evidence, migration_outbox, migration_queue,
-                                          migration_history };
+static const char *const migrations[] = { migration_definitions, migration_evidence, migration_outbox,
+                                          migration_queue,       migration_history,  migration_quarantines };
 enum { NEWEST_VERSION = G_N_ELEMENTS(migrations) };
 
 /* The lock's key is "assay" in ASCII. A daemon that freezes loses it, and one that waits says so and tries again. */
