@@ -1,5 +1,7 @@
 #include "checks/spelling.h"
 
+#include "base/each.h"
+#include "checks/type_names.h"
 #include "pg/sql.h"
 
 const char *const spelling_types[READINGS][4] = {
@@ -54,4 +56,31 @@ bool spelling_wants_dates(const Column *column, const json_t *constant)
 {
     return column->spelling && column->spelling->has_local_dates && doc_text(constant) &&
            g_regex_match_simple("^\\d{4}-\\d\\d-\\d\\d", doc_text(constant), 0, 0);
+}
+
+const char *spelling_type_finding(Trial *trial, const Column *column, bool matches)
+{
+    const json_t *one = trial_argument(trial, "type_");
+    const json_t *several = trial_argument(trial, "type_list");
+    gint64 line = one ? type_name_first_misfit(doc_text(one), column) : -1;
+    for (size_t i = 0; line != 0 && i < json_array_size(several); i++) {
+        gint64 own = type_name_first_misfit(doc_text(json_array_get(several, i)), column);
+        line = own == 0 ? 0 : MAX(line, own);
+    }
+    if (line == 0)
+        return "every cell could be read so";
+    if (line < 0 || matches)
+        return trial_text(trial, "it was %s", column->declared_type);
+    if (line == column->spelling->numbers_line)
+        spelling_as_number(trial, column, column->sql);
+    return trial_text(trial, "the cell on line %" G_GINT64_FORMAT " could not be read so", line);
+}
+
+const char *spelling_all_columns(Trial *trial)
+{
+    const Shape *shape = trial->subject->shape;
+    GPtrArray *names = trial_list(trial);
+    EACH (const Column, column, shape->columns)
+        g_ptr_array_add(names, column->sql);
+    return shape->line ? trial_join_list(trial, names, ", ") : "*";
 }

@@ -10,9 +10,18 @@ static void column_clear(void *pointer)
     g_free(column->stored_name);
 }
 
-static void scratch_free(void *pointer)
+Scratch *scratch_new(const DataFile *file, guint number)
 {
-    Scratch *scratch = pointer;
+    Scratch *scratch = g_new0(Scratch, 1);
+    scratch->file = file;
+    scratch->table = g_strdup_printf("pg_temp.assay_file_%u", number);
+    scratch->columns = g_array_new(FALSE, TRUE, sizeof(FileColumn));
+    g_array_set_clear_func(scratch->columns, column_clear);
+    return scratch;
+}
+
+void scratch_free(Scratch *scratch)
+{
     g_free(scratch->table);
     g_array_unref(scratch->columns);
     json_decref(scratch->facts);
@@ -47,12 +56,8 @@ void scratch_load(Snapshot *snapshot, const DataFile *file, FileLoader *load)
     if (snapshot->spoiled || scratch_find(snapshot, file))
         return;
     if (!snapshot->scratches)
-        snapshot->scratches = g_ptr_array_new_with_free_func(scratch_free);
-    Scratch *scratch = g_new0(Scratch, 1);
-    scratch->file = file;
-    scratch->table = g_strdup_printf("pg_temp.assay_file_%u", snapshot->scratches->len + 1);
-    scratch->columns = g_array_new(FALSE, TRUE, sizeof(FileColumn));
-    g_array_set_clear_func(scratch->columns, column_clear);
+        snapshot->scratches = g_ptr_array_new_with_free_func((GDestroyNotify) scratch_free);
+    Scratch *scratch = scratch_new(file, snapshot->scratches->len + 1);
     g_ptr_array_add(snapshot->scratches, scratch);
     snapshot_chain(snapshot, fill(scratch, snapshot, load, &scratch->error));
 }

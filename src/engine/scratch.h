@@ -27,6 +27,11 @@ struct Scratch {
     GError *error;   /* why the table is not there */
 };
 
+/* Borrows the file. The number sets its table apart from the session's others. */
+Scratch *scratch_new(const DataFile *file, guint number);
+void scratch_free(Scratch *scratch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_free)
+
 /* Between connecting and beginning. Does nothing if the file is there already. */
 void scratch_load(Snapshot *snapshot, const DataFile *file, FileLoader *load);
 /* NULL only if the snapshot is spoiled. Lasts until the snapshot connects anew. */

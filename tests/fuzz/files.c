@@ -1,0 +1,36 @@
+/* The input is a landing file. However its bytes are cut into blocks, the outcome is the same. */
+#include "fuzz.h"
+#include "rows/landing_formats.h"
+
+static char *outcome(const char *bytes, size_t size, size_t block)
+{
+    Settings settings = { .files = { .max_size = 1 << 20, .duckdb = "/nowhere" } };
+    g_autoptr(json_t) options = json_object();
+    g_autoptr(json_t) facts = json_object();
+    DataFile file = { .name = "file", .options = options, .settings = &settings };
+    g_autoptr(Scratch) scratch = scratch_new(&file, 1);
+    g_autoptr(LandingTable) table = landing_table_new(scratch, NULL);
+    Landing landing = { .file = &file, .table = table, .facts = facts };
+    g_autoptr(Sink) sink = landing_sink(&landing);
+    g_autoptr(GError) error = NULL;
+    bool is_read = true;
+    for (size_t done = 0; is_read && done < size; done += block)
+        is_read = sink->write(sink, bytes + done, MIN(block, size - done), false, &error);
+    is_read = is_read && sink->write(sink, "", 0, true, &error);
+    if (!fuzz_succeeded(is_read ? sink : NULL, &error))
+        return g_strdup("refused");
+    for (guint i = 0; i < scratch->columns->len; i++) {
+        const FileColumn *column = &g_array_index(scratch->columns, FileColumn, i);
+        g_assert_true(g_utf8_validate(column->name, -1, NULL));
+        json_object_set_new(facts, column->name, json_integer(column->spelling.misfits[READS_NUMBER]));
+    }
+    return doc_dump(facts, DOC_COMPACT);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    g_autofree char *whole = outcome((const char *) data, size, size);
+    g_autofree char *in_pieces = outcome((const char *) data, size, 3);
+    g_assert_cmpstr(whole, ==, in_pieces);
+    return 0;
+}
