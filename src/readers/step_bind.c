@@ -210,7 +210,8 @@ bool step_bind(const Step *step, const Binding *binding, Gate *gate, GError **er
     if (!select_rows(validation, step, binding, &(Parameters){ .values = values, .used = used, .now = outer.now },
                      error))
         return false;
-    if (binding->checkpoint && !binding->datasource && !binding->table && !binding->query && !binding->where)
+    if (binding->checkpoint && !binding->datasource && !binding->table && !binding->query && !binding->file &&
+        !binding->where)
         validation->series = identity_of_validation(gate, step, used);
     return quarantine_terms_bind(validation, step->fields, error);
 }

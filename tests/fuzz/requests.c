@@ -13,6 +13,7 @@ static void try_request(const json_t *document, const Project *project)
     g_assert_true(job_request_needs_admin(document) || request->checkpoints->len > 0);
     EACH (const Validation, validation, request->gate->validations) {
         g_assert_true(job_request_needs_admin(document) || validation->checkpoint);
+        g_assert_null(validation->file); /* no settings allow one */
         g_assert_true(!validation->table != !validation->query);
         fuzz_assert_fragment(validation->table ? validation->table : validation->query);
         if (validation->where)

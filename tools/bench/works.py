@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from tools.bench import features, kinds, limits, load, tables
+from tools.bench import features, files, kinds, limits, load, tables
 from tools.bench.lines import Line
 from tools.bench.race import Race
 from tools.bench.suites import CHEAP, ON_TEXT, REFERENCE, WIDE
@@ -51,5 +51,6 @@ def works(scale: float) -> dict[str, Work]:
         "scaling": Work(limits.scaling, [exposures(million), exposures(large)]),
         "gigabit": Work(partial(limits.over_gigabit, large_variant), [exposures(large)]),
         "one-duplicate": Work(large_variant, [tables.one_duplicate(large)]),
+        "landing-file": Work(files.landing_file, [exposures(large)]),
         "memory": Work(limits.memory, [tables.fivefold(large)]),
     }
