@@ -101,7 +101,9 @@ PARAMETERS = {
 
 
 def define(daemon, name, alerts, checks=GRADED):
-    reply = daemon.put(f"/v1/checkpoints/{name}", {"validations": [{"suite": checks, "table": "orders"}], "alerts": alerts})
+    reply = daemon.put(
+        f"/v1/checkpoints/{name}", {"validations": [{"suite": checks, "table": "orders"}], "alerts": alerts}
+    )
     assert reply.status in (200, 201), reply.text
 
 
@@ -123,7 +125,9 @@ def test_a_checkpoint_chooses_when(daemon, receivers):
     drain(daemon)
     messages = receivers["ops"].messages()
     assert [message["job"] for message in messages] == jobs
-    told = {name: [i for i, m in enumerate(messages) if name in [c["name"] for c in m["checkpoints"]]] for name in rules}
+    told = {
+        name: [i for i, m in enumerate(messages) if name in [c["name"] for c in m["checkpoints"]]] for name in rules
+    }
     assert told == {
         "failure": [2, 3, 4],
         "default": [2, 3, 4],
@@ -213,7 +217,9 @@ def test_the_slack_action_of_gx_1(start_daemon, database, receivers, assay, tmp_
     assert "MEND  the Slack action tell of the checkpoint whole sends nothing" in done.stdout
     assert "IN-FILE" not in done.stdout + done.stderr
 
-    daemon = start_daemon(None, {**env, "ASSAY_ALERT_TEAM_URL": receivers["team"].url, "ASSAY_ALERT_TEAM_KIND": "slack"})
+    daemon = start_daemon(
+        None, {**env, "ASSAY_ALERT_TEAM_URL": receivers["team"].url, "ASSAY_ALERT_TEAM_KIND": "slack"}
+    )
     daemon.run_job(checkpoint="whole")
     failed = daemon.run_job(checkpoint="whole", parameters={"most": 100})
     drain(daemon)

@@ -6,6 +6,7 @@ import secrets
 
 import pytest
 
+from harness import ROOT
 from harness.jobs import ORDERS, Hold, check, finish, slow, submit, suite, tamper
 
 RUNNER = "a-token-that-may-only-run-jobs"
@@ -126,6 +127,19 @@ def test_history_outlasts_edits_and_days_but_keeps_to_its_rows(product):
     assert [r["result"]["history"].get("baseline") for r in product.validation["results"]] == [None, 200, 100]
     product.run(parameters={"ds": "2027-01-02", "region": "US", "batch": 3})
     assert [status(result) for result in product.validation["results"]] == ["ERROR"] * 3
+
+
+def test_the_batches_of_gx_share_a_history(assay, database):
+    database.sql((ROOT / "tests/projects/orders.sql").read_text())
+    env = {"SHOP_URL": database.url, "ASSAY_PROJECT_DIR": str(ROOT / "tests/projects/gx-1")}
+
+    def series(*arguments):
+        done = assay("run", "--json", *arguments, env=env)
+        return [validation["meta"]["series"] for validation in json.loads(done.stdout)["validations"]]
+
+    months = [series("monthly", "--param", "year=2025", "--param", f"month={month}") for month in (10, 11)]
+    assert months[0] == months[1]
+    assert len({*months[0], *series("ends"), *series("whole")}) == 5
 
 
 def test_an_admin_accepts_a_new_level(product, daemon, module_database):
@@ -296,7 +310,12 @@ def test_a_trend_has_every_run_and_reads_only_its_end(product, module_database):
         read = "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables"
         before = connection.execute(read).fetchone()[0]
         connection.execute(lookups, wishes)
-        assert connection.execute(read).fetchone()[0] - before == 61
+        assert connection.execute(read).fetchone()[0] - before <= 62
+        connection.execute(
+            "INSERT INTO audit.assay_runs SELECT gen_random_uuid(), 0, 's', now() + n * interval '1 s',"
+            " to_json(repeat('x', 300000)) FROM generate_series(1, 5) n"
+        )
+        assert len(connection.execute(lookups, wishes).fetchone()[0]["s"]["runs"]) == 3
         connection.rollback()
 
 

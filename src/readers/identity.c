@@ -71,7 +71,8 @@ static char *name_after(const char *name, guint earlier)
 static json_t *describe_validation(const Validation *validation, const Step *step, json_t *used)
 {
     const char *const written[] = { doc_get_text(step->fields, "table"), doc_get_text(step->fields, "query"),
-                                    validation->suite->table, validation->suite->query };
+                                    doc_get_text(step->fields, "file"), validation->suite->table,
+                                    validation->suite->query };
     json_t *asset = json_incref(step->batch_request);
     for (size_t i = 0; !asset && i < G_N_ELEMENTS(written); i++)
         asset = written[i] ? doc_new_text(written[i]) : NULL;

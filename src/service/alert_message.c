@@ -60,13 +60,15 @@ static json_t *describe_checkpoint(const Alert *alert, const char *name, json_t 
 {
     g_autoptr(json_t) results = results_of_checkpoint(alert->results, name);
     g_autoptr(Story) story = story_read(results);
-    const char *error = story->chapters->len ? NULL : doc_get_text(alert->job, "error");
-    g_autofree char *summary = error ? g_strdup(error) : story_sentence(story);
+    const char *error = doc_get_text(alert->job, "error");
+    g_autofree char *summary =
+        story->chapters->len ? story_sentence(story) : g_strdup(error ? error : "See the report.");
+    const char *status = alert->results ? status_names[results_status(results)] : doc_get_text(alert->job, "status");
     json_t *problems = json_array();
     guint left_out = list_problems(story, problems);
-    return json_pack("{sosssOsisososi}", "name", doc_new_text(name), "status", status_names[results_status(results)],
-                     "previous_status", status_before, "warnings", results_warnings(results), "summary",
-                     doc_new_text(summary), "problems", problems, "problems_left_out", (int) left_out);
+    return json_pack("{sosssOsisososi}", "name", doc_new_text(name), "status", status, "previous_status", status_before,
+                     "warnings", results_warnings(results), "summary", doc_new_text(summary), "problems", problems,
+                     "problems_left_out", (int) left_out);
 }
 
 static json_t *describe(const Alert *alert)

@@ -6,8 +6,8 @@
 #include "base/doc.h"
 
 typedef struct {
-    const json_t *job; /* as the API gives it */
-    const json_t *results;
+    const json_t *job;         /* as the API gives it */
+    const json_t *results;     /* NULL if they are too large to read back */
     const json_t *checkpoints; /* an object: those that call for the alert, each with its status before, or null */
     const char *public_url;    /* with no slash at its end */
 } Alert;

@@ -34,9 +34,7 @@ static char *write_message(const Courier *courier, const Delivery *delivery, GEr
     if (!stored)
         return NULL;
     g_autoptr(json_t) results =
-        doc_parse(g_bytes_get_data(stored, NULL), g_bytes_get_size(stored), DOC_JSON, NULL, error);
-    if (!results)
-        return NULL;
+        doc_parse(g_bytes_get_data(stored, NULL), g_bytes_get_size(stored), DOC_JSON, NULL, NULL);
     Alert alert = { .job = job, .results = results, .checkpoints = delivery->about, .public_url = courier->public_url };
     return alert_message(&alert, courier->target->kind);
 }
