@@ -192,7 +192,9 @@ static void every_setting_is_documented(G_GNUC_UNUSED void **state)
             g_string_printf(row, "| `%s` | ", setting->key);
             for (int i = 0; i < SETTING_MAX_VARIABLES && setting->variables[i]; i++)
                 g_string_append_printf(row, "%s`%s`", i ? ", " : "", setting->variables[i]);
-            if (setting->fallback && *setting->fallback)
+            if (section->prefix)
+                g_string_append_printf(row, "`%sNAME_", section->prefix);
+            else if (setting->fallback && *setting->fallback)
                 g_string_append_printf(row, " | `%s` |", setting->fallback);
             g_autofree char *line = g_strconcat("\n#", setting->key, NULL);
             if (!strstr(page, row->str) || !strstr(sample, line))
