@@ -66,3 +66,47 @@ const Token *auth_identify(const GPtrArray *tokens, const char *authorization, G
         return fail_null(error, ERROR_FORBIDDEN, "the Basic credentials have no password; the token goes there");
     return find_token(tokens, colon + 1, (size_t) (pair + length - (colon + 1)), error);
 }
+
+const Token *auth_find(const GPtrArray *tokens, const char *secret, GError **error)
+{
+    return find_token(tokens, secret, strlen(secret), error);
+}
+
+static char *session_until(const Token *token, gint64 end)
+{
+    g_autofree char *claim = g_strdup_printf("session of %s until %" G_GINT64_FORMAT, token->name, end);
+    g_autofree char *mac =
+        g_compute_hmac_for_string(G_CHECKSUM_SHA256, (const guchar *) token->secret, strlen(token->secret), claim, -1);
+    return g_strdup_printf("%" G_GINT64_FORMAT ".%s", end, mac);
+}
+
+char *auth_open_session(const Token *token)
+{
+    return session_until(token, g_get_real_time() / G_USEC_PER_SEC + SESSION_SECONDS);
+}
+
+static char *session_among(const char *cookies)
+{
+    g_auto(GStrv) pairs = g_strsplit(cookies ? cookies : "", ";", -1);
+    for (char **pair = pairs; *pair; pair++)
+        if (g_str_has_prefix(g_strstrip(*pair), SESSION_COOKIE "="))
+            return g_strdup(*pair + strlen(SESSION_COOKIE "="));
+    return NULL;
+}
+
+const Token *auth_resume_session(const GPtrArray *tokens, const char *cookies)
+{
+    g_autofree char *session = session_among(cookies);
+    gint64 end = session ? g_ascii_strtoll(session, NULL, 10) : 0;
+    if (!session || end <= g_get_real_time() / G_USEC_PER_SEC)
+        return NULL;
+    Digest sent = digest_of(session, strlen(session));
+    const Token *found = NULL;
+    EACH (const Token, token, tokens) {
+        g_autofree char *genuine = session_until(token, end);
+        Digest known = digest_of(genuine, strlen(genuine));
+        if (digests_match(&sent, &known))
+            found = token;
+    }
+    return found;
+}

@@ -3,12 +3,15 @@
 #include "base/log.h"
 #include "base/words.h"
 #include "http/auth.h"
+#include "http/page.h"
 #include "http/query.h"
 #include "http/routes.h"
 
 #include <string.h>
 
 #define RETRY_AFTER_SECONDS "5"
+
+enum { STRANGER_MAX_BODY = 16 << 10 };
 
 static const HttpStatus error_statuses[] = {
     [ERROR_INPUT] = HTTP_UNPROCESSABLE,     [ERROR_NOT_FOUND] = HTTP_NOT_FOUND, [ERROR_CONFLICT] = HTTP_CONFLICT,
@@ -34,7 +37,8 @@ static Reply *refuse(const Request *request, HttpStatus status, const char *deta
     bool later = status == HTTP_TOO_MANY_REQUESTS || status >= HTTP_INTERNAL_ERROR;
     if (later && request->route->later_is_404)
         status = HTTP_NOT_FOUND;
-    Reply *reply = reply_problem(status, detail, request->problems);
+    Reply *reply =
+        request->wants_page ? reply_refusal_page(status, detail) : reply_problem(status, detail, request->problems);
     if (later)
         reply_add_header(reply, "Retry-After", RETRY_AFTER_SECONDS);
     if (status == HTTP_UNAUTHORIZED)
@@ -58,9 +62,14 @@ static bool path_matches(const char *pattern, const char *path, char **subject)
     return true;
 }
 
+static bool is_reading(const RequestHead *head)
+{
+    return strcmp(head->method, "GET") == 0 || strcmp(head->method, "HEAD") == 0;
+}
+
 static const Route *find_route(const RequestHead *head, char **subject)
 {
-    const char *method = strcmp(head->method, "HEAD") == 0 ? "GET" : head->method;
+    const char *method = is_reading(head) ? "GET" : head->method;
     for (const Route *route = routes; route->method; route++)
         if (strcmp(route->method, method) == 0 && path_matches(route->path, head->path, subject))
             return route;
@@ -88,32 +97,80 @@ static bool authorize(const Request *request, const RequestHead *head, GError **
 {
     const Route *route = request->route;
     /* A browser that has opened a report would send its password along with any other site's form. */
-    if (head->origin && strcmp(route->method, "GET") != 0)
+    if (head->origin && !route->is_page && strcmp(route->method, "GET") != 0)
         return fail(error, ERROR_FORBIDDEN, "a web page may change nothing, and this request has an Origin header");
     return route->needs_no_token || request_has_role(request, route->role, "this route", error);
 }
 
 Reply *router_admit_body(Request *request, guint64 length)
 {
-    size_t limit = request->settings->http.max_body;
+    size_t limit = request->token ? request->settings->http.max_body : STRANGER_MAX_BODY;
     if (length && !request->route->takes_body)
         return refuse(request, HTTP_BAD_REQUEST, "this route takes no body");
     if (length <= limit)
         return NULL;
     g_autofree char *bytes = words_count((gint64) limit);
-    g_autofree char *detail = g_strdup_printf("the body is too large (max_body is %s bytes)", bytes);
+    g_autofree char *detail = g_strdup_printf("the body is too large (%s is %s bytes)",
+                                              request->token ? "max_body" : "the limit without a token", bytes);
     return refuse(request, HTTP_CONTENT_TOO_LARGE, detail);
+}
+
+/* A session only looks. It opens no route for raw rows, whatever its token's role. */
+static bool takes_session(const Route *route, const RequestHead *head)
+{
+    if (head->authorization || !is_reading(head))
+        return false;
+    return !route || route->is_page || route->role <= ROLE_READ;
+}
+
+/* The path and the query, as they were sent. */
+static char *address_of(const RequestHead *head)
+{
+    static const char kept[] = "%" G_URI_RESERVED_CHARS_ALLOWED_IN_PATH;
+    GString *address = g_string_append_uri_escaped(g_string_new(NULL), head->path, kept, FALSE);
+    for (guint i = 0; i < head->query->len; i++) {
+        g_string_append_c(address, i == 0 ? '?' : i % 2 ? '=' : '&');
+        g_string_append_uri_escaped(address, head->query->pdata[i], kept, FALSE);
+    }
+    return g_string_free(address, FALSE);
+}
+
+static Reply *refuse_stranger(Request *request, const RequestHead *head, const char *detail)
+{
+    if (request->wants_page && takes_session(request->route, head)) {
+        g_autofree char *address = address_of(head);
+        return reply_sign_in(address, NULL);
+    }
+    return refuse(request, HTTP_UNAUTHORIZED, detail);
+}
+
+/* A form sends the fields that were left empty too. */
+static GPtrArray *without_empty_values(const GPtrArray *query)
+{
+    GPtrArray *filled = g_ptr_array_new();
+    for (guint i = 0; i < query->len; i += 2)
+        if (*(const char *) query->pdata[i + 1]) {
+            g_ptr_array_add(filled, query->pdata[i]);
+            g_ptr_array_add(filled, query->pdata[i + 1]);
+        }
+    return filled;
 }
 
 Reply *router_admit(Request *request, const RequestHead *head)
 {
     g_autofree char *subject = NULL;
     const Route *route = request->route = find_route(head, &subject);
+    /* Every browser's list starts like this. Some HTTP libraries name text/html too, but not the second. */
+    request->wants_page = head->accept && g_str_has_prefix(head->accept, "text/html,application/xhtml+xml");
+    request->over_tls =
+        request->settings->http.tls_certificate || (head->origin && g_str_has_prefix(head->origin, "https:"));
 
     g_autoptr(GError) unidentified = NULL;
     request->token = auth_identify(request->settings->tokens, head->authorization, &unidentified);
+    if (takes_session(route, head))
+        request->token = auth_resume_session(request->settings->tokens, head->cookie);
     if (!request->token && !(route && route->needs_no_token))
-        return refuse(request, HTTP_UNAUTHORIZED, unidentified->message);
+        return refuse_stranger(request, head, unidentified->message);
     if (!route)
         return refuse_unrouted(request, head);
     g_autoptr(GError) error = NULL;
@@ -123,7 +180,8 @@ Reply *router_admit(Request *request, const RequestHead *head)
     request->subject = subject ? query_decode(subject) : NULL;
     if (subject && !request->subject)
         problems_refuse(request->problems, (Place){ .path = "path" }, "not percent-encoded UTF-8 text");
-    query_read(request, head->query, route->query);
+    g_autoptr(GPtrArray) filled = route->is_page ? without_empty_values(head->query) : NULL;
+    query_read(request, filled ? filled : head->query, route->query);
     if (request->problems->len) {
         g_autofree char *summary = problems_summarize(request->problems);
         return refuse(request, HTTP_BAD_REQUEST, summary);

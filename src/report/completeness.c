@@ -13,7 +13,8 @@ typedef struct {
 /* False if the check did not count the column's missing values over all the rows. */
 static bool count_column(const Outcome *outcome, Column *column)
 {
-    bool counts_nulls = g_strcmp0(outcome->kind, "expect_column_values_to_not_be_null") == 0;
+    bool counts_nulls = g_strcmp0(outcome->kind, "expect_column_values_to_not_be_null") == 0 ||
+                        g_strcmp0(outcome->kind, "dbt.not_null") == 0;
     bool counts_values = g_strcmp0(outcome->kind, "expect_column_values_to_be_null") == 0;
     const json_t *count =
         json_object_get(outcome->result, counts_nulls || counts_values ? "unexpected_count" : "missing_count");

@@ -1,5 +1,6 @@
 #include "report/outcome.h"
 
+#include "base/each.h"
 #include "base/words.h"
 
 const MarkLook mark_looks[MARK_COUNT] = {
@@ -9,9 +10,7 @@ const MarkLook mark_looks[MARK_COUNT] = {
     [MARK_PASS] = { "PASS", "✓", "pass" },
 };
 
-static const Mark status_marks[] = {
-    [STATUS_PASS] = MARK_PASS, [STATUS_ERROR] = MARK_ERROR, [STATUS_FAIL] = MARK_FAIL
-};
+const Mark status_marks[] = { [STATUS_PASS] = MARK_PASS, [STATUS_ERROR] = MARK_ERROR, [STATUS_FAIL] = MARK_FAIL };
 
 void tally_add(Tally *tally, Mark mark)
 {
@@ -19,13 +18,25 @@ void tally_add(Tally *tally, Mark mark)
     tally->total++;
 }
 
-static Mark mark_of(const json_t *meta)
+Mark mark_of(const json_t *object)
 {
-    int status = words_index(doc_get_text(meta, "status"), status_names);
+    int status = words_index(doc_get_text(object, "status"), status_names);
     return status < 0 ? MARK_ERROR : status_marks[status];
 }
 
-static Outcome *outcome_read(const json_t *entry)
+const char *kwargs_column(const json_t *kwargs)
+{
+    const char *column = doc_get_text(kwargs, "column");
+    return column ? column : doc_get_text(kwargs, "column_name");
+}
+
+gint64 outcome_judged_rows(const Outcome *outcome)
+{
+    return json_integer_value(json_object_get(outcome->result, "element_count")) -
+           json_integer_value(json_object_get(outcome->result, "missing_count"));
+}
+
+Outcome *outcome_read(const json_t *entry)
 {
     const json_t *config = json_object_get(entry, "expectation_config");
     const json_t *meta = json_object_get(entry, "meta");
@@ -37,8 +48,9 @@ static Outcome *outcome_read(const json_t *entry)
                           .kwargs = json_object_get(config, "kwargs"),
                           .labels = json_object_get(config, "meta"),
                           .result = json_object_get(entry, "result"),
-                          .meta = meta };
-    outcome->column = doc_get_text(outcome->kwargs, "column");
+                          .meta = meta,
+                          .entry = entry };
+    outcome->column = kwargs_column(outcome->kwargs);
     outcome->could_not_run = outcome->mark == MARK_ERROR;
     if (!outcome->rule)
         outcome->rule = outcome->kind;
@@ -74,13 +86,16 @@ static Chapter *chapter_read(const json_t *validation, guint number, Tally *whol
                           .suite = doc_get_text(meta, "expectation_suite_name"),
                           .asset = doc_get_text(meta, "asset"),
                           .error = doc_get_text(meta, "error"),
+                          .refusal = doc_get_text(json_object_get(meta, "quarantine"), "refusal"),
                           .meta = meta,
+                          .validation = validation,
                           .parameters = json_object_get(validation, "evaluation_parameters"),
                           .outcomes = g_ptr_array_new_with_free_func(g_free) };
     size_t index = 0;
     json_t *entry = NULL;
     json_array_foreach (json_object_get(validation, "results"), index, entry) {
         Outcome *outcome = outcome_read(entry);
+        outcome->position = (guint) index;
         g_ptr_array_add(chapter->outcomes, outcome);
         tally_add(&chapter->tally, outcome->mark);
         tally_add(whole, outcome->mark);
@@ -88,7 +103,8 @@ static Chapter *chapter_read(const json_t *validation, guint number, Tally *whol
             chapter->error = NULL;
     }
     g_ptr_array_sort(chapter->outcomes, compare_outcomes);
-    if (chapter->mark == MARK_PASS && chapter->tally.of[MARK_WARNING])
+    if (chapter->mark == MARK_PASS &&
+        (chapter->tally.of[MARK_WARNING] || json_integer_value(json_object_get(meta, "warnings"))))
         chapter->mark = MARK_WARNING;
     return chapter;
 }
@@ -128,8 +144,11 @@ char *story_sentence(const Story *story)
     const Tally *tally = &story->tally;
     if (!tally->total)
         return g_strdup("No checks ran.");
-    if (story->mark == MARK_ERROR && !tally->of[MARK_ERROR])
-        return g_strdup("The run was not completed.");
+    if (story->mark != MARK_PASS && !tally->of[story->mark]) {
+        const Chapter *worst = story->chapters->pdata[0];
+        return worst->refusal ? g_strdup_printf("Nothing was published: %s.", worst->refusal)
+                              : g_strdup("The run was not completed.");
+    }
     g_autofree char *total = words_count(tally->total);
     g_autofree char *first = words_count(tally->of[story->mark]);
     GString *sentence = g_string_new(NULL);
@@ -140,4 +159,20 @@ char *story_sentence(const Story *story)
             g_string_append_printf(sentence, "; %s %s", count, verbs[mark]);
     }
     return g_string_free(g_string_append_c(sentence, '.'), FALSE);
+}
+
+char *story_subject(const Story *story)
+{
+    enum { NAMED_SUBJECTS = 3 };
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    GString *subject = g_string_new(NULL);
+    EACH (Chapter, chapter, story->chapters) {
+        const char *checkpoint = doc_get_text(chapter->meta, "checkpoint");
+        const char *name = checkpoint ? checkpoint : chapter->asset;
+        if (name && g_hash_table_add(seen, (char *) name) && g_hash_table_size(seen) <= NAMED_SUBJECTS)
+            g_string_append_printf(subject, "%s%s", subject->len ? ", " : "", name);
+    }
+    if (g_hash_table_size(seen) > NAMED_SUBJECTS)
+        g_string_append_printf(subject, " and %u more", g_hash_table_size(seen) - NAMED_SUBJECTS);
+    return g_string_free(subject, FALSE);
 }

@@ -12,6 +12,10 @@ typedef struct {
     const char *style; /* its class in the style sheet */
 } MarkLook;
 extern const MarkLook mark_looks[MARK_COUNT];
+extern const Mark status_marks[];
+
+/* By the object's "status"; MARK_ERROR if it has none. */
+Mark mark_of(const json_t *object);
 
 typedef struct {
     guint of[MARK_COUNT];
@@ -33,7 +37,16 @@ typedef struct {
     const json_t *labels; /* the meta that the suite gave it */
     const json_t *result;
     const json_t *meta;
+    const json_t *entry; /* the whole R */
+    guint position;      /* in its validation, from 0 */
 } Outcome;
+
+/* Free it with g_free(). */
+Outcome *outcome_read(const json_t *entry);
+/* The rows that it did not skip. */
+gint64 outcome_judged_rows(const Outcome *outcome);
+/* The one column that a check's arguments name, in GX's way or dbt's; else NULL. */
+const char *kwargs_column(const json_t *kwargs);
 
 /* One suite on one asset. */
 typedef struct {
@@ -41,8 +54,10 @@ typedef struct {
     Mark mark;
     const char *suite;
     const char *asset;
-    const char *error; /* why nothing could run, or NULL */
+    const char *error;   /* why nothing could run, or NULL */
+    const char *refusal; /* why its quarantine published nothing, or NULL */
     const json_t *meta;
+    const json_t *validation; /* the whole V */
     const json_t *parameters;
     GPtrArray *outcomes; /* by mark, then in the suite's order */
     Tally tally;
@@ -61,3 +76,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Story, story_free)
 
 /* "2 of 21 checks failed; 1 could not run." */
 char *story_sentence(const Story *story);
+/* The checkpoints that ran or, for a validation without one, its asset. */
+char *story_subject(const Story *story);

@@ -2,9 +2,10 @@
 
 #include "base/each.h"
 #include "base/words.h"
+#include "report/chart.h"
 #include "report/phrase.h"
 
-enum { UNFOLDED_ITEMS = 40, LEAST_VISIBLE_PERCENT = 2 };
+enum { LEAST_VISIBLE_PERCENT = 2 };
 
 void part_badge(Html *html, Mark mark)
 {
@@ -22,6 +23,32 @@ void part_code_fact(Html *html, const char *label, const char *text)
 {
     if (text && *text)
         html_add(html, "<dt>%s</dt><dd><code>%s</code></dd>", label, text);
+}
+
+void part_count_fact(Html *html, const char *label, const json_t *count)
+{
+    g_autofree char *text = json_is_integer(count) ? words_count(json_integer_value(count)) : NULL;
+    part_fact(html, label, text);
+}
+
+void part_time_fact(Html *html, const char *label, const char *iso)
+{
+    g_autofree char *text = phrase_time(iso);
+    part_fact(html, label, text);
+}
+
+void part_mark_cell(Html *html, Mark mark)
+{
+    html_add(html, "<td class=\"mark\">");
+    part_badge(html, mark);
+    html_add(html, "</td>");
+}
+
+void part_warnings(Html *html, const json_t *job)
+{
+    unsigned warnings = (unsigned) json_integer_value(json_object_get(job, "warnings"));
+    if (warnings)
+        html_add(html, " <mark>%u warning%s</mark>", warnings, warnings == 1 ? "" : "s");
 }
 
 void part_fold(Html *html, const char *label, guint count)
@@ -75,12 +102,24 @@ static void add_samples(Html *html, const Outcome *outcome)
     }
 }
 
-void part_check_card(Html *html, const Chapter *chapter, const Outcome *outcome)
+/* NULL for a check with no past. */
+static GArray *points_of(const Chapter *chapter, const Outcome *outcome, const json_t *recent)
 {
+    g_autoptr(GArray) points = recent ? series_points(recent, chapter->validation, outcome->entry) : NULL;
+    return points && points->len > 1 ? g_steal_pointer(&points) : NULL;
+}
+
+void part_check_card(Html *html, const Chapter *chapter, const Outcome *outcome, const json_t *recent)
+{
+    const char *name = doc_get_text(outcome->meta, "name");
     html_add(html, "<article class=\"%s\"><header>", mark_looks[outcome->mark].style);
     part_badge(html, outcome->mark);
-    html_add(html, " <a href=\"#v%u\">%s</a> <code>%s</code></header><p>%s: <strong>%s%s</strong></p><dl>",
-             chapter->number, chapter->asset, outcome->kind, outcome->rule,
+    html_add(html, " <a href=\"#v%u\">%s</a>", chapter->number, chapter->asset);
+    if (name)
+        html_add(html, " <b>%s</b>", name);
+    if (json_is_true(json_object_get(outcome->meta, "quarantined")))
+        html_add(html, " <mark>rows set aside</mark>");
+    html_add(html, " <code>%s</code></header><p>%s: <strong>%s%s</strong></p><dl>", outcome->kind, outcome->rule,
              outcome->could_not_run ? "could not run: " : "", outcome->finding);
     g_autofree char *observed = phrase_observed(outcome);
     g_autofree char *expected = observed ? phrase_expected(outcome) : NULL;
@@ -88,18 +127,39 @@ void part_check_card(Html *html, const Chapter *chapter, const Outcome *outcome)
     part_fact(html, "Expected", expected);
     add_samples(html, outcome);
     part_fact(html, "Notes", doc_get_text(outcome->meta, "notes"));
+    g_autoptr(GArray) points = points_of(chapter, outcome, recent);
+    if (points) {
+        html_add(html, "<dt>Last %u runs</dt><dd>", points->len);
+        chart_add_small(html, points, outcome);
+        html_add(html, "</dd>");
+    }
     html_add(html, "</dl>");
+    const char *sql = doc_get_text(outcome->result, "unexpected_index_query");
+    if (sql)
+        html_add(html, "<details><summary>SQL for the failing rows</summary><pre>%s</pre></details>", sql);
     part_check_tags(html, outcome);
     html_add(html, "</article>\n");
 }
 
-void part_check_line(Html *html, const Outcome *outcome)
+void part_check_sentence(Html *html, const Outcome *outcome)
 {
-    html_add(html, "<li>%s", outcome->rule);
+    const char *name = doc_get_text(outcome->meta, "name");
+    if (name)
+        html_add(html, "<b>%s</b> ", name);
+    html_add(html, "%s", outcome->rule);
     if (outcome->finding)
         html_add(html, "<i>: %s</i>", outcome->finding);
     if (outcome->remark)
         html_add(html, " <mark>%s</mark>", outcome->remark);
+}
+
+void part_check_line(Html *html, const Chapter *chapter, const Outcome *outcome, const json_t *recent)
+{
+    html_add(html, "<li>");
+    g_autoptr(GArray) points = points_of(chapter, outcome, recent);
+    if (points)
+        chart_add_small(html, points, outcome);
+    part_check_sentence(html, outcome);
     part_check_tags(html, outcome);
     const char *notes = doc_get_text(outcome->meta, "notes");
     if (notes)

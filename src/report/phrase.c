@@ -1,7 +1,9 @@
 #include "report/phrase.h"
 
 #include "base/decimal.h"
+#include "base/moment.h"
 #include "base/words.h"
+#include "checks/threshold.h"
 
 #include <math.h>
 #include <string.h>
@@ -29,6 +31,25 @@ char *phrase_moment(gint64 moment)
 {
     g_autoptr(GDateTime) time = moment ? g_date_time_new_from_unix_utc(moment / G_USEC_PER_SEC) : NULL;
     return time ? g_date_time_format(time, "%Y-%m-%d %H:%M:%S UTC") : NULL;
+}
+
+char *phrase_time(const char *iso)
+{
+    gint64 moment = 0;
+    return iso && moment_parse(iso, &moment) ? phrase_moment(moment) : NULL;
+}
+
+char *phrase_age(double seconds)
+{
+    static const struct {
+        const char *name;
+        int seconds;
+    } units[] = { { "day", 86400 }, { "hour", 3600 }, { "minute", 60 }, { "second", 1 } };
+    size_t unit = 0;
+    while (unit + 1 < G_N_ELEMENTS(units) && seconds < 2.0 * units[unit].seconds)
+        unit++;
+    double count = floor(fmax(seconds, 0) / units[unit].seconds);
+    return g_strdup_printf("%.0f %s%s", count, units[unit].name, count == 1 ? "" : "s");
 }
 
 static bool needs_quotes(const char *text)
@@ -94,7 +115,7 @@ char *phrase_observed(const Outcome *outcome)
     const json_t *observed = json_object_get(outcome->result, "observed_value");
     if (!counts_rows(outcome))
         return doc_is_nothing(observed) ? NULL : phrase_value(observed);
-    gint64 judged = count_of(outcome->result, "element_count") - count_of(outcome->result, "missing_count");
+    gint64 judged = outcome_judged_rows(outcome);
     if (judged <= 0)
         return NULL;
     g_autofree char *share = phrase_share(judged - count_of(outcome->result, "unexpected_count"), judged);
@@ -109,6 +130,21 @@ static char *expected_share(const Outcome *outcome)
     if (!percent || decimal_compare(percent, "100") == 0)
         return g_strdup("every row");
     return g_strdup_printf("at least %s%% of rows", percent);
+}
+
+static char *expected_by_thresholds(const Outcome *outcome)
+{
+    static const char *const bands[][2] = { { "warn_if", "warns" }, { "error_if", "fails" } };
+    GString *phrase = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(bands); i++) {
+        const json_t *written = json_object_get(outcome->kwargs, bands[i][0]);
+        g_autofree char *text = doc_is_nothing(written) ? NULL : doc_display(written);
+        g_autoptr(Threshold) threshold = text ? threshold_read(text, NULL) : NULL;
+        if (threshold)
+            g_string_append_printf(phrase, "%s%s if failures are %s", phrase->len ? "; " : "", bands[i][1],
+                                   threshold->words);
+    }
+    return g_string_free(phrase, phrase->len == 0);
 }
 
 char *phrase_expected(const Outcome *outcome)
@@ -131,11 +167,14 @@ char *phrase_expected(const Outcome *outcome)
         { "type_list", .words = "" },
         { "quantile_ranges", .words = "" },
     };
-    if (counts_rows(outcome))
-        return expected_share(outcome);
+    char *thresholds = expected_by_thresholds(outcome);
+    if (thresholds || counts_rows(outcome))
+        return thresholds ? thresholds : expected_share(outcome);
+    const json_t *learned = json_object_get(outcome->result, "history");
+    const json_t *given = learned ? learned : outcome->kwargs;
     GString *phrase = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(expectations); i++) {
-        const json_t *argument = json_object_get(outcome->kwargs, expectations[i].argument);
+        const json_t *argument = json_object_get(given, expectations[i].argument);
         if (doc_is_nothing(argument))
             continue;
         g_autofree char *value = phrase_value(argument);
@@ -214,6 +253,6 @@ GPtrArray *phrase_samples(const Outcome *outcome)
     const char *label = is_masked ? "Samples (masked)" : "Samples";
     add_unexpected(lists, label, outcome->result);
     add_values(lists, label, json_object_get(details, "unexpected_rows"));
-    add_values(lists, "Rows", json_object_get(outcome->result, "partial_unexpected_index_list"));
+    add_values(lists, "Failing rows", json_object_get(outcome->result, "partial_unexpected_index_list"));
     return lists;
 }

@@ -9,6 +9,10 @@ char *phrase_share(gint64 part, gint64 whole);
 char *phrase_seconds(double seconds);
 /* "2027-01-01 09:30:00 UTC"; NULL for the moment 0. */
 char *phrase_moment(gint64 moment);
+/* The same for an ISO 8601 time; NULL for NULL. */
+char *phrase_time(const char *iso);
+/* "5 minutes", "36 hours", "12 days" */
+char *phrase_age(double seconds);
 /* Any value, cut short if it is long. Text is in quotes where it could be misread without them. */
 char *phrase_value(const json_t *value);
 

@@ -5,51 +5,8 @@
 #include "report/parts.h"
 #include "report/phrase.h"
 
-enum { UNFOLDED_CARDS = 25, NAMED_SUBJECTS = 3 };
-
-/* The checkpoints that ran or, for a validation without one, its asset. */
-static char *subject_of(const Story *story)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    GString *subject = g_string_new(NULL);
-    EACH (Chapter, chapter, story->chapters) {
-        const char *checkpoint = doc_get_text(chapter->meta, "checkpoint");
-        const char *name = checkpoint ? checkpoint : chapter->asset;
-        if (name && g_hash_table_add(seen, (char *) name) && g_hash_table_size(seen) <= NAMED_SUBJECTS)
-            g_string_append_printf(subject, "%s%s", subject->len ? ", " : "", name);
-    }
-    if (g_hash_table_size(seen) > NAMED_SUBJECTS)
-        g_string_append_printf(subject, " and %u more", g_hash_table_size(seen) - NAMED_SUBJECTS);
-    return g_string_free(subject, FALSE);
-}
-
-static guint count_remarks(const Story *story)
-{
-    guint count = 0;
-    EACH (Chapter, chapter, story->chapters)
-        EACH (Outcome, outcome, chapter->outcomes)
-            count += outcome->remark != NULL;
-    return count;
-}
-
-static void add_verdict(Html *html, const ReportJob *job, const Story *story, const char *subject)
-{
-    const MarkLook *look = &mark_looks[story->mark];
-    g_autofree char *sentence = story_sentence(story);
-    g_autofree char *finished = phrase_moment(job->finished);
-    html_add(html, "<header class=\"verdict %s\"><h1><b>%s %s</b> %s</h1><p>%s</p>", look->style, look->sign,
-             look->word, subject, sentence);
-    part_tally_bar(html, &story->tally);
-    html_add(html, "<ul><li>Data quality report</li>");
-    if (finished)
-        html_add(html, "<li>%s</li>", finished);
-    if (job->run_id)
-        html_add(html, "<li>Run %s</li>", job->run_id);
-    guint remarks = count_remarks(story);
-    if (remarks)
-        html_add(html, "<li><mark>%u passed on no rows or by asserting nothing</mark></li>", remarks);
-    html_add(html, "</ul></header>\n");
-}
+/* Every job stores its report, so charts are only for what starts unfolded; in a large job, only for its cards. */
+enum { UNFOLDED_CARDS = 25, CHARTED_CHECKS = 250 };
 
 /* When nothing could run, every check has the same error, and one card says it. */
 static void add_stopped_card(Html *html, const Chapter *chapter)
@@ -69,7 +26,7 @@ static void count_card(Html *html, guint *cards)
     ++*cards;
 }
 
-static void add_cards(Html *html, const Chapter *chapter, Mark mark, guint *cards)
+static void add_cards(Html *html, const Chapter *chapter, Mark mark, const json_t *recent, guint *cards)
 {
     if (chapter->error && chapter->mark == mark) {
         count_card(html, cards);
@@ -78,16 +35,16 @@ static void add_cards(Html *html, const Chapter *chapter, Mark mark, guint *card
     EACH (Outcome, outcome, chapter->outcomes)
         if (!chapter->error && outcome->mark == mark) {
             count_card(html, cards);
-            part_check_card(html, chapter, outcome);
+            part_check_card(html, chapter, outcome, *cards <= UNFOLDED_CARDS ? recent : NULL);
         }
 }
 
-static void add_attention(Html *html, const Story *story)
+static void add_attention(Html *html, const Story *story, const json_t *recent)
 {
     guint cards = 0;
     for (Mark mark = MARK_FAIL; mark < MARK_PASS; mark++)
         EACH (Chapter, chapter, story->chapters)
-            add_cards(html, chapter, mark, &cards);
+            add_cards(html, chapter, mark, recent, &cards);
     if (cards > UNFOLDED_CARDS)
         html_add(html, "</details>\n");
 }
@@ -98,10 +55,10 @@ static void add_overview(Html *html, const Story *story)
     part_tally_headings(html);
     html_add(html, "</tr>\n");
     EACH (Chapter, chapter, story->chapters) {
-        html_add(html, "<tr><td class=\"mark\">");
-        part_badge(html, chapter->mark);
-        html_add(html, "</td><td><a href=\"#v%u\">%s</a></td><td class=\"roomy\">%s</td>", chapter->number,
-                 chapter->asset, chapter->suite);
+        html_add(html, "<tr>");
+        part_mark_cell(html, chapter->mark);
+        html_add(html, "<td><a href=\"#v%u\">%s</a></td><td class=\"roomy\">%s</td>", chapter->number, chapter->asset,
+                 chapter->suite);
         part_tally_cells(html, &chapter->tally);
         html_add(html, "</tr>\n");
     }
@@ -128,12 +85,6 @@ static void add_moment(Html *html, const char *label, gint64 moment)
     part_fact(html, label, text);
 }
 
-static void add_time(Html *html, const char *label, const char *iso)
-{
-    g_autoptr(GDateTime) time = iso ? g_date_time_new_from_iso8601(iso, NULL) : NULL;
-    add_moment(html, label, time ? g_date_time_to_unix(time) * G_USEC_PER_SEC : 0);
-}
-
 static void add_chapter_facts(Html *html, const Chapter *chapter)
 {
     static const struct {
@@ -142,11 +93,13 @@ static void add_chapter_facts(Html *html, const Chapter *chapter)
         void (*add)(Html *html, const char *label, const char *text);
     } facts[] = {
         { "Suite", "expectation_suite_name", part_fact },
+        { "Owner", "owner", part_fact },
+        { "Contract version", "contract_version", part_fact },
         { "Checkpoint", "checkpoint", part_fact },
         { "Data source", "datasource", part_fact },
         { "Mode", "mode", part_fact },
         { "Samples", "samples", part_fact },
-        { "Checked at", "validation_time", add_time },
+        { "Checked at", "validation_time", part_time_fact },
     };
     html_add(html, "<details open><summary>Evidence</summary><dl class=\"pairs\">");
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
@@ -155,6 +108,7 @@ static void add_chapter_facts(Html *html, const Chapter *chapter)
     part_fact(html, "Took", took);
     html_add(html, "</dl><dl>");
     part_code_fact(html, "Suite version", doc_get_text(chapter->meta, "suite_version"));
+    part_file_facts(html, chapter);
     add_parameters(html, chapter->parameters);
     html_add(html, "</dl></details>\n");
 }
@@ -176,7 +130,7 @@ static void add_scans(Html *html, const json_t *scans)
 }
 
 /* The checks that have no card: those that passed, or all of them if none could run. */
-static void add_check_list(Html *html, const Chapter *chapter)
+static void add_check_list(Html *html, const Chapter *chapter, const json_t *recent)
 {
     guint count = chapter->error ? chapter->tally.total : chapter->tally.of[MARK_PASS];
     if (!count)
@@ -187,12 +141,12 @@ static void add_check_list(Html *html, const Chapter *chapter)
         if (chapter->error)
             html_add(html, "<li>%s</li>\n", outcome->rule);
         else if (outcome->mark == MARK_PASS)
-            part_check_line(html, outcome);
+            part_check_line(html, chapter, outcome, count <= UNFOLDED_ITEMS ? recent : NULL);
     }
     html_add(html, "</ul></details>\n");
 }
 
-static void add_chapter(Html *html, const Chapter *chapter)
+static void add_chapter(Html *html, const Chapter *chapter, const json_t *recent)
 {
     html_add(html, "<section id=\"v%u\"><h3>", chapter->number);
     part_badge(html, chapter->mark);
@@ -205,7 +159,9 @@ static void add_chapter(Html *html, const Chapter *chapter)
     json_t *caveat = NULL;
     json_array_foreach (json_object_get(chapter->meta, "caveats"), index, caveat)
         html_add(html, "<p><mark>Caveat</mark> %s</p>", doc_text(caveat));
-    add_check_list(html, chapter);
+    part_quarantine(html, chapter);
+    part_schema_changes(html, chapter);
+    add_check_list(html, chapter, recent);
     part_completeness(html, chapter);
     add_chapter_facts(html, chapter);
     add_scans(html, json_object_get(chapter->meta, "scans"));
@@ -227,6 +183,12 @@ static void add_job(Html *html, const ReportJob *job)
         part_fact(html, "Took", took);
     }
     part_fact(html, "Program", PACKAGE_STRING);
+    if (job->record)
+        html_add(
+            html,
+            "<dt>Record's hash</dt><dd><code>%s</code><br><small>The SHA-256 that seals this verdict in the "
+            "audit chain. <code>assay verify</code> proves that the record and this report are unaltered.</small></dd>",
+            job->record);
     html_add(html, "</dl></section>\n<footer>PASS means that every blocking check ran on all the rows it covers, and "
                    "held. ERROR means that one could not run. A warning never changes the verdict. A masked sample "
                    "may show a value's shape instead of the value: A or a for a letter, 9 for a digit.</footer>\n");
@@ -235,18 +197,19 @@ static void add_job(Html *html, const ReportJob *job)
 GBytes *report_render(const ReportJob *job, const json_t *results)
 {
     g_autoptr(Story) story = story_read(results);
-    g_autofree char *subject = subject_of(story);
-    g_autofree char *title = g_strdup_printf("%s: %s", mark_looks[story->mark].word, subject);
+    g_autofree char *subject = story_subject(story);
+    g_autofree char *title = g_strdup_printf("%s: %s · data quality report", mark_looks[story->mark].word, subject);
     Html *html = html_begin(title, STYLE_REPORT);
-    add_verdict(html, job, story, subject);
+    g_autofree char *finished = phrase_moment(job->finished);
+    part_verdict(html, story, finished, job->run_id);
     html_add(html, "<main>\n");
-    add_attention(html, story);
+    add_attention(html, story, job->recent);
     if (story->chapters->len)
         html_add(html, "<h2>What was checked</h2>\n");
     if (story->chapters->len > 1)
         add_overview(html, story);
     EACH (Chapter, chapter, story->chapters)
-        add_chapter(html, chapter);
+        add_chapter(html, chapter, story->tally.total <= CHARTED_CHECKS ? job->recent : NULL);
     part_tag_summary(html, story);
     add_job(html, job);
     html_add(html, "</main>");

@@ -22,7 +22,7 @@ static void add_tag(GPtrArray *tags, const char *key, const json_t *value)
 static GPtrArray *tags_of(const Outcome *outcome)
 {
     enum { MAX_TAGS = 50 };
-    static const char *const other_meanings[] = { "notes", "description", "severity", "samples", NULL };
+    static const char *const other_meanings[] = { "notes", "description", "severity", "samples", "name", NULL };
     GPtrArray *tags = g_ptr_array_new_with_free_func(g_free);
     const char *key = NULL;
     json_t *value = NULL;
@@ -54,9 +54,9 @@ static gboolean add_row(void *tag, void *value, void *html)
     Mark worst = MARK_FAIL;
     while (!tally->of[worst])
         worst++;
-    html_add(html, "<tr><td class=\"mark\">");
-    part_badge(html, worst);
-    html_add(html, "</td><td>%s</td>", (const char *) tag);
+    html_add(html, "<tr>");
+    part_mark_cell(html, worst);
+    html_add(html, "<td>%s</td>", (const char *) tag);
     part_tally_cells(html, tally);
     html_add(html, "</tr>\n");
     return FALSE;

@@ -1,0 +1,17 @@
+/* A check's runs against its bounds, as inline SVG. A pass is a dot, a failure a square, and an error an upright line.
+ */
+#pragma once
+
+#include "checks/series.h"
+#include "report/html.h"
+#include "report/outcome.h"
+
+/* Both take Points, oldest first, and the check whose bounds they stand against. */
+
+/* As high as a line or two of text. */
+void chart_add_small(Html *html, const GArray *points, const Outcome *outcome);
+/* With its scale, its dates and a caption. */
+void chart_add_large(Html *html, const GArray *points, const Outcome *outcome);
+
+/* One of the check's figures: "1,200", or "0.25%" for a share of rows. Empty for NaN. */
+char *chart_figure(double figure, const Outcome *outcome);

@@ -1,0 +1,59 @@
+#include "service/console.h"
+
+#include "base/each.h"
+#include "service/definition_types.h"
+#include "service/parts.h"
+#include "store/overview.h"
+#include "store/trends.h"
+
+enum { TREND_RUNS = 100 };
+
+json_t *service_checkpoint_states(Service *service, GError **error)
+{
+    g_autoptr(Project) project = registry_fresh_project(service->registry, error);
+    if (!project)
+        return NULL;
+    g_autoptr(GPtrArray) checkpoints = project_checkpoints(project);
+    g_autoptr(json_t) names = json_array();
+    EACH (Checkpoint, checkpoint, checkpoints)
+        json_array_append_new(names, doc_new_text(checkpoint->name));
+    return overview_checkpoints(service->store, names, error);
+}
+
+json_t *service_queue(Service *service, GError **error)
+{
+    return overview_queue(service->store, error);
+}
+
+json_t *service_trend(Service *service, const json_t *validation, const json_t *result, GError **error)
+{
+    return trends_of_check(service->store, doc_get_text(json_object_get(validation, "meta"), "series"),
+                           doc_get_text(json_object_get(result, "meta"), "id"), TREND_RUNS, error);
+}
+
+GPtrArray *service_suites(Service *service, GError **error)
+{
+    g_autoptr(Project) project = registry_fresh_project(service->registry, error);
+    if (!project)
+        return NULL;
+    GPtrArray *suites = project_suites(project);
+    g_ptr_array_set_free_func(suites, (GDestroyNotify) suite_unref);
+    EACH (Suite, suite, suites)
+        suite_ref(suite);
+    return suites;
+}
+
+Suite *service_suite(Service *service, const char *name, const char *version, GError **error)
+{
+    g_autoptr(Project) project = registry_fresh_project(service->registry, error);
+    Suite *current = project ? project_suite(project, name, version ? NULL : error) : NULL;
+    if (current && (!version || g_str_equal(current->version, version)))
+        return suite_ref(current);
+    if (!project || !version)
+        return NULL;
+    const DefinitionType *type = &definition_types[DEFINITION_SUITE];
+    Definition earlier = { .kind = type->name, .name = name, .version = version };
+    g_autofree char *document = definitions_document(service->store, &earlier, error);
+    earlier.document = document;
+    return document ? definition_read_stored(type, &earlier, error) : NULL;
+}

@@ -1,0 +1,15 @@
+/* What the console shows of the present. The cost does not grow with the number of finished jobs. */
+#pragma once
+
+#include "base/doc.h"
+#include "store/store.h"
+
+/* Each of the named checkpoints, in that order: { "name" } and, once it has run, "job", "status", "warnings" (its
+ * job's), "age_seconds", "passed_at" and "recent": [ { "job", "status", "at" } ], newest first. */
+json_t *overview_checkpoints(Store *store, const json_t *names, GError **error);
+
+/* { "running", "queued": counts,
+ *   "jobs": the first in line, [ { "id", "state", "run_id", "requested_by", "checkpoints", "lane", "attempts",
+ *                                  "age_seconds" } ],
+ *   "deliveries": the outbox, [ { "kind", "waiting", "refused", "age_seconds" } ] } */
+json_t *overview_queue(Store *store, GError **error);
