@@ -106,7 +106,7 @@ def test_names_and_notes_stay_text_in_pages_headers_logs_labels_and_keys(databas
     for job in jobs:
         daemon.wait_for_upload(job)
     for key in minio.keys(bucket):
-        assert re.fullmatch(r"reports/[0-9-]+/[0-9a-f-]+\.html|chain/[0-9a-f-]+\.json", key)
+        assert re.fullmatch(r"reports/([0-9-]+/)?(index)?[0-9a-f-]*\.html|chain/[0-9a-f-]+\.json", key)
 
 
 STATE = """SELECT pg_backend_pid(), current_user, current_setting('search_path'), current_setting('statement_timeout'),

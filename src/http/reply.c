@@ -82,6 +82,11 @@ json_t *reply_list_problems(const GPtrArray *problems, bool refusals)
     return list;
 }
 
+const char *reply_title(HttpStatus status)
+{
+    return titles[status];
+}
+
 Reply *reply_problem(HttpStatus status, const char *detail, const GPtrArray *problems)
 {
     g_autoptr(json_t) document = json_pack("{s:s, s:s, s:i, s:o}", "type", "about:blank", "title", titles[status],

@@ -44,6 +44,9 @@ typedef struct {
 Reply *reply_new(HttpStatus status, const char *type, GBytes *body);
 Reply *reply_json(HttpStatus status, const json_t *document);
 
+/* Of a refusal: "Not Found". */
+const char *reply_title(HttpStatus status);
+
 /* An RFC 9457 problem document. `problems` (may be NULL) become its "errors". */
 Reply *reply_problem(HttpStatus status, const char *detail, const GPtrArray *problems);
 

@@ -15,6 +15,8 @@ typedef struct {
     bool takes_chunks;         /* as any client of HTTP/1.1 does */
     char *subject;             /* the path's {id} or {name} */
     json_t *query;             /* an object of texts */
+    bool wants_page;           /* a browser is asking, and can be shown a refusal */
+    bool over_tls;             /* to us, or to a proxy before us */
     double wait;
     bool require_pass;
     GBytes *body;

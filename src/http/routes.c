@@ -2,6 +2,7 @@
 
 static const char *const gate_query[] = { "wait", "require", NULL };
 static const char *const rows_query[] = { "validation", "check", "format", NULL };
+static const char *const trend_query[] = { "validation", "check", NULL };
 static const char *const version_query[] = { "version", NULL };
 static const char *const history_query[] = { "state", "status", "checkpoint", "suite", "asset",  "run_id",
                                              "key",   "since",  "until",      "limit", "cursor", NULL };
@@ -42,5 +43,17 @@ const Route routes[] = {
     { "DELETE", "/v1/checkpoints/{name}", handle_definition_delete, .role = ROLE_ADMIN, .kind = DEFINITION_CHECKPOINT },
     { "GET", "/v1/checkpoints/{name}/versions", handle_definition_versions, .role = ROLE_READ,
       .kind = DEFINITION_CHECKPOINT },
+
+    { "GET", "/", handle_checkpoints_page, .role = ROLE_READ, .is_page = true },
+    { "GET", "/jobs", handle_history_page, .role = ROLE_READ, .is_page = true, .query = history_query },
+    { "GET", "/jobs/{id}", handle_job_page, .role = ROLE_READ, .is_page = true },
+    { "GET", "/jobs/{id}/trend", handle_trend_page, .role = ROLE_READ, .is_page = true, .query = trend_query },
+    { "GET", "/suites", handle_suites_page, .role = ROLE_READ, .is_page = true },
+    { "GET", "/suites/{name}", handle_contract_page, .role = ROLE_READ, .is_page = true, .query = version_query },
+    { "GET", "/queue", handle_queue_page, .role = ROLE_READ, .is_page = true },
+    { "GET", "/quarantines", handle_quarantines_page, .role = ROLE_READ, .is_page = true },
+    { "POST", "/sign-in", handle_sign_in, .is_page = true, .needs_no_token = true, .takes_body = true,
+      .needs_no_seat = true },
+    { "POST", "/sign-out", handle_sign_out, .is_page = true, .needs_no_token = true, .needs_no_seat = true },
     { 0 },
 };

@@ -13,7 +13,7 @@ typedef struct Route {
     const char *const *query; /* the parameters that it takes; ends with NULL, or is NULL */
     Role role;                /* the least that may use it */
     DefinitionKind kind;      /* for the handlers that suites and checkpoints share */
-    bool is_page;             /* of the console: no part of the API, and refused with a page */
+    bool is_page;             /* of the console: no part of the API */
     bool needs_no_token;
     bool takes_body;    /* of up to max_body bytes */
     bool needs_no_seat; /* answered however busy the daemon is */
@@ -31,6 +31,8 @@ Handler handle_job_rows, handle_quarantines;
 Handler handle_profile;
 Handler handle_definition_list, handle_definition_put, handle_definition_get, handle_definition_delete,
     handle_definition_versions;
+Handler handle_checkpoints_page, handle_history_page, handle_job_page, handle_trend_page, handle_suites_page,
+    handle_contract_page, handle_queue_page, handle_quarantines_page, handle_sign_in, handle_sign_out;
 
 /* An unknown id is 410, because Airflow's sensor would poll a 404 for a week. Any other error is left as it is. */
 Reply *refuse_if_unknown(GError **error);

@@ -150,7 +150,6 @@ static bool record(Run *run, json_t *results, const char *failure, GError **erro
     ReportJob job = describe(run);
     job.parameters = parameters;
     g_autoptr(json_t) alerts = alerts_called_for(sender_alerts(run->service->sender), run->attempt->claim, results);
-    g_autoptr(GBytes) report = report_render(&job, results);
     g_autoptr(json_t) checkpoints = judge_checkpoints(results);
     g_auto(Destination) destination = sender_destination(run->service->sender, run->job, job.finished);
     Status status = failure ? STATUS_ERROR : results_status(results);
@@ -162,13 +161,16 @@ static bool record(Run *run, json_t *results, const char *failure, GError **erro
         .results = results,
         .checkpoints = checkpoints,
         .alerts = alerts,
-        .report = report,
         .bucket = destination.bucket,
         .key = destination.key,
         .full_key = destination.full_key,
     };
+    g_auto(Seal) seal = evidence_seal(&verdict);
+    job.record = seal.digest;
+    g_autoptr(GBytes) report = report_render(&job, results);
+    verdict.report = report;
     bool recorded = false;
-    while (!evidence_add_verdict(run->service->store, &verdict, &recorded, error))
+    while (!evidence_add_verdict(run->service->store, &verdict, &seal, &recorded, error))
         if (!may_retry(run, error))
             return false;
     if (recorded)

@@ -8,11 +8,6 @@
 
 enum { NAME_MAX_BYTES = 250 };
 
-static Project *fresh_project(Service *service, GError **error)
-{
-    return registry_refresh(service->registry, error) ? registry_project(service->registry, NULL) : NULL;
-}
-
 static json_t *new_entry(const Definition *definition, const char *file)
 {
     return json_pack("{s:o, s:s, s:s, s:o}", "name", doc_new_text(definition->name), "version", definition->version,
@@ -113,7 +108,7 @@ static json_t *with_document(json_t *entry, const char *document)
 json_t *service_get(Service *service, DefinitionKind kind, const char *name, const char *version, GError **error)
 {
     const DefinitionType *type = &definition_types[kind];
-    g_autoptr(Project) project = fresh_project(service, error);
+    g_autoptr(Project) project = registry_fresh_project(service->registry, error);
     if (!project)
         return NULL;
     const void *current = type->find(project, name, version ? NULL : error);
@@ -130,7 +125,7 @@ json_t *service_get(Service *service, DefinitionKind kind, const char *name, con
 json_t *service_list(Service *service, DefinitionKind kind, GError **error)
 {
     const DefinitionType *type = &definition_types[kind];
-    g_autoptr(Project) project = fresh_project(service, error);
+    g_autoptr(Project) project = registry_fresh_project(service->registry, error);
     if (!project)
         return NULL;
     json_t *entries = json_array();
@@ -143,7 +138,7 @@ json_t *service_list(Service *service, DefinitionKind kind, GError **error)
 json_t *service_versions(Service *service, DefinitionKind kind, const char *name, GError **error)
 {
     const DefinitionType *type = &definition_types[kind];
-    g_autoptr(Project) project = fresh_project(service, error);
+    g_autoptr(Project) project = registry_fresh_project(service->registry, error);
     g_autoptr(json_t) versions = project ? definitions_versions(service->store, type->name, name, error) : NULL;
     if (!versions)
         return NULL;

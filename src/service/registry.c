@@ -194,3 +194,8 @@ GPtrArray *registry_sources(Registry *registry, const char *load)
     pthread_mutex_unlock(&registry->lock);
     return sources;
 }
+
+Project *registry_fresh_project(Registry *registry, GError **error)
+{
+    return registry_refresh(registry, error) ? registry_project(registry, NULL) : NULL;
+}

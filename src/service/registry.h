@@ -25,6 +25,8 @@ typedef struct {
 
 /* A reference to the project as it is now. `edition` may be NULL. */
 Project *registry_project(Registry *registry, Edition *edition);
+/* The same, after registry_refresh(). */
+Project *registry_fresh_project(Registry *registry, GError **error);
 
 /* A new array of the Sources of that load (may be NULL); of the latest, if it is not one of this daemon's. */
 GPtrArray *registry_sources(Registry *registry, const char *load);

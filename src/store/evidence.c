@@ -126,24 +126,39 @@ static char *seal_rows(GChecksum *digest, const json_t *rows)
     return g_string_free(g_string_append_c(array, '}'), FALSE);
 }
 
-bool evidence_add_verdict(Store *store, const Verdict *verdict, bool *recorded, GError **error)
+Seal evidence_seal(const Verdict *verdict)
 {
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
     g_autofree char *finished = moment_format(verdict->finished);
-    g_autofree char *job = seal_job(digest, verdict, finished);
-    g_autofree char *checks = seal_checks(digest, verdict, finished);
     g_auto(RunRows) history =
         run_rows_of(verdict->results, claim_text(verdict->claim, CLAIM_ID), finished, verdict->status);
-    g_autofree char *runs = seal_rows(digest, history.runs);
-    g_autofree char *baselines = seal_rows(digest, history.baselines);
+    Seal seal = { .job = seal_job(digest, verdict, finished) };
+    seal.checks = seal_checks(digest, verdict, finished);
+    seal.runs = seal_rows(digest, history.runs);
+    seal.baselines = seal_rows(digest, history.baselines);
+    seal.digest = g_strdup(g_checksum_get_string(digest));
+    return seal;
+}
+
+void seal_clear(Seal *seal)
+{
+    g_free(seal->job);
+    g_free(seal->checks);
+    g_free(seal->runs);
+    g_free(seal->baselines);
+    g_free(seal->digest);
+}
+
+bool evidence_add_verdict(Store *store, const Verdict *verdict, const Seal *seal, bool *recorded, GError **error)
+{
     g_autofree char *report_hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, verdict->report);
     g_autofree char *checkpoints = doc_dump(verdict->checkpoints, DOC_COMPACT);
     g_autofree char *alerts = verdict->alerts ? doc_dump(verdict->alerts, DOC_COMPACT) : NULL;
     g_autoptr(Rows) rows =
         STORE_WORK(store, error, "SELECT * FROM audit.assay_finish($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
-                   { .text = job }, { .text = checks }, { .text = g_checksum_get_string(digest) },
+                   { .text = seal->job }, { .text = seal->checks }, { .text = seal->digest },
                    { .bytes = verdict->report }, { .text = report_hash }, { .text = verdict->key },
-                   { .text = checkpoints }, { .text = runs }, { .text = baselines }, { .text = alerts });
+                   { .text = checkpoints }, { .text = seal->runs }, { .text = seal->baselines }, { .text = alerts });
     if (!rows)
         return false;
     *recorded = rows_flag(rows, 0, 0);

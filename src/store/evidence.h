@@ -19,8 +19,21 @@ typedef struct {
     const char *full_key;
 } Verdict;
 
+/* A verdict's rows, and the digest of their record. They do not depend on the report, so it can show the digest. */
+typedef struct {
+    char *job;
+    char *checks;
+    char *runs;
+    char *baselines;
+    char *digest;
+} Seal;
+
+Seal evidence_seal(const Verdict *verdict);
+void seal_clear(Seal *seal);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Seal, seal_clear)
+
 /* `recorded` is false if another attempt has the job now. A call that failed may be repeated. */
-bool evidence_add_verdict(Store *store, const Verdict *verdict, bool *recorded, GError **error);
+bool evidence_add_verdict(Store *store, const Verdict *verdict, const Seal *seal, bool *recorded, GError **error);
 
 typedef struct {
     const char *job;

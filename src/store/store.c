@@ -119,6 +119,13 @@ bool store_done(Rows *rows)
     return done;
 }
 
+json_t *store_document(Rows *rows, GError **error)
+{
+    json_t *document = rows ? doc_parse(rows_text(rows, 0, 0), rows_length(rows, 0, 0), DOC_JSON, NULL, error) : NULL;
+    rows_free(rows);
+    return document;
+}
+
 void store_interrupt(Store *store)
 {
     pthread_mutex_lock(&store->lock);

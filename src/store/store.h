@@ -3,6 +3,7 @@
  * Whatever goes wrong with the store is ERROR_UNAVAILABLE, but for values that it will never take: ERROR_LIMIT. */
 #pragma once
 
+#include "base/doc.h"
 #include "base/error.h"
 #include "pg/pool.h"
 
@@ -32,6 +33,9 @@ Rows *store_query(Store *store, StorePurpose purpose, const char *sql, const DbP
 
 /* Frees a query's rows, and says whether it gave any result. */
 bool store_done(Rows *rows);
+
+/* Frees a query's rows (may be NULL), and gives the JSON that is their one value. */
+json_t *store_document(Rows *rows, GError **error);
 
 /* Ends the statements that are under way. */
 void store_interrupt(Store *store);

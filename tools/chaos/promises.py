@@ -1,6 +1,7 @@
 """What must hold once the faults are over. Each function gives a line for every breach."""
 
 import hashlib
+import re
 import subprocess
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -65,7 +66,7 @@ def reports(rig: Rig, _: Told) -> Iterator[str]:
     wanted = dict(
         rig.database.sql("SELECT report_key, sha256 FROM audit.assay_jobs JOIN audit.assay_reports ON job_id = id")
     )
-    found = {key for key in rig.minio.keys(BUCKET) if key.startswith("reports/")}
+    found = {key for key in rig.minio.keys(BUCKET) if re.fullmatch(r"reports/[0-9-]+/[0-9a-f-]+\.html", key)}
     for key in found ^ wanted.keys():
         yield f"{key} is only in the {'bucket' if key in found else 'store'}"
     for key in found & wanted.keys():

@@ -67,12 +67,14 @@ SELECT status, up_to
 FROM unnest('{PASS, FAIL, ERROR}'::text[]) status,
      unnest('{0.01, 0.05, 0.25, 1, 5, 15, 60, 300, 900, 3600, NaN}'::numeric[]) up_to; -- NaN sorts last
 
+CREATE TYPE audit.assay_verdict AS (job_id uuid, finished_at timestamptz, status text);
 CREATE TABLE audit.assay_checkpoint_verdicts (
     checkpoint  text PRIMARY KEY,
     job_id      uuid NOT NULL,
     status      text NOT NULL,
     finished_at timestamptz NOT NULL,
-    passed_at   timestamptz
+    passed_at   timestamptz,
+    recent      audit.assay_verdict[] NOT NULL -- the last 20, newest first
 );
 COMMENT ON TABLE audit.assay_checkpoint_verdicts IS 'Each checkpoint''s last verdict, and when it last passed';
 
@@ -227,9 +229,10 @@ BEGIN
         PERFORM audit.assay_queue_alerts(_job.id, _alerts);
     END IF;
     INSERT INTO audit.assay_checkpoint_verdicts AS old
-    SELECT key, _job.id, value, _job.finished_at, CASE value WHEN 'PASS' THEN _job.finished_at END
+    SELECT key, _job.id, value, _job.finished_at, CASE value WHEN 'PASS' THEN _job.finished_at END,
+           ARRAY[(_job.id, _job.finished_at, value)::audit.assay_verdict]
     FROM json_each_text(_verdicts)
     ON CONFLICT (checkpoint) DO UPDATE
     SET job_id = excluded.job_id, status = excluded.status, finished_at = excluded.finished_at,
-        passed_at = coalesce(excluded.passed_at, old.passed_at);
+        passed_at = coalesce(excluded.passed_at, old.passed_at), recent = excluded.recent || old.recent[:19];
 END $$;
