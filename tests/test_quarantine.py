@@ -11,6 +11,7 @@ from gates import problem
 from harness import wait_until
 from harness.gate import check, run_checks, write_suite
 from harness.jobs import finish, metrics, submit, suite
+from tools.servers.postgres import Standby
 
 ROW_CHECKS = [
     check("*be_between", "amount", min_value=0, mostly=0.5),
@@ -375,3 +376,19 @@ def test_assay_run_quarantines_too(assay, settings, site, tmp_path):
     refused = run_checks(settings["ASSAY_DATABASE_URL"], ROW_CHECKS[:1], *targets, table=site.name("@raw"), env=kept)
     assert refused.code == 2
     assert "keep_values_on_server" in refused.validation["meta"]["quarantine"]["refusal"]
+
+
+def test_rows_may_come_from_a_standby(own_postgres):
+    database = own_postgres.create_database()
+    site = Site(database, database)
+    with Standby(own_postgres) as standby:
+
+        def publish(table):
+            targets = ["--quarantine-to", site.name("@bad"), "--publish-to", site.name("@good")]
+            writer = {"ASSAY_DATASOURCE_DEFAULT_WRITER": database.url}
+            run = run_checks(standby.copy_of(database), ROW_CHECKS, *targets, table=site.name(table), env=writer)
+            return run.validation["meta"]["quarantine"]
+
+        assert publish("@raw")["published"] == 196
+        assert "never changed" in publish("@good")["refusal"]
+    assert (site.count("@good"), site.count("@bad")) == (196, 5)

@@ -168,9 +168,11 @@ static const char *search_sql(Trial *trial, const Scope *scope, Matching matchin
 static void search_here(Trial *trial, const Scope *scope, Matching matching)
 {
     const Column *column = scope->columns->pdata[0];
-    const char *name = trial_text(trial, "search %d %d", matching.all, matching.negated);
+    GPtrArray *quoted = trial_list(trial);
     EACH (const char, pattern, matching.patterns)
-        name = trial_join(trial, name, " ", trial_keep(trial, sql_literal(pattern)));
+        g_ptr_array_add(quoted, (char *) trial_keep(trial, sql_literal(pattern)));
+    const char *name =
+        trial_text(trial, "search %d %d %s", matching.all, matching.negated, trial_join_list(trial, quoted, " "));
     Metric *bad = ask_tested(trial, scope, matched_text(trial, column), name);
     if (lacks_test(trial, bad))
         bad->test = make_search(trial, matching);

@@ -1,16 +1,29 @@
 #include "cli/run_rows.h"
 
+#include "base/each.h"
 #include "base/error.h"
 #include "base/words.h"
 #include "rows/quarantine.h"
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static bool fail_to_write(const RunRows *rows, GError **error)
 {
     return fail(error, ERROR_UNAVAILABLE, "cannot write %s: %s", rows->path, g_strerror(errno));
+}
+
+static bool is_checked_file(const char *path, const Gate *gate)
+{
+    struct stat output;
+    struct stat input;
+    EACH (const Validation, validation, gate->validations)
+        if (validation->file && stat(path, &output) == 0 && stat(validation->file->name, &input) == 0 &&
+            output.st_dev == input.st_dev && output.st_ino == input.st_ino)
+            return true;
+    return false;
 }
 
 bool run_rows_open(RunRows *rows, const Gate *gate, GError **error)
@@ -26,6 +39,8 @@ bool run_rows_open(RunRows *rows, const Gate *gate, GError **error)
     if (!export_test_choice(gate, &rows->validation, rows->check, error))
         return fail_within(error, "--rows");
 
+    if (is_checked_file(rows->path, gate))
+        return fail(error, ERROR_INPUT, "--rows would replace the file that is being checked");
     if (unlink(rows->path) != 0 && errno != ENOENT)
         return fail_to_write(rows, error);
     /* Only its owner may read it: these are raw rows. */

@@ -113,7 +113,9 @@ static bool take_row(const Sieve *sieve, G_GNUC_UNUSED bool is_bad, const char *
 static bool fail_by(const GError *cause, GError **error)
 {
     g_autofree char *message = sheet_word_error(cause, SAMPLES_MASKED);
-    return fail(error, cause->domain == ASSAY_ERROR ? (ErrorCode) cause->code : ERROR_INPUT, "%s", message);
+    bool passes = cause->domain == ASSAY_ERROR && (cause->code == ERROR_UNAVAILABLE || cause->code == ERROR_STOPPED);
+    ErrorCode code = db_error_is(cause, "55P03") ? ERROR_BUSY : ERROR_INPUT;
+    return fail(error, passes ? (ErrorCode) cause->code : code, "%s", message);
 }
 
 static bool choose_one(Sieve *sieve, const Entry *entry, GError **error)

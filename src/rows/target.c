@@ -122,26 +122,40 @@ static bool ensure_ledger(const Target *target, GError **error)
     if (oid)
         return oid > 0;
     return take_turn(target->db, "creates a ledger", error) &&
-           done(run(target, error,
-                    "CREATE TABLE IF NOT EXISTS %s (target regclass NOT NULL, role text NOT NULL, slice text NOT NULL, "
-                    "job text NOT NULL, submitted_at timestamptz NOT NULL, attempt integer NOT NULL)",
-                    target->ledger));
+           done(run(
+               target, error,
+               "CREATE TABLE IF NOT EXISTS %s (target regclass NOT NULL, name text NOT NULL, role text NOT NULL, "
+               "slice text NOT NULL, job text NOT NULL, submitted_at timestamptz NOT NULL, attempt integer NOT NULL)",
+               target->ledger));
 }
 
-/* The mark of a table that is assay's: older than any job, so that it fences none. */
+/* A line for the whole table replaces all others. */
+static bool sign_ledger(const Target *target, const char *slice, const Author *author, GError **error)
+{
+    g_autofree char *submitted = moment_format(author->submitted);
+    g_autofree char *sql =
+        g_strdup_printf("WITH earlier AS (DELETE FROM %s WHERE target = $1::regclass AND $2 IN (slice, '')) "
+                        "INSERT INTO %s VALUES ($1::regclass, $5, '%s', $2, $3, $4, %d)",
+                        target->ledger, target->ledger, role_names[target->role], author->attempt);
+    return done(DB_QUERY(target->db, error, sql, { .text = target->name }, { .text = slice }, { .text = author->id },
+                         { .text = submitted }, { .text = target->table }));
+}
+
+/* Its first line in the ledger is older than any job, so that it fences none. */
 static bool create(const Target *target, GError **error)
 {
-    g_autofree char *name = sql_literal(target->name);
     return done(run(target, error, "CREATE TABLE %s (%s)", target->name,
                     target->role == TARGET_QUARANTINE ? DEFINE_OWN_COLUMNS : "")) &&
-           done(run(target, error, "INSERT INTO %s VALUES (%s, '%s', '', '', '-infinity', 0)", target->ledger, name,
-                    role_names[target->role]));
+           sign_ledger(target, "", &(Author){ .id = "" }, error);
 }
 
+/* By its name too: after a restore, the number of a table that was dropped may be another's. */
 static bool test_is_ours(const Target *target, gint64 oid, GError **error)
 {
+    g_autofree char *name = sql_literal(target->table);
     g_autoptr(Rows) roles =
-        run(target, error, "SELECT role FROM %s WHERE target = %" G_GINT64_FORMAT "::oid LIMIT 1", target->ledger, oid);
+        run(target, error, "SELECT role FROM %s WHERE target = %" G_GINT64_FORMAT "::oid AND name = %s LIMIT 1",
+            target->ledger, oid, name);
     if (!roles)
         return false;
     if (!rows_count(roles))
@@ -237,7 +251,7 @@ static const char *where_of(Slice slice)
 gint64 target_count(const Target *target, Slice slice, GError **error)
 {
     g_autoptr(Rows) count =
-        run(target, error, "SELECT count(*) FROM %s AS %s WHERE (%s)", target->name, slice.alias, where_of(slice));
+        run(target, error, "SELECT count(*) FROM ONLY %s AS %s WHERE (%s)", target->name, slice.alias, where_of(slice));
     return count ? rows_integer(count, 0, 0) : -1;
 }
 
@@ -272,30 +286,19 @@ bool target_fence(const Target *target, Slice slice, const Author *author, GErro
     return newer != NULL;
 }
 
-/* A write of the whole table stands for all earlier ones. */
-static bool sign_ledger(const Target *target, const char *slice, const Author *author, GError **error)
-{
-    g_autofree char *submitted = moment_format(author->submitted);
-    g_autofree char *sql =
-        g_strdup_printf("WITH earlier AS (DELETE FROM %s WHERE target = $1::regclass AND $2 IN (slice, '')) "
-                        "INSERT INTO %s VALUES ($1::regclass, '%s', $2, $3, $4, %d)",
-                        target->ledger, target->ledger, role_names[target->role], author->attempt);
-    return done(DB_QUERY(target->db, error, sql, { .text = target->name }, { .text = slice }, { .text = author->id },
-                         { .text = submitted }));
-}
-
 bool target_clear(const Target *target, Slice slice, const Author *author, GError **error)
 {
     if (target->role == TARGET_PUBLISHED)
         return sign_ledger(target, slice.where ? slice.where : "", author, error) &&
-               done(run(target, error, "DELETE FROM %s AS %s WHERE (%s)", target->name, slice.alias, where_of(slice)));
+               done(run(target, error, "DELETE FROM ONLY %s AS %s WHERE (%s)", target->name, slice.alias,
+                        where_of(slice)));
     if (author->attempt == 1)
         return true;
     /* A retried job has a line of its own, which fences its earlier attempts should they still be alive. */
     g_autofree char *id = sql_literal(author->id);
     g_autofree char *own_rows = g_strconcat("assay_job = ", id, NULL);
     return sign_ledger(target, own_rows, author, error) &&
-           done(run(target, error, "DELETE FROM %s WHERE %s", target->name, own_rows));
+           done(run(target, error, "DELETE FROM ONLY %s WHERE %s", target->name, own_rows));
 }
 
 bool target_measure(const Target *target, const Author *author, QuarantineSize *size, GError **error)
