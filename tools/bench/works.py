@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from tools.bench import features, files, kinds, limits, load, tables
+from tools.bench import features, files, kinds, limits, load, rows, tables
 from tools.bench.lines import Line
 from tools.bench.race import Race
 from tools.bench.suites import CHEAP, ON_TEXT, REFERENCE, WIDE
@@ -43,6 +43,8 @@ def works(scale: float) -> dict[str, Work]:
         "all-text": Work(Race(ON_TEXT, 2, QUICK_PEERS, repeats=3), [tables.all_text(million)]),
         # Compiling 1,500 aggregates would take the server longer than running them.
         "wide": Work(Race(WIDE, 2, SODA, repeats=2, peers_use_jit=False), [tables.wide(medium)]),
+        "export": Work(rows.export, [exposures(million)]),
+        "quarantine": Work(rows.quarantine, [exposures(million)]),
         "polls": Work(load.polls, [exposures(million)]),
         "kinds": Work(kinds.every_kind, [tables.for_every_kind(small), tables.for_every_kind(million)]),
         "stock": Work(partial(limits.on_stock_settings, Race(REFERENCE, 5, QUICK_PEERS, 3)), [exposures(million)]),
