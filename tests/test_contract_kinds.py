@@ -1,5 +1,7 @@
 """References, freshness, strict schemas, and queries that must return no rows."""
 
+import json
+
 import pytest
 
 from harness.gate import check, run_checks, write_suite
@@ -49,7 +51,10 @@ def test_references_find_the_orphans_whatever_the_types(db):
         (exists("boss", "n", "t"), [9]),
         (exists("id", "id", row_condition="region = 'eu'", condition_parser="sql"), []),
         (exists(key, key), [{"id": 2, "region": "eu"}, {"id": 3, "region": "us"}, {"id": None, "region": "eu"}]),
-        (exists(key, key, ignore_row_if="any_value_is_missing"), [{"id": 2, "region": "eu"}, {"id": 3, "region": "us"}]),
+        (
+            exists(key, key, ignore_row_if="any_value_is_missing"),
+            [{"id": 2, "region": "eu"}, {"id": 3, "region": "us"}],
+        ),
     ]
     run = run_checks(db, [given for given, _ in cases])
     assert run.field("partial_unexpected_list") == [orphans for _, orphans in cases]
@@ -57,6 +62,28 @@ def test_references_find_the_orphans_whatever_the_types(db):
     assert run.statuses == ["FAIL" if orphans else "PASS" for _, orphans in cases]
     assert run.results[0]["result"]["partial_unexpected_index_list"] == [{"n": 3}]
     assert run.results[-1]["meta"]["rule"] == 'id, region must be in "Parent" as id, region'
+
+
+def test_orphans_are_exported_and_set_aside(db, tmp_path):
+    checks = [exists("raw", "id"), exists("region", "region"), exists("boss", "n", "t")]
+    run_checks(db, checks, "--rows", tmp_path / "rows.jsonl")
+    assert [json.loads(line)["n"] for line in (tmp_path / "rows.jsonl").read_text().splitlines()] == [3, 4]
+    quarantine = ("--quarantine-to", "public.bad", "--publish-to", "public.good", "--max-quarantined", "2")
+    assert run_checks(db, checks, *quarantine, env={"ASSAY_DATASOURCE_DEFAULT_WRITER": db.url}).code == 0
+    assert db.sql("SELECT n FROM good ORDER BY n") == [(1,), (2,), (5,)]
+
+
+def test_a_landing_file_is_held_to_the_same_contract(db, tmp_path):
+    (tmp_path / "in.csv").write_text("id,day\n1,2020-01-01\n7,2020-01-02\n7,2020-01-02\n")
+    checks = [
+        exists("id", "id"),
+        fresh("day", "36500 days"),
+        check("table_schema_to_match", columns={"id": "int", "day": "date"}),
+        check("query_to_return_no_rows", query="TABLE {batch} EXCEPT ALL SELECT DISTINCT * FROM {batch}"),
+    ]
+    run = run_checks(db, checks, "--file", tmp_path / "in.csv", table=None)
+    assert run.statuses == ["FAIL", "PASS", "PASS", "FAIL"], run.errors
+    assert run.results[0]["result"]["unexpected_count"] == 2
 
 
 def test_a_reference_to_what_is_not_there_is_an_error(db):
@@ -134,7 +161,9 @@ def test_a_strict_schema_names_every_difference(db):
     assert run_checks(db, [never_null], "--query", joined, table=None).statuses == ["FAIL"]
 
 
-@pytest.mark.parametrize(("samples", "rows"), [("shown", [{"mail": "eve@x"}]), ("masked", [{"mail": "aaa@a"}]), ("none", [])])
+@pytest.mark.parametrize(
+    ("samples", "rows"), [("shown", [{"mail": "eve@x"}]), ("masked", [{"mail": "aaa@a"}]), ("none", [])]
+)
 def test_a_query_needs_no_table_and_its_rows_are_samples(db, samples, rows):
     queries = ["SELECT mail FROM t WHERE n = 2;", "SELECT '{batch}' WHERE false"]
     run = run_checks(db, [check("query_to_return_no_rows", query=sql) for sql in queries], table=None, samples=samples)

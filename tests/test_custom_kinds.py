@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+import gates
 from harness.gate import check, run_checks, write_suite
 
 KINDS = {
@@ -113,6 +114,7 @@ def test_lint_names_what_is_wrong_with_a_kind_or_its_use(assay, tmp_path):
     output = assay("lint", suite).stdout
     assert "length: must be a whole number" in output
     assert 'has no argument "size"' in output
+    assert '"expect_length"' in assay("lint", write_suite(suite, check("lenght"))).stdout
     assert 'the kind "two" is broken' in assay("lint", write_suite(suite, {"type": "two"})).stdout
 
 
@@ -143,6 +145,21 @@ def test_every_suite_follows_its_kinds_file(db, start_daemon, tmp_path):
     reload_with({"arguments": {"column": "column", "length": "integer"}}, 3)
     refusal = daemon.post("/v1/jobs", {"suite": "stored"})
     assert (refusal.status, "length: is missing" in refusal.text) == (422, True)
+
+
+def test_a_queued_job_runs_the_kind_that_it_was_accepted_with(db, start_daemon, tmp_path):
+    daemon = start_daemon(db, env={**gates.create(db, define(tmp_path, KINDS)), "ASSAY_WORKERS": "1"})
+    alone = {"expectations": [check("query_to_return_no_rows", query="SELECT WHERE false")]}
+    custom = {"table": "t", "expectations": [check("length", "code")]}
+    with gates.held(db):
+        gates.start_slow_job(daemon)
+        queued = daemon.post("/v1/jobs", {"validations": [{"suite": custom}, {"suite": alone}]}).json
+        assert queued["state"] == "queued"
+        define(tmp_path, {"expect_length": KINDS["expect_length"] | {"expression": "length({column}) >= {length}"}})
+        daemon.signal(signal.SIGHUP)
+        daemon.wait_for_log("project.loaded", 2)
+    job = daemon.get(f"/v1/jobs/{queued['id']}?wait=30").json
+    assert [line["status"] for line in job["validations"]] == ["FAIL", "PASS"]
 
 
 def test_a_suites_document_runs_without_the_project(db, assay, tmp_path):

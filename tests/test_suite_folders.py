@@ -106,6 +106,22 @@ def test_a_products_folder_is_a_checkpoint(run, assay, tmp_path):
         assert owners == [(None, None), ("sales@x", "2"), (None, None), ("ops", None)]
 
 
+def test_a_suite_may_name_its_data_source(run, tmp_path):
+    write(
+        tmp_path,
+        {"own.json": {"datasource": "other", **NO_NULLS}, "free.json": {"meta": {"datasource": "x"}, **NO_NULLS}},
+    )
+    assert 'data source "other"' in run("--suite", tmp_path / "own.json", "--table", "orders")[1]
+    assert run("--suite", tmp_path / "own.json", "--table", "orders", "--datasource", "default")[0] == 0
+    assert run("--suite", tmp_path / "free.json", "--table", "orders")[0] == 0
+
+
+def test_the_terminal_names_the_file_and_the_owner(db, assay, tmp_path):
+    output = assay("run", "--project", write(tmp_path, PROJECT), "sales", env={"ASSAY_DATABASE_URL": db.url}).stdout
+    assert "totals.sql: no rows may come from" in output
+    assert "Owner: ops" in output
+
+
 def test_a_validation_overrules_its_suite_and_its_folder(run, tmp_path):
     project = ("--project", write(tmp_path, PROJECT))
     assert run(*project, "strict")[0] == 1
@@ -126,9 +142,10 @@ def test_a_validation_overrules_its_suite_and_its_folder(run, tmp_path):
         ({"suites/sales.json": NO_NULLS, "suites/sales/top.sql": CLEAN}, "also defined by"),
     ],
 )
-def test_a_product_never_runs_without_one_of_its_suites(run, tmp_path, files, words):
+def test_a_product_never_runs_without_one_of_its_suites(run, assay, tmp_path, files, words):
     code, refusal = run("--project", write(tmp_path, PROJECT | files), "sales")
     assert (code, words in refusal) == (2, True), refusal
+    assert assay("lint", tmp_path).stdout != "No problems.\n"
 
 
 def test_two_products_can_link_to_one_folder(run, tmp_path):

@@ -4,6 +4,7 @@
 #include "checks/blame.h"
 #include "checks/judges.h"
 #include "checks/kind.h"
+#include "checks/spelling.h"
 #include "checks/statistic.h"
 #include "checks/tally.h"
 #include "checks/type_names.h"
@@ -150,7 +151,7 @@ void judge_type(Trial *trial)
     for (size_t i = 0; i < json_array_size(several); i++)
         matches = matches || type_name_matches(doc_text(json_array_get(several, i)), column);
     trial_report(trial, "observed_value", doc_new_text(trial_keep(trial, type_name_observed(column))));
-    trial_decide(trial, matches, trial_text(trial, "it was %s", column->declared_type));
+    trial_decide(trial, matches, spelling_type_finding(trial, column, matches));
 }
 
 /* The user's query, with {batch} standing for the rows that the check covers. */
@@ -158,10 +159,11 @@ static const char *query_on_batch(Trial *trial, const char *query)
 {
     const Subject *subject = trial->subject;
     trial->unpredictable = true;
-    if (subject->is_table && !subject->where && !trial->condition)
+    if (subject->is_table && !subject->is_file && !subject->where && !trial->condition)
         return trial_keep(trial, sql_replace(query, "{batch}", subject->from));
-    return trial_text(trial, "WITH assay_batch AS NOT MATERIALIZED (SELECT * %s) SELECT * FROM (%s) AS assay_query",
-                      trial_from(trial, NULL), trial_keep(trial, sql_replace(query, "{batch}", "assay_batch")));
+    return trial_text(trial, "WITH assay_batch AS NOT MATERIALIZED (SELECT %s %s) SELECT * FROM (%s) AS assay_query",
+                      spelling_all_columns(trial), trial_from(trial, NULL),
+                      trial_keep(trial, sql_replace(query, "{batch}", "assay_batch")));
 }
 
 void report_unexpected_rows(Trial *trial, const char *query, gint64 rows)

@@ -21,8 +21,9 @@ static void append_value(GString *sentence, const json_t *value)
             g_string_append_printf(sentence, " and %zu more", json_array_size(value) - LISTED_MEMBERS);
         return;
     }
-    g_autofree char *text =
+    char *written =
         json_integer_value(value) > LARGEST_YEAR ? words_count(json_integer_value(value)) : doc_display(value);
+    g_autofree char *text = g_strdelimit(written, "\n", ' ');
     bool cut = g_utf8_strlen(text, -1) > SHOWN_CHARACTERS;
     g_string_append_len(sentence, text, cut ? g_utf8_offset_to_pointer(text, SHOWN_CHARACTERS) - text : -1);
     g_string_append(sentence, cut ? "…" : "");

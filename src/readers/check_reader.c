@@ -226,8 +226,11 @@ static const Kind *read_kind(const Spot *expectation, GHashTable *custom_kinds)
         kind = g_hash_table_lookup(custom_kinds, doc_text(type->value));
     else
         kind = kind_find(doc_text(type->value), &error);
-    if (!kind)
-        spot_refuse_error(type, error);
+    g_autoptr(GError) among_own = NULL;
+    if (g_error_matches(error, ASSAY_ERROR, ERROR_NOT_FOUND) && json_object_size(type->origin.kinds))
+        fail_unknown_key(&among_own, "custom kind", doc_text(type->value), (json_t *) type->origin.kinds);
+    if (error)
+        spot_refuse(type, "%s%s%s", error->message, among_own ? "; " : "", among_own ? among_own->message : "");
     return kind;
 }
 

@@ -36,11 +36,15 @@ static GList *names_in_order(GHashTable *shelf)
     return g_list_sort(g_hash_table_get_keys(shelf), (GCompareFunc) strcmp);
 }
 
+static bool lacks_rows(const Suite *suite)
+{
+    return !suite->table && !suite->query && suite_needs_table(suite);
+}
+
 /* GX users sort suites into folders too, and name the tables in checkpoints. Those folders are no products. */
 static bool marks_a_product(const Shelved *shelved)
 {
-    const Suite *suite = shelved->item;
-    return mode_of(shelved->folder) >= 0 || (suite && (suite->table || suite->query || !suite_needs_table(suite)));
+    return mode_of(shelved->folder) >= 0 || (shelved->item && !lacks_rows(shelved->item));
 }
 
 /* Each folder around the suite gains it, even if it is broken: a product must not pass without it. */
@@ -62,6 +66,8 @@ static void add_to_products(json_t *products, const char *name, const Shelved *s
                               validation_of(doc_new_text(name), shelved->item));
         if (marks_a_product(shelved))
             json_object_set_new(product, "is_marked", json_true());
+        if (shelved->item && lacks_rows(shelved->item))
+            doc_set_text(product, "without_rows", name);
     }
 }
 
@@ -81,6 +87,9 @@ void shelve_products(GHashTable *checkpoints, GHashTable *suites, GPtrArray *pro
             continue;
         g_autoptr(json_t) document = json_pack("{sO}", "validations", json_object_get(product, "validations"));
         Origin origin = { .document = document, .file = doc_get_text(product, "path") };
+        if (doc_get_text(product, "without_rows"))
+            problems_remark(problems, (Place){ .file = origin.file }, "jobs on it must give a table: %s names none",
+                            doc_get_text(product, "without_rows"));
         GPtrArray *own = problems_new();
         Shelved shelved = { .file = g_strdup(origin.file),
                             .item = checkpoint_read(origin, name, own),
