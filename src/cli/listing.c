@@ -44,6 +44,8 @@ static void write_samples(const Terminal *terminal, const SampleList *list)
 static void write_outcome(const Terminal *terminal, const Outcome *outcome)
 {
     g_autoptr(GString) sentence = g_string_new(outcome->rule);
+    if (doc_get_text(outcome->meta, "name"))
+        g_string_prepend(g_string_prepend(sentence, ": "), doc_get_text(outcome->meta, "name"));
     if (outcome->finding)
         g_string_append_printf(sentence, ": %s%s", outcome->could_not_run ? "could not run: " : "", outcome->finding);
     if (outcome->remark)
@@ -96,6 +98,10 @@ static void write_chapter(const Terminal *terminal, const Chapter *chapter, bool
         write_row(terminal, chapter->mark, text);
     } else {
         write_outcomes(terminal, chapter, lists_passes);
+    }
+    if (chapter->mark != MARK_PASS) {
+        write_aside(terminal, "Owner", doc_get_text(chapter->meta, "owner"));
+        write_aside(terminal, "Contract", doc_get_text(chapter->meta, "contract_version"));
     }
     if (json_object_get(chapter->meta, "quarantine"))
         write_quarantine(terminal, json_object_get(chapter->meta, "quarantine"));

@@ -25,7 +25,8 @@ static struct {
 
 /* FILENAME keeps an argument's bytes, whatever the locale. */
 static const GOptionEntry options[] = {
-    { "suite", 0, 0, G_OPTION_ARG_FILENAME, &wish.suite, "A suite's file, or its name in the project", "SUITE" },
+    { "suite", 0, 0, G_OPTION_ARG_FILENAME, &wish.suite, "A suite's file or folder, or its name in the project",
+      "SUITE" },
     { "select", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &wish.select, "Run these of dbt's tests; '*' for all", "SELECTOR" },
     { "exclude", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &wish.exclude, "Leave out these of dbt's tests", "SELECTOR" },
     { "table", 0, 0, G_OPTION_ARG_FILENAME, &wish.table, "The table to check, named as in SQL", "NAME" },

@@ -104,6 +104,10 @@ ARGUMENTS: dict[str, Document] = {
         "comparison_data_source_name": "default",
         "comparison_query": TOTALS,
     },
+    "expect_column_values_to_exist_in_table": {"column": "line", "other_table": "TABLE", "other_column": "line"},
+    "expect_column_to_be_fresh": {"column": "issuance_date", "max_age": "36500 days"},
+    "expect_table_schema_to_match": {"columns": {"lei": "text", "ead": "numeric"}, "exact_match": False},
+    "expect_query_to_return_no_rows": {"query": "SELECT * FROM TABLE WHERE ead < 0"},
 }
 
 
