@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/moment.h"
 #include "service/bell.h"
+#include "service/bucket_index.h"
 #include "service/witness.h"
 #include "store/history.h"
 #include "store/outbox.h"
@@ -17,7 +18,7 @@ static const double pruning_seconds = 3600;
 static const double unanswered_seconds = 10;
 static const double refused_seconds = 60;
 
-enum { CHORES = 4 };
+enum { CHORES = 5 };
 
 struct Sender {
     Store *store;
@@ -117,6 +118,16 @@ static double step_witness(Sender *sender, const Chore *chore, bool *failed)
     return pause_after(error, G_MAXINT8);
 }
 
+static double step_index(Sender *sender, const Chore *chore, bool *failed)
+{
+    g_autoptr(GError) error = NULL;
+    if (bucket_index_update(sender->bucket, sender->store, sender->stop, &error))
+        return look_seconds;
+    *failed = true;
+    log_warning(chore->failure, "error", error->message);
+    return pause_after(error, G_MAXINT8);
+}
+
 /* The head goes to the bucket first, as a cut beyond the bucket's record is taken for tampering. */
 static bool prune(Sender *sender, bool *pruned, GError **error)
 {
@@ -144,6 +155,7 @@ static const Chore chores[CHORES] = {
     { .step = step_delivery, .kind = "run_log", .deliver = log_run, .failure = "run_log.delayed" },
     { .step = step_pruning, .failure = "pruning.failed" },
     { .step = step_witness, .needs_bucket = true, .failure = "chain.head_not_sent" },
+    { .step = step_index, .needs_bucket = true, .failure = "index.failed" },
 };
 
 /* Does one step of each chore that is due, and gives the time at which the next is. */

@@ -1,5 +1,5 @@
 /* The thread that does what can wait until after a verdict: it empties the outbox, takes the chain's head to the
- * bucket, and prunes. Alerts have threads of their own, which start and stop with it. */
+ * bucket, keeps the bucket's index, and prunes. Alerts have threads of their own, which start and stop with it. */
 #pragma once
 
 #include "base/settings.h"
