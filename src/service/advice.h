@@ -7,3 +7,8 @@
 /* The document of advice/profile.h. */
 json_t *service_profile(Service *service, const char *datasource, const char *table, const char *caller,
                         GError **error);
+
+/* Gives each of the first `count` entries of service_versions() a "change": what changes_sum_up() of advice/diff.h says
+ * of it against the version in force before it, which is named in "from"; null if there was none. */
+bool service_compare_versions(Service *service, DefinitionKind kind, const char *name, json_t *versions, size_t count,
+                              GError **error);

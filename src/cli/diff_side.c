@@ -1,0 +1,184 @@
+#include "cli/diff_side.h"
+
+#include "base/each.h"
+#include "base/error.h"
+#include "cli/listing.h"
+#include "readers/assertions.h"
+#include "readers/checkpoint.h"
+#include "readers/dbt.h"
+#include "readers/document_file.h"
+#include "readers/suite_folders.h"
+
+#include <glib/gstdio.h>
+#include <string.h>
+
+void side_clear(Side *side)
+{
+    g_clear_pointer(&side->project, project_unref);
+    g_clear_pointer(&side->suites, g_ptr_array_unref);
+    g_clear_pointer(&side->checkpoint, checkpoint_unref);
+    if (!side->copy)
+        return;
+    g_autofree char *folder = g_path_get_dirname(side->copy);
+    g_remove(side->copy);
+    g_rmdir(folder);
+    g_free(side->copy);
+}
+
+const char *side_name_of(const Side *side, const char *file)
+{
+    return file && g_strcmp0(file, side->copy) == 0 ? side->path : file;
+}
+
+static const char *path_to_read(const Side *side)
+{
+    return side->copy ? side->copy : side->path;
+}
+
+static bool make_copy(Side *side, const Side *other, GError **error)
+{
+    g_autofree char *text = NULL;
+    gsize length = 0;
+    g_autofree char *folder =
+        g_file_get_contents(side->path, &text, &length, error) ? g_dir_make_tmp("assay-XXXXXX", error) : NULL;
+    if (!folder)
+        return false;
+    const char *name = text[strspn(text, " \t\r\n")] == '{' ? "copy.json" : "copy.yml";
+    g_autofree char *assertion = assertion_is_at(other->path) ? g_path_get_basename(other->path) : NULL;
+    side->copy = g_build_filename(folder, assertion ? assertion : name, NULL);
+    return g_file_set_contents_full(side->copy, text, (gssize) length, G_FILE_SET_CONTENTS_NONE, 0600, error);
+}
+
+static bool lies_in_dbt_project(const char *path)
+{
+    g_autofree char *folder = g_canonicalize_filename(path, NULL);
+    for (char *slash; (slash = strrchr(folder, '/')) && slash > folder;) {
+        *slash = '\0';
+        if (dbt_recognizes(folder))
+            return true;
+    }
+    return false;
+}
+
+static bool find_sort(Side *side, const Side *other, GError **error)
+{
+    if (g_file_test(side->path, G_FILE_TEST_IS_DIR)) {
+        g_autofree char *root = shelves_find_root(side->path);
+        side->sort = shelves_are_in(root) || dbt_is_in(side->path) ? SORT_PROJECT : SORT_FOLDER;
+        return true;
+    }
+    /* A pipe can be read only once. */
+    bool is_pipe = g_file_test(side->path, G_FILE_TEST_EXISTS) && !g_file_test(side->path, G_FILE_TEST_IS_REGULAR);
+    if (is_pipe && !make_copy(side, other, error))
+        return false;
+    side->sort = dbt_recognizes(path_to_read(side)) ? SORT_DBT_FILE : SORT_SUITE;
+    return true;
+}
+
+static void read_file(Side *side, const Side *other, const json_t *kinds, GPtrArray *problems)
+{
+    const char *path = path_to_read(side);
+    g_autoptr(DocumentFile) file = assertion_is_at(path) ? NULL : document_file_read(path, problems);
+    Suite *suite = NULL;
+    if (file && !json_object_get(file->document, "expectations") && checkpoint_recognizes(file->document)) {
+        side->sort = SORT_CHECKPOINT;
+        side->checkpoint = checkpoint_read(document_file_origin_with(file, kinds), NULL, problems);
+    } else if (file) {
+        suite = suite_read(document_file_origin_with(file, kinds), NULL, problems);
+    } else if (assertion_is_at(path)) {
+        g_autoptr(GPtrArray) paths = g_ptr_array_new();
+        g_ptr_array_add(paths, (char *) path);
+        suite = assertions_read(paths, (Origin){ .file = path }, NULL, problems);
+    }
+    if (!suite)
+        return;
+    /* A pipe lies in no folder, and so is taken to lie where the other file does. */
+    g_autofree char *folder = g_path_get_dirname(side->copy ? other->path : path);
+    g_autofree char *name = folder_name(folder);
+    suite->only_warns = folder_only_warns(name);
+    g_ptr_array_add(side->suites, suite);
+}
+
+static int compare_suites(const void *a, const void *b)
+{
+    return strcmp((*(Suite *const *) a)->name, (*(Suite *const *) b)->name);
+}
+
+static void read_folder(Side *side, const json_t *kinds, GPtrArray *problems)
+{
+    g_autoptr(GHashTable) shelf = shelf_read_folder(&shelf_sorts[SHELF_SUITES], side->path, kinds, problems);
+    g_autofree char *own = folder_name(side->path);
+    g_autoptr(GList) all = g_hash_table_get_values(shelf);
+    for (const GList *link = all; link; link = link->next) {
+        Suite *suite = ((Shelved *) link->data)->item;
+        if (!suite)
+            continue;
+        g_autofree char *name = suite->name;
+        const char *rest = name + MIN(strlen(own), strlen(name));
+        suite->name = g_strdup(*rest ? rest + 1 : "*.sql");
+        g_ptr_array_add(side->suites, suite_ref(suite));
+    }
+    g_ptr_array_sort(side->suites, compare_suites);
+    if (!all && !problems->len)
+        problems_refuse(problems, (Place){ .file = side->path }, "has no SQL, JSON or YAML files");
+}
+
+/* A copy that lies in no project has the other's custom kinds. */
+static void read_loose(Side *side, const Side *other, GPtrArray *problems)
+{
+    g_autoptr(json_t) kinds = shelves_kinds_around(side->path);
+    g_autoptr(json_t) others = json_object_size(kinds) ? NULL : shelves_kinds_around(other->path);
+    side->suites = g_ptr_array_new_with_free_func((GDestroyNotify) suite_unref);
+    if (side->sort == SORT_FOLDER)
+        read_folder(side, others ? others : kinds, problems);
+    else
+        read_file(side, other, others ? others : kinds, problems);
+}
+
+static bool read_side(Side *side, const Side *other, const Settings *settings, GError **error)
+{
+    ProjectOptions options = project_options(settings);
+    options.folder = side->sort == SORT_PROJECT ? side->path : NULL;
+    options.dbt_file = side->sort == SORT_DBT_FILE ? path_to_read(side) : NULL;
+    options.dbt.dir = NULL;
+    options.only_to_lint = true;
+    side->project = project_load(&options, error);
+    if (!side->project)
+        return false;
+    g_autoptr(GPtrArray) own = problems_new();
+    bool is_loose = !options.folder && !options.dbt_file;
+    if (is_loose)
+        read_loose(side, other, own);
+    const GPtrArray *problems = is_loose ? own : project_problems(side->project);
+    if (!problems_count_refusals(problems))
+        return true;
+
+    g_autoptr(GPtrArray) refusals = problems_new();
+    EACH (const Problem, problem, problems)
+        if (problem->refuses)
+            problems_refuse(refusals, (Place){ side_name_of(side, problem->file), problem->line, problem->path }, "%s",
+                            problem->message);
+    Terminal terminal = terminal_of(stderr);
+    listing_problems(&terminal, refusals);
+    return false;
+}
+
+bool sides_read(Side *old, Side *new, char *const *paths, const char *config, GError **error)
+{
+    old->path = paths[0];
+    new->path = paths[1];
+    g_auto(GStrv) environment = g_get_environ();
+    g_autoptr(Settings) settings =
+        settings_read((SettingsOrigin){ .file = config, .environment = environment, .without_daemon = true }, error);
+    if (!settings || !find_sort(old, new, error) || !find_sort(new, old, error))
+        return false;
+    /* A project gives a file its schemas and defaults. If only one of the two has that, both are read without. */
+    bool old_is_inside = lies_in_dbt_project(path_to_read(old));
+    if (old->sort == SORT_DBT_FILE && new->sort == SORT_DBT_FILE &&
+        old_is_inside != lies_in_dbt_project(path_to_read(new))) {
+        Side *inside = old_is_inside ? old : new;
+        if (!inside->copy && !make_copy(inside, inside, error))
+            return false;
+    }
+    return read_side(old, new, settings, error) && read_side(new, old, settings, error);
+}

@@ -1,0 +1,23 @@
+/* The two things that `assay diff` compares, read from files or folders. */
+#pragma once
+
+#include "readers/project.h"
+
+typedef enum { SORT_SUITE, SORT_FOLDER, SORT_CHECKPOINT, SORT_DBT_FILE, SORT_PROJECT } Sort;
+
+typedef struct {
+    const char *path;
+    char *copy; /* what was read in the path's place; may be NULL */
+    Sort sort;
+    Project *project;  /* empty for a lone suite or checkpoint */
+    GPtrArray *suites; /* a file's one, or a folder's, named from within it */
+    Checkpoint *checkpoint;
+} Side;
+
+/* False with an error, or after printing the files' problems. */
+bool sides_read(Side *old, Side *new, char *const *paths, const char *config, GError **error);
+void side_clear(Side *side);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
+
+/* The name by which the user knows the file, which may be NULL. */
+const char *side_name_of(const Side *side, const char *file);
