@@ -340,9 +340,10 @@ paths:
       operationId: listSuiteVersions
       summary: List a suite's versions
       x-role: read
+      parameters: [$ref: "#/components/parameters/compare"]
       responses: &versions_responses
         "200":
-          description: Each version that was stored or has run, newest first.
+          description: Each time that a version came into force, and each version that came inside a job, newest first.
           content:
             application/json:
               schema:
@@ -401,6 +402,7 @@ paths:
       operationId: listCheckpointVersions
       summary: List a checkpoint's versions
       x-role: read
+      parameters: [$ref: "#/components/parameters/compare"]
       responses: *versions_responses
 
 components:
@@ -412,6 +414,11 @@ components:
     id: { name: id, in: path, required: true, schema: { type: string } }
     name: { name: name, in: path, required: true, schema: { type: string, minLength: 1 } }
     version: { name: version, in: query, description: An earlier version., schema: { type: string } }
+    compare:
+      name: compare
+      in: query
+      description: How many of the newest entries get a `change`.
+      schema: { type: integer, minimum: 0, maximum: 10000, default: 100 }
     wait:
       name: wait
       in: query
@@ -562,8 +569,24 @@ components:
       properties:
         version: { type: string }
         created_at: { $ref: "#/components/schemas/Moment" }
-        created_by: { type: [string, "null"] }
+        created_by: { type: [string, "null"], description: The token's name; null for a file. }
         current: { type: boolean }
+        in_force: { type: boolean, description: False for one that only came inside a job. }
+        change:
+          description: Against the version in force before it; null if there was none.
+          type: [object, "null"]
+          required: [from, effect, changes]
+          properties:
+            from: { type: string }
+            effect: { enum: [loosens, tightens, same] }
+            changes:
+              type: array
+              items:
+                type: object
+                required: [effect, text]
+                properties:
+                  effect: { enum: [loosens, unclear, tightens, neutral] }
+                  text: { type: string }
 
     Moment: { type: [string, "null"], format: date-time }
     Job:

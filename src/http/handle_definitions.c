@@ -1,5 +1,6 @@
 /* The routes under /v1/suites and /v1/checkpoints. */
 #include "http/routes.h"
+#include "service/advice.h"
 
 static const char *const list_keys[] = { [DEFINITION_SUITE] = "suites", [DEFINITION_CHECKPOINT] = "checkpoints" };
 
@@ -23,7 +24,16 @@ Reply *handle_definition_list(Request *request, GError **error)
 
 Reply *handle_definition_versions(Request *request, GError **error)
 {
-    return reply_list("versions", service_versions(request->service, request->route->kind, request->subject, error));
+    enum { USUALLY_COMPARED = 100, MOST_COMPARED = 10000 };
+    DefinitionKind kind = request->route->kind;
+    const char *wanted = doc_get_text(request->query, "compare");
+    guint64 count = USUALLY_COMPARED;
+    if (wanted && !g_ascii_string_to_unsigned(wanted, 10, 0, MOST_COMPARED, &count, NULL))
+        return reply_problem(HTTP_BAD_REQUEST, "compare: must be a whole number from 0 to 10000", NULL);
+    g_autoptr(json_t) versions = service_versions(request->service, kind, request->subject, error);
+    if (!versions || !service_compare_versions(request->service, kind, request->subject, versions, count, error))
+        return NULL;
+    return reply_list("versions", g_steal_pointer(&versions));
 }
 
 Reply *handle_definition_get(Request *request, GError **error)

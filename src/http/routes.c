@@ -3,6 +3,7 @@
 static const char *const gate_query[] = { "wait", "require", NULL };
 static const char *const rows_query[] = { "validation", "check", "format", NULL };
 static const char *const trend_query[] = { "validation", "check", NULL };
+static const char *const compare_query[] = { "compare", NULL };
 static const char *const version_query[] = { "version", NULL };
 static const char *const history_query[] = { "state", "status", "checkpoint", "suite", "asset",  "run_id",
                                              "key",   "since",  "until",      "limit", "cursor", NULL };
@@ -33,7 +34,8 @@ const Route routes[] = {
     { "PUT", "/v1/suites/{name}", handle_definition_put, .role = ROLE_ADMIN, .kind = DEFINITION_SUITE,
       .takes_body = true },
     { "DELETE", "/v1/suites/{name}", handle_definition_delete, .role = ROLE_ADMIN, .kind = DEFINITION_SUITE },
-    { "GET", "/v1/suites/{name}/versions", handle_definition_versions, .role = ROLE_READ, .kind = DEFINITION_SUITE },
+    { "GET", "/v1/suites/{name}/versions", handle_definition_versions, .role = ROLE_READ, .kind = DEFINITION_SUITE,
+      .query = compare_query },
 
     { "GET", "/v1/checkpoints", handle_definition_list, .role = ROLE_READ, .kind = DEFINITION_CHECKPOINT },
     { "GET", "/v1/checkpoints/{name}", handle_definition_get, .role = ROLE_READ, .kind = DEFINITION_CHECKPOINT,
@@ -42,7 +44,7 @@ const Route routes[] = {
       .takes_body = true },
     { "DELETE", "/v1/checkpoints/{name}", handle_definition_delete, .role = ROLE_ADMIN, .kind = DEFINITION_CHECKPOINT },
     { "GET", "/v1/checkpoints/{name}/versions", handle_definition_versions, .role = ROLE_READ,
-      .kind = DEFINITION_CHECKPOINT },
+      .kind = DEFINITION_CHECKPOINT, .query = compare_query },
 
     { "GET", "/", handle_checkpoints_page, .role = ROLE_READ, .is_page = true },
     { "GET", "/jobs", handle_history_page, .role = ROLE_READ, .is_page = true, .query = history_query },

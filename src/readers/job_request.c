@@ -56,7 +56,7 @@ typedef struct {
 
 static bool gives_up(const Reading *reading, const Spot *spot)
 {
-    return spot->problems->len - reading->earlier_problems >= MAX_PROBLEMS;
+    return problems_count_refusals(spot->problems) - reading->earlier_problems >= MAX_PROBLEMS;
 }
 
 static bool bind(Reading *reading, const Step *step, const Binding *binding, GError **error)
@@ -233,7 +233,7 @@ JobRequest *job_request_read(const json_t *document, const Project *project, GPt
     json_object_update(request->parameters, parameters.value);
     EACH (Source, source, project_sources(project))
         g_ptr_array_add(request->gate->sources, source_ref(source));
-    Reading reading = { .request = request, .project = project, .earlier_problems = problems->len };
+    Reading reading = { .request = request, .project = project, .earlier_problems = problems_count_refusals(problems) };
     return read_selection(&reading, &root) && acceptance_read(&root, request->gate) ? g_steal_pointer(&request) : NULL;
 }
 

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "service/definition_types.h"
 #include "service/parts.h"
+#include "store/succession.h"
 
 #include <string.h>
 
@@ -139,23 +140,25 @@ json_t *service_versions(Service *service, DefinitionKind kind, const char *name
 {
     const DefinitionType *type = &definition_types[kind];
     g_autoptr(Project) project = registry_fresh_project(service->registry, error);
-    g_autoptr(json_t) versions = project ? definitions_versions(service->store, type->name, name, error) : NULL;
+    const void *item = project ? type->find(project, name, NULL) : NULL;
+    const char *current = item ? type->describe(item).version : NULL;
+    g_autoptr(json_t) versions = project ? succession_list(service->store, type->name, name, current, error) : NULL;
     if (!versions)
         return NULL;
-    const void *item = type->find(project, name, NULL);
-    const char *current = item ? type->describe(item).version : NULL;
 
     bool listed = false;
     size_t index = 0;
     json_t *version = NULL;
     json_array_foreach (versions, index, version) {
-        bool is_current = g_strcmp0(doc_get_text(version, "version"), current) == 0;
+        bool is_current = !listed && g_strcmp0(doc_get_text(version, "version"), current) == 0;
         json_object_set_new(version, "current", json_boolean(is_current));
         listed |= is_current;
+        if (is_current)
+            json_object_set_new(version, "in_force", json_true());
     }
-    if (current && !listed) /* a file's, which has not run yet */
-        json_array_insert_new(
-            versions, 0,
-            json_pack("{s:s, s:n, s:n, s:b}", "version", current, "created_at", "created_by", "current", 1));
+    if (current && !listed) /* a custom kind's file has changed it, and it has not run since */
+        json_array_insert_new(versions, 0,
+                              json_pack("{s:s, s:n, s:n, s:b, s:b}", "version", current, "created_at", "created_by",
+                                        "in_force", 1, "current", 1));
     return json_array_size(versions) || fail_unknown(type, name, error) ? g_steal_pointer(&versions) : NULL;
 }

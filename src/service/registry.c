@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "service/definition_types.h"
 #include "store/definitions.h"
+#include "store/succession.h"
 
 #include <pthread.h>
 
@@ -17,8 +18,9 @@ typedef struct {
 
 struct Registry {
     Store *store;
-    pthread_mutex_t changing; /* held through a whole load or refresh; guards the next three */
+    pthread_mutex_t changing; /* held through a whole load or refresh; guards the next four */
     Project *files;
+    bool files_are_noted;
     GHashTable *stored[DEFINITION_KINDS]; /* by name */
     gint64 stored_revision;
     pthread_mutex_t lock; /* held only to read or swap what follows */
@@ -115,6 +117,23 @@ static void log_project(const Project *project, const char *folder)
              store_number(checkpoints->len).text);
 }
 
+/* While the store is down this waits for a later refresh. */
+static void note_files(Registry *registry)
+{
+    if (registry->files_are_noted || !store_is_up(registry->store, NULL))
+        return;
+    g_autoptr(json_t) files = json_array();
+    for (const DefinitionType *type = definition_types; type < definition_types + DEFINITION_KINDS; type++) {
+        g_autoptr(GPtrArray) items = type->list(registry->files);
+        EACH (const void, item, items) {
+            Definition file = type->describe(item);
+            json_array_append_new(files, json_pack("{sssoss}", "kind", file.kind, "name", doc_new_text(file.name),
+                                                   "version", file.version));
+        }
+    }
+    registry->files_are_noted = !json_array_size(files) || succession_note_files(registry->store, files, NULL);
+}
+
 bool registry_load(Registry *registry, const Settings *settings, GError **error)
 {
     ProjectOptions options = project_options(settings);
@@ -125,6 +144,8 @@ bool registry_load(Registry *registry, const Settings *settings, GError **error)
     g_clear_pointer(&registry->files, project_unref);
     registry->files = project_ref(files);
     publish(registry, load_new(files));
+    registry->files_are_noted = false;
+    note_files(registry);
     pthread_mutex_unlock(&registry->changing);
     log_project(files, settings->project_dir);
     return true;
@@ -159,8 +180,10 @@ bool registry_refresh(Registry *registry, GError **error)
         registry->stored_revision = 0;
         revision = definitions_changes(registry->store, 0, take_change, registry, error);
     }
-    if (revision >= 0)
+    if (revision >= 0) {
         registry->stored_revision = revision;
+        note_files(registry);
+    }
     if (registry->stored_revision != known)
         publish(registry, NULL);
     pthread_mutex_unlock(&registry->changing);

@@ -92,6 +92,5 @@ json_t *service_get(Service *service, DefinitionKind kind, const char *name, con
 /* A list of entries, by name. */
 json_t *service_list(Service *service, DefinitionKind kind, GError **error);
 
-/* A list of { "version", "created_at", "created_by", "current": bool }, newest first: each version that was put or has
- * run. ERROR_NOT_FOUND if the name was never known. */
+/* The list of store/succession.h, each entry with "current": bool. ERROR_NOT_FOUND if the name was never known. */
 json_t *service_versions(Service *service, DefinitionKind kind, const char *name, GError **error);

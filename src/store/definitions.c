@@ -37,25 +37,6 @@ char *definitions_document(Store *store, const Definition *definition, GError **
     return g_strdup(rows_text(rows, 0, 0));
 }
 
-json_t *definitions_versions(Store *store, const char *kind, const char *name, GError **error)
-{
-    // clang-format off
-    static const char sql[] = "SELECT version, " STORE_MOMENT("v.created_at") " AS created_at, created_by "
-                              "FROM audit.assay_versions v WHERE (kind, name) = ($1, $2) ORDER BY v.created_at DESC";
-    // clang-format on
-    g_autoptr(Rows) rows = STORE_REQUEST(store, error, sql, { .text = kind }, { .text = name });
-    if (!rows)
-        return NULL;
-    json_t *versions = json_array();
-    for (int row = 0; row < rows_count(rows); row++) {
-        json_t *version = json_object();
-        for (int column = 0; column < rows_width(rows); column++)
-            json_object_set_new(version, rows_column_name(rows, column), doc_new_text(rows_text(rows, row, column)));
-        json_array_append_new(versions, version);
-    }
-    return versions;
-}
-
 gint64 definitions_changes(Store *store, gint64 revision, ChangeReceiver *receive, void *context, GError **error)
 {
     g_autoptr(Rows) rows =

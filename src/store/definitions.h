@@ -20,9 +20,6 @@ bool definitions_keep(Store *store, const Definition *definition, const char *ca
 /* The document of that kind, name and version. ERROR_NOT_FOUND. */
 char *definitions_document(Store *store, const Definition *definition, GError **error);
 
-/* A list of { "version", "created_at", "created_by" }, newest first. */
-json_t *definitions_versions(Store *store, const char *kind, const char *name, GError **error);
-
 /* Hands over each name that has changed since the revision, and gives the store's revision, or -1. */
 typedef void ChangeReceiver(const Definition *definition, void *context);
 gint64 definitions_changes(Store *store, gint64 revision, ChangeReceiver *receive, void *context, GError **error);
