@@ -19,6 +19,21 @@
     "{group_by_columns? GROUP BY {group_by_columns*, |group_{#}}|}) AS counts) AS compared WHERE excess > 0"
 // clang-format on
 
+static const char *choose_expression_rule(const json_t *arguments)
+{
+    return doc_get_text(arguments, "column_name") ? "each row must satisfy {column_name} {expression}"
+                                                  : "each row must satisfy {expression}";
+}
+
+static const char *choose_freshness_rule(const json_t *arguments)
+{
+    if (!doc_get_text(arguments, "error_after"))
+        return "the latest load should be at most {warn_after} old";
+    return doc_get_text(arguments, "warn_after")
+               ? "the latest load must be at most {error_after} old; it warns after {warn_after}"
+               : "the latest load must be at most {error_after} old";
+}
+
 static const Kind kinds[] = {
     { .name = "dbt.unique",
       ON_TABLE(COLUMN_NAME, FAIL_CALC),
@@ -40,7 +55,7 @@ static const Kind kinds[] = {
       ON_TABLE(COLUMN_NAME, OTHER_COLUMN),
       .judge = judge_dbt_relationship,
       .sql = ORPHANS,
-      .rule = "{column_name} must be a {field} of {to}" },
+      .rule = "{column_name} must be found in {field} of {to}" },
     { .name = "dbt.singular",
       ON_TABLE(NEEDS("query", as_query), FAIL_CALC),
       .judge = judge_dbt_singular,
@@ -55,6 +70,7 @@ static const Kind kinds[] = {
       .judge = judge_dbt_freshness,
       .test = dbt_test_freshness,
       .rule = "the latest load must be at most {warn_after/error_after} old",
+      .choose_rule = choose_freshness_rule,
       .remark = "A time with no zone is in UTC, and an empty table is stale." },
 
     { .name = "dbt_utils.accepted_range",
@@ -91,10 +107,10 @@ static const Kind kinds[] = {
       .remark = "The failures are twice the unmatched rows of the side that has more of them." },
     { .name = "dbt_utils.expression_is_true",
       ON_ROWS(NEEDS("expression", as_expression), MAY_HAVE("column_name", as_dbt_column)),
-      .judge = judge_dbt_rows,
-      .variant = DBT_SEES_NULL,
+      .judge = judge_dbt_expression,
       .sql = "{column_name?{column_name!} |}{expression!}",
       .rule = "each row must satisfy {expression}",
+      .choose_rule = choose_expression_rule,
       .remark = "`column_name`, if given, goes before the expression." },
     { .name = "dbt_utils.fewer_rows_than",
       ON_TABLE(NEEDS("compare_model", as_table), GROUPS),
@@ -133,7 +149,7 @@ static const Kind kinds[] = {
     { .name = "dbt_utils.not_null_proportion",
       ON_TABLE(COLUMN_NAME, NEEDS("at_least", as_dbt_sql), PRESET("at_most", as_dbt_sql, "1"), GROUPS),
       .judge = judge_dbt_aggregate,
-      .measure = "(count({column_name})::numeric / nullif(count(*), 0))",
+      .measure = "trim_scale(count({column_name})::numeric / nullif(count(*), 0))",
       .sql = "{_} BETWEEN {at_least} AND {at_most}",
       .rule = "the share of rows that have {column_name} must be {at_least} to {at_most}" IN_GROUPS },
     { .name = "dbt_utils.recency",
@@ -147,7 +163,8 @@ static const Kind kinds[] = {
       ON_TABLE(COLUMN_NAME, OTHER_COLUMN, MAY_HAVE("from_condition", as_dbt_sql), MAY_HAVE("to_condition", as_dbt_sql)),
       .judge = judge_dbt_relationship,
       .sql = ORPHANS,
-      .rule = "{column_name}{from_condition?, in the chosen rows,|} must be a {field} of {to_condition?the chosen rows "
+      .rule = "{column_name}{from_condition?, in the chosen rows,|} must be found in {field} of {to_condition?the "
+              "chosen rows "
               "of |}{to}" },
     { .name = "dbt_utils.sequential_values",
       ON_TABLE(COLUMN_NAME, PRESET("interval", as_dbt_sql, "1"), MAY_HAVE("datepart", as_text), GROUPS),

@@ -61,7 +61,7 @@
     .judge = judge_dbt_query, \
     .sql = "SELECT * FROM (SELECT " NAMED_GROUPS("group_by") own " AS own {from}" GROUP_BY("group_by") ") AS own " \
            "{group_by?FULL|CROSS} JOIN (SELECT " NAMED_GROUPS("compare_group_by/group_by") other " AS other FROM " \
-           "{compare_model?{compare_model!}|(SELECT * {table}) AS assay_rows}" \
+           "{compare_model?{compare_model!}|(SELECT * {compare_row_condition?{table}|{from}}) AS assay_rows}" \
            "{compare_row_condition? WHERE {compare_row_condition}|}" GROUP_BY("compare_group_by/group_by") ") AS other" \
            "{group_by? USING ({group_by*, |group_{#}})|} WHERE abs(coalesce(own, 0) - coalesce(other, 0)) > " \
            "{tolerance_percent?{tolerance_percent} * abs(coalesce(own, 0))|{tolerance?{tolerance}|0}}"
@@ -313,7 +313,7 @@ static const Kind kinds[] = {
       .judge = judge_dbt_type, .rule = "{column_name} must be of type {column_type}",
       .remark = "Types are named as in `information_schema`: `character varying`, not `varchar`." },
     { NAMED("expect_column_values_to_be_in_type_list"),
-      ON_TABLE(NEEDS("column_name", as_name), NEEDS("column_type_list", as_texts)),
+      ON_TABLE(NEEDS("column_name", as_name), NEEDS("column_type_list", as_list)),
       .judge = judge_dbt_type, .rule = "{column_name} must be of one of the types {column_type_list}" },
     { NAMED("expect_table_column_count_to_be_between"),
       ON_TABLE({ "min_value", &as_number, BOUND, NULL }, { "max_value", &as_number, BOUND, NULL }),

@@ -13,9 +13,6 @@ static json_t *read_value(json_t *value, GError **error)
 
 static json_t *read_sql(json_t *value, GError **error)
 {
-    /* Pasted bare, 2027-01-31 is a subtraction. */
-    if (doc_moment(value))
-        return fail_null(error, ERROR_INPUT, "is SQL, so a date needs quotes of its own: \"'%s'\"", doc_moment(value));
     return doc_text(value) ? as_expression.read(value, error) : read_value(value, error);
 }
 

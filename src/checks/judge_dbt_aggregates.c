@@ -90,5 +90,7 @@ void judge_dbt_aggregate(Trial *trial)
     if (!trial_ready(trial))
         return;
     decide(trial, rows_flag(answer, 0, 1), observed_figure(trial, answer));
+    if (rows_text(answer, 0, 0) && json_is_null(json_object_get(trial->verdict.result, "observed_value")))
+        trial_decide(trial, trial->verdict.success, trial->verdict.success ? "it was" : "it was not");
     trial->verdict.no_rows = rows_flag(answer, 0, 2) || (rows == 0 && trial->verdict.success);
 }

@@ -3,10 +3,8 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/words.h"
-#include "checks/blame.h"
 #include "checks/judges_contract.h"
 #include "checks/judges_dbt.h"
-#include "pg/sql.h"
 
 #include <math.h>
 
@@ -44,29 +42,12 @@ gint64 dbt_count_failures(Trial *trial, const char *query)
     return counts_of(trial, query).failures;
 }
 
-static void report_rows(Trial *trial, const char *query, gint64 rows)
-{
-    enum { LONGEST_ROW = 100 * SAMPLE_CHARACTERS };
-    const Rows *first =
-        rows && trial->samples != SAMPLES_NONE
-            ? trial_query(trial, "SELECT left(to_json(assay_row.*)::text, %d) FROM (%s) AS assay_row LIMIT %d",
-                          LONGEST_ROW, query, SAMPLE_COUNT)
-            : NULL;
-    if (!trial_ready(trial))
-        return;
-    json_t *samples = json_array();
-    for (int row = 0; first && row < rows_count(first); row++)
-        json_array_append_new(samples, row_under_policy(trial, rows_text(first, row, 0)));
-    trial_report(trial, "details", json_pack("{so}", "unexpected_rows", samples));
-    blame_rows(trial, (Culprits){ .query = query, .count = rows });
-}
-
 void dbt_decide_by_query(Trial *trial, const char *query)
 {
     Counts counts = counts_of(trial, query);
     if (!trial_ready(trial))
         return;
-    report_rows(trial, query, counts.rows);
+    report_unexpected_rows(trial, query, counts.rows);
     trial_report(trial, "observed_value", json_integer(counts.failures));
     const char *count = counts.failures ? trial_keep(trial, words_count(counts.failures)) : "no";
     dbt_decide(trial, counts.failures, 0,
@@ -165,14 +146,13 @@ static bool is_older(Trial *trial, double age, const char *limit)
 
 void judge_dbt_freshness(Trial *trial)
 {
-    trial->unpredictable = trial_argument(trial, "loaded_at_query") || trial->unpredictable;
+    const char *filter = trial_argument(trial, "filter") ? dbt_sql(trial, "{filter}", NULL) : NULL;
+    const char *newest =
+        dbt_sql(trial, "{loaded_at_query?{loaded_at_query}|max({loaded_at_field}) {_}}", trial_from(trial, filter));
     const Rows *latest = trial_query(
-        trial, "%s",
-        dbt_sql(trial,
-                "SELECT latest, extract(epoch FROM now()) - extract(epoch FROM latest) FROM ("
-                "{loaded_at_query?SELECT {loaded_at_query} AS latest|SELECT max({loaded_at_field}) AS latest FROM "
-                "(SELECT * {from}) AS assay_rows{filter? WHERE {filter}|}}) AS loads",
-                NULL));
+        trial,
+        "SELECT latest, extract(epoch FROM now()) - extract(epoch FROM latest) FROM (SELECT %s) AS loads (latest)",
+        newest);
     if (!trial_ready(trial))
         return;
     double age = rows_text(latest, 0, 1) ? g_ascii_strtod(rows_text(latest, 0, 1), NULL) : INFINITY;

@@ -1,10 +1,8 @@
 /* dbt's tests of single rows. They share the table's one scan, and point at the rows that fail. */
-#include "base/each.h"
 #include "base/words.h"
 #include "checks/judges_contract.h"
 #include "checks/judges_dbt.h"
 #include "checks/operand.h"
-#include "pg/sql.h"
 #include "values/pattern.h"
 
 #include <string.h>
@@ -74,6 +72,14 @@ void judge_dbt_rows(Trial *trial)
 {
     Scope scope = scope_of_arguments(trial);
     tally_rows(trial, &scope, holds_sql(trial));
+    count_rows(trial, &scope);
+}
+
+void judge_dbt_expression(Trial *trial)
+{
+    const char *holds = holds_sql(trial);
+    Scope scope = scope_of_expression(trial, holds);
+    tally_rows(trial, &scope, holds);
     count_rows(trial, &scope);
 }
 

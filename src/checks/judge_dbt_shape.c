@@ -8,7 +8,8 @@
 
 static bool is_named(const json_t *written, const char *name)
 {
-    g_autofree char *a = g_utf8_casefold(doc_text(written), -1);
+    g_autofree char *text = doc_display(written);
+    g_autofree char *a = g_utf8_casefold(text, -1);
     g_autofree char *b = g_utf8_casefold(name, -1);
     return strcmp(a, b) == 0;
 }

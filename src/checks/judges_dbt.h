@@ -8,7 +8,7 @@
 
 /* judge_dbt_rows.c, where `sql` is what must hold of each row. Variants: */
 enum { DBT_SKIPS_NULL, DBT_SEES_NULL };
-Judge judge_dbt_rows, judge_dbt_not_null, judge_dbt_values, judge_dbt_regex, judge_dbt_unique;
+Judge judge_dbt_rows, judge_dbt_expression, judge_dbt_not_null, judge_dbt_values, judge_dbt_regex, judge_dbt_unique;
 /* Is judge_dbt_query() unless it joins two plain columns. */
 Judge judge_dbt_relationship;
 

@@ -1,0 +1,182 @@
+"""assay against dbt's recorded answers. `./dev dbt` asks the real dbt, and with --record renews them."""
+
+import json
+from collections import defaultdict
+
+import pytest
+
+from harness.gate import run_checks
+from tools.dbt_agreement.faults import DIFFERENCES, load, set_up
+from tools.dbt_agreement.sides import Answer, disagreements, read_assay
+from tools.differential.assay_side import assay_catalog
+
+
+@pytest.fixture(scope="module")
+def project(module_database, tmp_path_factory):
+    return set_up(tmp_path_factory.mktemp("dbt"), module_database)
+
+
+@pytest.fixture(scope="module")
+def document(assay, project, module_database):
+    done = assay("run", "--project", project, "--select=*", "--json", env={"ASSAY_DATABASE_URL": module_database.url})
+    assert done.returncode == 1, done.stderr
+    return json.loads(done.stdout)
+
+
+@pytest.fixture(scope="module")
+def results(document):
+    return {result["meta"]["name"]: result for each in document["validations"] for result in each["results"]}
+
+
+def dbt(kind, **kwargs):
+    return {"type": kind if "." in kind else f"dbt_expectations.expect_{kind}", "kwargs": kwargs}
+
+
+def test_every_status_and_count_is_dbts(document):
+    assert disagreements(read_assay(document), load() | DIFFERENCES) == []
+
+
+def test_each_listed_difference_is_one():
+    recorded = load()
+    assert [name for name, ours in DIFFERENCES.items() if recorded[name] == ours] == []
+
+
+def test_another_status_or_count_or_a_lost_test_is_a_disagreement():
+    theirs = {"a": Answer("fail", 2)}
+    for ours in ({"a": Answer("warn", 2)}, {"a": Answer("fail", 3)}, {}, {**theirs, "b": Answer("pass", 0)}):
+        assert len(disagreements(ours, theirs)) == 1
+
+
+def test_dbt_has_both_passed_and_failed_every_kind(assay, results):
+    recorded, seen = load(), defaultdict(set)
+    for name, result in results.items():
+        seen[result["expectation_config"]["expectation_type"]].add(recorded[name].status)
+    kinds = [kind for kind in assay_catalog(assay) if kind.startswith("dbt")]
+    assert len(kinds) == len(seen)
+    assert [kind for kind in kinds if not seen[kind] >= {"pass", "fail"}] == []
+
+
+def test_a_queued_job_gives_the_same_answers(project, module_database, start_daemon):
+    daemon = start_daemon(module_database, env={"ASSAY_PROJECT_DIR": str(project)})
+    job = daemon.run_job(select="*")
+    assert disagreements(read_assay(daemon.results(job)), load() | DIFFERENCES) == []
+
+
+def test_a_source_that_keeps_its_values_gives_the_same_answers(assay, project, module_database):
+    env = {"ASSAY_DATABASE_URL": module_database.url, "ASSAY_DATASOURCE_DEFAULT_KEEP_VALUES_ON_SERVER": "true"}
+    document = json.loads(assay("run", "--project", project, "--select=*", "--json", env=env).stdout)
+    assert {validation["meta"]["samples"] for validation in document["validations"]} == {"none"}
+    assert disagreements(read_assay(document), load() | DIFFERENCES) == []
+
+
+def test_a_pass_for_want_of_rows_says_so(results):
+    vacuous = {name for name, result in results.items() if result["meta"].get("no_rows")}
+    assert vacuous == {f"{stem}_of_nothing" for stem in ("unique", "not_null", "proportion", "recency", "sum")}
+    assert results["stdevs_of_one_sum"]["meta"]["asserts_nothing"]
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [
+        ("unique_orders_id", 5),
+        ("accepted_values_orders_status__placed__shipped__done", 4),
+        ("relationships_orders_customer_id__id__ref_customers_", 3),
+        ("not_null_orders_id", 2),
+        ("range", 11),
+        ("regex", 3),
+        ("combination_with_nulls", 4),
+        ("max_a_region", 4),
+        ("totals_add_up", 1),
+    ],
+)
+def test_a_failure_gives_the_sql_of_its_rows(results, module_database, name, rows):
+    assert len(module_database.sql(results[name]["result"]["unexpected_index_query"])) == rows
+
+
+def test_cell_values_are_masked(results):
+    found = json.dumps([(result["result"], result["meta"]["finding"]) for result in results.values()])
+    assert [cell for cell in ("not an address", "C11@", "refund", "ustomer 4", "b 18") if cell in found] == []
+    assert results["max_of_text"]["result"]["observed_value"] == "aaaaa"
+    assert results["max"]["result"]["observed_value"] == 600
+
+
+def test_row_tests_keys_patterns_and_statistics_share_one_scan(project, module_database):
+    checks = [
+        dbt("dbt.unique", column_name="tax"),
+        dbt("dbt.not_null", column_name="region"),
+        dbt("dbt.accepted_values", column_name="quantity", values=[1, 2, 3, 4]),
+        dbt("dbt_utils.accepted_range", column_name="tax", min_value=0),
+        dbt("dbt_utils.expression_is_true", expression="total > tax"),
+        dbt("dbt_utils.unique_combination_of_columns", combination_of_columns=["tax", "status"]),
+        dbt("column_values_to_match_regex", column_name="region", regex="^[a-z]{4,5}$"),
+        dbt("column_mean_to_be_between", column_name="tax", min_value=1),
+        dbt("column_median_to_be_between", column_name="tax", min_value=1),
+        dbt("table_row_count_to_be_between", min_value=1),
+    ]
+    run = run_checks(module_database, checks, table="raw.orders")
+    assert run.statuses == ["PASS"] * len(checks)
+    [scan] = run.sql
+    assert "~" not in scan and "GROUP BY" not in scan
+
+
+def test_row_tests_set_their_rows_aside(project, module_database, start_daemon):
+    checks = [
+        dbt("dbt.unique", column_name="id + 0"),
+        dbt("dbt.relationships", column_name="customer_id", to="raw.customers", field="id"),
+        dbt("dbt.accepted_values", column_name="status", values=["placed", "shipped", "done", "Done"], limit=1),
+        dbt("column_values_to_match_regex", column_name="code", regex="^A-"),
+        dbt("dbt_utils.accepted_range", column_name="amount", min_value=0),
+        dbt("dbt.not_null", column_name="id"),
+    ]
+    step = {"table": "raw.orders", "mode": "quarantine", "quarantine_to": "raw.bad", "publish_to": "raw.good"}
+    daemon = start_daemon(module_database, env={"ASSAY_DATASOURCE_DEFAULT_WRITER": module_database.url})
+    job = daemon.run_job(
+        {"validations": [{"suite": {"name": "orders", "expectations": checks}, "max_quarantined": 20, **step}]}
+    )
+    assert job["status"] == "PASS", job["validations"][0]["quarantine"]["refusal"]
+    # Each order's tax is its number in raw.sql.
+    bad = module_database.value("SELECT array_agg(tax::integer ORDER BY tax) FROM raw.bad")
+    assert bad == [2, 3, 4, 5, 6, 10, 11, 12, 15, 16, 17, 18, 19, 21, 22, 25, 26]
+    assert module_database.value("SELECT count(*) FROM raw.good") == 60 - len(bad)
+
+
+def test_a_parameter_is_never_pasted_as_sql(project, module_database):
+    checks = [
+        dbt("dbt_utils.accepted_range", column_name="region", max_value="${x}"),
+        dbt("column_values_to_match_like_pattern", column_name="region", like_pattern={"$PARAMETER": "x"}),
+    ]
+    run = run_checks(module_database, checks, "--param=x=a' OR true OR '", table="raw.orders")
+    assert run.field("unexpected_count") == [60, 60]
+
+
+@pytest.mark.parametrize(
+    ("check", "message"),
+    [
+        (dbt("dbt.not_null", column_name="id) or (true"), "parentheses do not balance"),
+        (dbt("dbt.not_null", column_name={"$PARAMETER": "x"}), "a parameter is never SQL"),
+        (dbt("dbt.accepted_values", column_name="id", values=["${x}"], quote=False), "a parameter is never SQL"),
+        (dbt("dbt.accepted_values", column_name="id", values=[]), "must not be empty"),
+        (dbt("dbt.not_null", column_name="id", limit=0), "limit: must be a whole number from 1"),
+        (dbt("dbt.source_freshness", error_after={"count": 1, "period": "day"}), "either loaded_at_field or"),
+        (dbt("dbt.source_freshness", loaded_at_field="a", warn_after={"count": 1, "period": "week"}), "hour or day"),
+        (dbt("dbt_utils.equality", compare_model="t", compare_columns=["a"], exclude_columns=["b"]), "not both"),
+        (dbt("column_values_to_be_between", column_name="id"), "needs min_value or max_value"),
+    ],
+)
+def test_a_test_that_could_not_mean_anything_is_refused(assay, tmp_path, check, message):
+    (tmp_path / "suite.json").write_text(json.dumps({"expectations": [check]}))
+    done = assay("lint", tmp_path / "suite.json")
+    assert done.returncode == 1
+    assert message in done.stdout + done.stderr
+
+
+def test_what_cannot_be_counted_is_an_error(project, module_database):
+    checks = [
+        dbt("dbt.singular", query="select 1 as n where false", fail_calc="sum(n)"),
+        dbt("dbt.singular", query="select 0.4 as n", fail_calc="sum(n)"),
+        dbt("dbt.accepted_values", column_name="id", values=["1)) or ((true"], quote=False),
+        dbt("dbt.source_freshness", loaded_at_field="region", error_after={"count": 1, "period": "day"}),
+    ]
+    run = run_checks(module_database, checks, table="raw.orders")
+    assert run.statuses == ["ERROR"] * len(checks)
+    assert run.errors[:2] == ["fail_calc gave NULL", "fail_calc gave no whole number"]

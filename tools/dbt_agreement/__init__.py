@@ -1,0 +1,1 @@
+"""assay beside the real dbt, on the same project."""

@@ -1,0 +1,70 @@
+"""./dev dbt"""
+
+import argparse
+import json
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from tools.dbt_agreement.faults import DIFFERENCES, save, set_up
+from tools.dbt_agreement.sides import DbtError, call_dbt, disagreements, read_assay, read_freshness, read_tests, run_dbt
+from tools.differential.assay_side import run_assay
+from tools.servers.postgres import Postgres
+
+PACKAGES = [
+    {"package": "dbt-labs/dbt_utils", "version": [">=1.3.0", "<2.0.0"]},
+    {"package": "metaplane/dbt_expectations", "version": [">=0.10.0", "<0.11.0"]},
+]
+
+
+def install_packages(dbt: Path, project: Path, folder: Path | None) -> None:
+    local = [{"local": str(found.parent)} for found in folder.glob("*/dbt_project.yml")] if folder else None
+    (project / "packages.yml").write_text(json.dumps({"packages": local or PACKAGES}))
+    if folder:
+        shutil.copytree(folder, project / "dbt_packages")
+    else:
+        call_dbt(dbt, project, "deps")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="./dev dbt", description="Compare assay's answers with dbt's.")
+    parser.add_argument("--packages", type=Path, metavar="FOLDER", help="a dbt_packages folder, instead of dbt deps")
+    parser.add_argument("--record", action="store_true", help="keep dbt's answers for tests/test_dbt_agreement.py")
+    parser.add_argument("--venvs", type=Path, required=True, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    dbt = options.venvs / "dbt" / "bin" / "dbt"
+
+    with Postgres() as server, tempfile.TemporaryDirectory(prefix="assay-dbt-") as folder:
+        database = server.create_database()
+        project = set_up(Path(folder), database)
+        install_packages(dbt, project, options.packages)
+        print("Asking dbt, which takes about a minute", flush=True)
+        tested = run_dbt(dbt, project, "test")
+        theirs = read_tests(tested) | read_freshness(
+            run_dbt(dbt, project, "source", "freshness", writes="sources.json")
+        )
+        if options.record:
+            save(tested["metadata"]["dbt_version"], theirs)
+
+        faults = 0
+        sources = {"files": f"--project={project}", "manifest": f"--suite={project}/target/manifest.json"}
+        for what, source in sources.items():
+            done = run_assay("run", source, "--select=*", "--json", env={"ASSAY_DATABASE_URL": database.url})
+            if not done.stdout:
+                raise DbtError(f"assay ran nothing: {done.stderr}")
+            found = disagreements(read_assay(json.loads(done.stdout)), theirs | DIFFERENCES)
+            print(*found, f"From the project's {what}: {len(found)} disagreements", sep="\n")
+            faults += len(found)
+
+    statuses = ", ".join(f"{count} {status}" for status, count in Counter(a.status for a in theirs.values()).items())
+    print(f"dbt {tested['metadata']['dbt_version']}: {len(theirs)} tests ({statuses}).")
+    print(f"{len(DIFFERENCES)} of them show the differences that docs/dbt-tests.md lists.")
+    return 1 if faults else 0
+
+
+try:
+    sys.exit(main())
+except DbtError as error:
+    sys.exit(str(error))
