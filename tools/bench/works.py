@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from tools.bench import features, files, kinds, limits, load, rows, tables
+from tools.bench import dbt_projects, features, files, kinds, limits, load, rows, tables
 from tools.bench.lines import Line
 from tools.bench.race import Race
 from tools.bench.suites import CHEAP, ON_TEXT, REFERENCE, WIDE
@@ -28,11 +28,15 @@ def works(scale: float) -> dict[str, Work]:
     )
     variant = Race(REFERENCE, 2, QUICK_PEERS, repeats=3)
     large_variant = Race(REFERENCE, 2, SODA, repeats=2)
+    dbt_rows = exposures(large // 2)
     return {
         "reference-10k": Work(Race(REFERENCE, 3, EVERY_PEER, repeats=21), [exposures(small)]),
         "small-jobs": Work(load.small_jobs, [exposures(thousand), exposures(small)]),
         "suites": Work(features.many_suites, [exposures(thousand)]),
         "history": Work(features.long_history, [exposures(thousand)]),
+        "dbt-200-tests": Work(
+            dbt_projects.many_tests, [exposures(thousand), dbt_projects.keys_of("lei", exposures(thousand))]
+        ),
         "reference-1m": Work(Race(REFERENCE, 5, EVERY_PEER, repeats=5), [exposures(million)]),
         "cheap-1m": Work(Race(CHEAP, 1, EVERY_PEER, repeats=5, beside_bare_scan=True), [exposures(million)]),
         "all-duplicated": Work(variant, [tables.all_duplicated(million)]),
@@ -48,6 +52,9 @@ def works(scale: float) -> dict[str, Work]:
         "polls": Work(load.polls, [exposures(million)]),
         "kinds": Work(kinds.every_kind, [tables.for_every_kind(small), tables.for_every_kind(million)]),
         "stock": Work(partial(limits.on_stock_settings, Race(REFERENCE, 5, QUICK_PEERS, 3)), [exposures(million)]),
+        "dbt-5m": Work(
+            dbt_projects.large_table, [dbt_rows, *(dbt_projects.keys_of(key, dbt_rows) for key in ("lei", "currency"))]
+        ),
         "reference-10m": Work(Race(REFERENCE, 5, QUICK_PEERS, repeats=3), [exposures(large)]),
         "cheap-10m": Work(Race(CHEAP, 1, SODA, repeats=3, beside_bare_scan=True), [exposures(large)]),
         "scaling": Work(limits.scaling, [exposures(million), exposures(large)]),
