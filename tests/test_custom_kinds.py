@@ -1,11 +1,13 @@
 """Kinds that users define in SQL."""
 
 import json
+import re
 import signal
 
 import pytest
 
 import gates
+from harness import ROOT
 from harness.gate import check, run_checks, write_suite
 
 KINDS = {
@@ -79,6 +81,16 @@ def test_they_share_the_scan_and_take_what_other_kinds_do(db, tmp_path):
     checks = [check("length", "code", mostly=0.5), check("label", "code", label="abc", error_if=">1")]
     run = run_checks(db, [*checks, check("*be_between", "a", min_value=0)], "--project", define(tmp_path, KINDS))
     assert (run.code, run.statuses, len(run.sql)) == (0, ["PASS", "FAIL", "PASS"], 1)
+
+
+def test_the_manuals_example_runs(db, assay, tmp_path):
+    kind, suite = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/custom-kinds.md").read_text(), re.DOTALL)
+    (define(tmp_path, {}) / "suites").mkdir()
+    (tmp_path / "kinds/expect_column_values_to_have_prefix.yml").write_text(kind)
+    (tmp_path / "suites/invoices.yml").write_text(suite)
+    rows = ("--query", "SELECT unnest('{INV-1,EXP-2}'::text[]) AS invoice_no")
+    done = assay("run", "--suite", tmp_path / "suites/invoices.yml", *rows, env={"ASSAY_DATABASE_URL": db.url})
+    assert "invoice_no must start with INV- for at least 99% of rows: 1 of 2 did not" in done.stdout
 
 
 def test_a_value_stays_a_value(db, tmp_path):

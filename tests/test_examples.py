@@ -29,7 +29,10 @@ def test_each_command_prints_what_the_page_says(postgres, script, verdicts):
     env = {
         **STRICT,
         "PATH": f"{Path(assay_program()).parent}:{os.environ['PATH']}",
-        **{"PGHOST": "127.0.0.1", "PGPORT": str(postgres.port), "PGUSER": admin.user, "PGPASSWORD": admin.password},
+        "PGHOST": "127.0.0.1",
+        "PGPORT": str(postgres.port),
+        "PGUSER": admin.user,
+        "PGPASSWORD": admin.password,
     }
     marked = "".join(f'{line}\necho "<exit $?>"\n' for line in lines)
     done = subprocess.run(["bash", "-c", marked], env=env, cwd=ROOT, capture_output=True, text=True, check=False)
