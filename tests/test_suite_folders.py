@@ -67,6 +67,7 @@ def test_what_is_not_one_query_is_refused_by_its_name(run, assay, tmp_path):
         "delete.sql": ("DELETE FROM orders RETURNING id", "starts with DELETE"),
         "empty.sql": ("-- to do\n", "is empty"),
         "jinja.sql": ("SELECT * FROM {{ ref('orders') }}", "Jinja"),
+        "pasted.sql": ("SELECT id FROM\u00a0orders", "no-break space"),
         "two.sql": ("SELECT ${a}; SELECT 2", "one statement"),
         "wide.sql": ("SELECT 1".encode("utf-16"), "not UTF-8"),
     }

@@ -31,8 +31,11 @@ static void append_value(GString *sentence, const json_t *value)
 
 static void append_range(GString *sentence, const json_t *min, const json_t *max, const json_t *flags)
 {
-    bool strict_min = json_is_true(json_object_get(flags, "strict_min"));
-    bool strict_max = json_is_true(json_object_get(flags, "strict_max"));
+    /* dbt's packages make both bounds strict at once. */
+    bool strict =
+        json_is_true(json_object_get(flags, "strictly")) || json_is_false(json_object_get(flags, "inclusive"));
+    bool strict_min = strict || json_is_true(json_object_get(flags, "strict_min"));
+    bool strict_max = strict || json_is_true(json_object_get(flags, "strict_max"));
     bool has_min = !doc_is_nothing(min);
     bool has_max = !doc_is_nothing(max);
     bool closed = has_min && has_max && !strict_min && !strict_max;

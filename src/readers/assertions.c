@@ -32,6 +32,17 @@ static char *opening_comments(const char *sql)
     return g_string_free(notes, notes->len == 0);
 }
 
+/* SQL that is copied from a web page has these, and the server takes them for letters. */
+static bool has_hard_space(const char *sql)
+{
+    for (SqlToken token; *sql; sql += token.length) {
+        token = sql_token(sql);
+        if (token.type == SQL_WORD && g_strstr_len(sql, (gssize) token.length, "\u00A0"))
+            return true;
+    }
+    return false;
+}
+
 static bool test_query(const char *query, GError **error)
 {
     static const char *const openings[] = { "select", "with", "table", "values", "(", NULL };
@@ -40,6 +51,8 @@ static bool test_query(const char *query, GError **error)
     if (!g_str_equal(plain, query))
         return fail(error, ERROR_INPUT,
                     "it holds Jinja, which is read only in a dbt project; write ${NAME} for a parameter");
+    if (has_hard_space(query))
+        return fail(error, ERROR_INPUT, "it has a no-break space outside quotes; type a plain one");
     g_autofree char *first = g_strndup(query, sql_token(query).length);
     if (words_index(first, openings) < 0)
         return fail(error, ERROR_INPUT, "an assertion is a query, such as SELECT, but this starts with %s", first);
