@@ -1,6 +1,7 @@
 /* Finding a dbt project, and reading it from end to end. */
 #include "readers/dbt_graph.h"
 #include "readers/document_file.h"
+#include "readers/shelf.h"
 
 #include <string.h>
 
@@ -45,24 +46,6 @@ static bool is_project_file(const char *path)
     return g_str_equal(base, PROJECT_FILE);
 }
 
-bool dbt_recognizes(const char *path)
-{
-    static const char *const sections[] = { "models",    "sources", "seeds",      "snapshots", "data_tests",
-                                            "exposures", "macros",  "unit_tests", "analyses",  NULL };
-    if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        return has_file(path, PROJECT_FILE);
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || is_project_file(path))
-        return g_file_test(path, G_FILE_TEST_IS_REGULAR);
-    if (is_json(path)) {
-        g_autofree char *text = NULL;
-        return g_file_get_contents(path, &text, NULL, NULL) && strstr(text, "\"dbt_schema_version\"") &&
-               strstr(text, "/manifest/v");
-    }
-    g_autoptr(GPtrArray) problems = problems_new();
-    g_autoptr(DocumentFile) file = document_file_read(path, problems);
-    return file && value_has_any(file->document, sections) && !json_object_get(file->document, "expectations");
-}
-
 /* The project that a file is part of; NULL if it is in none. */
 static char *root_above(const char *file)
 {
@@ -74,6 +57,33 @@ static char *root_above(const char *file)
         folder = g_path_get_dirname(inner);
     }
     return g_steal_pointer(&folder);
+}
+
+/* A project's other folders may hold suites of other sorts. */
+static bool is_root_or_models(const char *folder)
+{
+    g_autofree char *root = root_above(folder);
+    g_autofree char *canonical = g_canonicalize_filename(folder, NULL);
+    g_autofree char *within = root ? g_strconcat(canonical + strlen(root), "/", NULL) : NULL;
+    return within && (g_str_equal(within, "/") || g_str_has_prefix(within, "/models/"));
+}
+
+bool dbt_recognizes(const char *path)
+{
+    static const char *const sections[] = { "models",    "sources", "seeds",      "snapshots", "data_tests",
+                                            "exposures", "macros",  "unit_tests", "analyses",  NULL };
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return is_root_or_models(path);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || is_project_file(path))
+        return g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    if (is_json(path)) {
+        g_autofree char *text = NULL;
+        return g_file_get_contents(path, &text, NULL, NULL) && strstr(text, "\"dbt_schema_version\"") &&
+               strstr(text, "/manifest/v");
+    }
+    g_autoptr(GPtrArray) problems = problems_new();
+    g_autoptr(DocumentFile) file = document_file_read(path, problems);
+    return file && value_has_any(file->document, sections) && !json_object_get(file->document, "expectations");
 }
 
 static char *find_root(Dbt *dbt, const DbtOptions *options)
@@ -151,10 +161,18 @@ static void read_wanted_file(Dbt *dbt, const DbtOptions *options)
             dbt_read_alone(dbt, options, document_file_origin(file));
         return;
     }
-    read_project(dbt, options, options->settings.manifest);
     g_autofree char *canonical = g_canonicalize_filename(path, NULL);
-    if (!g_file_test(path, G_FILE_TEST_IS_DIR) && !is_project_file(path))
+    if (!g_str_equal(canonical, dbt->root) && !is_project_file(path))
         dbt->only = dbt_copy(dbt, canonical + strlen(dbt->root) + (dbt->root[1] != '\0'));
+    read_project(dbt, options, options->settings.manifest);
+    if (dbt->only && !dbt->found_only)
+        problems_refuse(dbt->problems, (Place){ .file = path },
+                        "is in the dbt project %s, but not among the files that dbt reads", dbt->root);
+}
+
+bool dbt_wants(const Dbt *dbt, const char *path)
+{
+    return !dbt->only || (g_str_has_prefix(path, dbt->only) && strchr("/", path[strlen(dbt->only)]));
 }
 
 void dbt_finish(Dbt *dbt, GPtrArray *problems)
@@ -169,11 +187,21 @@ void dbt_finish(Dbt *dbt, GPtrArray *problems)
     dbt->problems = problems_new();
 }
 
+/* A file that is named with no project has the custom kinds that are in its dbt project, or beside that. */
+static json_t *find_kinds(const Dbt *dbt, const DbtOptions *options)
+{
+    if (options->folder || !options->file || !dbt->root)
+        return json_incref((json_t *) options->kinds);
+    g_autofree char *within = g_build_filename(dbt->root, "kinds", NULL);
+    g_autofree char *beside = g_build_filename(dbt->root, "..", "kinds", NULL);
+    return shelves_kinds_around(g_file_test(within, G_FILE_TEST_IS_DIR) ? within : beside);
+}
+
 Dbt *dbt_read(const DbtOptions *options, GPtrArray *problems)
 {
     g_autoptr(Dbt) dbt = dbt_new();
-    dbt->kinds = dbt_keep(dbt, json_incref((json_t *) options->kinds));
     dbt->root = dbt_take(dbt, find_root(dbt, options));
+    dbt->kinds = dbt_keep(dbt, find_kinds(dbt, options));
     bool wants_manifest = options->file && is_json(options->file);
     const char *manifest = wants_manifest ? options->file : options->settings.manifest;
     if (options->file && !wants_manifest)

@@ -17,7 +17,8 @@ typedef struct {
     bool only_to_lint;         /* then the target's schema need not be known */
 } DbtOptions;
 
-/* Whether it is a dbt project's folder, its dbt_project.yml, a file of properties or a manifest. */
+/* Whether it is a dbt project's folder, a folder of its models, its dbt_project.yml, a file of properties or a
+ * manifest. */
 bool dbt_recognizes(const char *path);
 /* Whether the folder is a dbt project, or has one directly in it. */
 bool dbt_is_in(const char *folder);

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "readers/check_reader.h"
 #include "readers/dbt_config.h"
-#include "readers/parameters.h"
+#include "readers/dbt_parameters.h"
 
 #include <string.h>
 
@@ -66,7 +66,7 @@ static json_t *finish(const Writing *writing, const char *kind, json_t *kwargs, 
         doc_set_text(written, "description", test->description);
 
     g_autoptr(GPtrArray) problems = problems_new();
-    Spot spot = spot_root((Origin){ .document = written }, problems);
+    Spot spot = spot_root((Origin){ .document = written, .kinds = writing->dbt->kinds }, problems);
     g_autoptr(Check) check = check_read(&spot);
     EACH (Problem, problem, problems) {
         if (problem->refuses && problem->path && g_str_has_prefix(problem->path, "kwargs."))
@@ -77,13 +77,13 @@ static json_t *finish(const Writing *writing, const char *kind, json_t *kwargs, 
             problems_remark(writing->remarks, (Place){ .file = test->file, .line = test->line }, "%s: %s", test->name,
                             problem->message);
     }
-    return g_steal_pointer(&written);
+    return !writing->scope.parameters || dbt_parameters_test_tables(check, error) ? g_steal_pointer(&written) : NULL;
 }
 
 static bool test_override(const Dbt *dbt, const char *macro, GError **error)
 {
-    return !dbt_override(dbt, macro) ||
-           fail(error, ERROR_INPUT, "the project has its own macro %s", dbt_override(dbt, macro));
+    return !dbt_override(&dbt->graph, macro) ||
+           fail(error, ERROR_INPUT, "the project has its own macro %s", dbt_override(&dbt->graph, macro));
 }
 
 static char *find_kind(const Dbt *dbt, const DbtNode *test, GError **error)
@@ -92,6 +92,8 @@ static char *find_kind(const Dbt *dbt, const DbtNode *test, GError **error)
     if ((!package || g_str_equal(package, dbt->package)) && json_object_get(dbt->kinds, test->macro))
         return g_strdup(test->macro);
     g_autofree char *kind = g_strconcat(package ? package : "dbt", ".", test->macro, NULL);
+    if (package && json_object_get(dbt->kinds, kind))
+        return g_steal_pointer(&kind);
     g_autofree char *macro = g_strconcat("test_", test->macro, NULL);
     const Kind *found = kind_find(kind, NULL);
     const char *const not_generic[] = { "dbt.singular", "dbt.source_freshness", NULL };
@@ -99,7 +101,7 @@ static char *find_kind(const Dbt *dbt, const DbtNode *test, GError **error)
         return fail_null(error, ERROR_INPUT, "the generic test %s%s%s is neither built in nor a custom kind",
                          package ? package : "", package ? "." : "", test->macro);
     /* A macro of the same name does not stand in for one that is called by its package. */
-    bool is_bypassed = package && g_strcmp0(dbt_override(dbt, macro), macro) == 0;
+    bool is_bypassed = package && g_strcmp0(dbt_override(&dbt->graph, macro), macro) == 0;
     if (!package && test->twin == test && json_object_get(dbt->graph.foreign, macro))
         return fail_null(error, ERROR_INPUT, "a package has its own macro %s", macro);
     return is_bypassed || test_override(dbt, macro, error) ? g_steal_pointer(&kind) : NULL;
@@ -122,24 +124,36 @@ static json_t *render_where(const Writing *writing, GError **error)
     return where ? json_incref(where) : fail_null(error, ERROR_INPUT, "where: %s", failure->message);
 }
 
+/* Narrows the condition under the key by `more`, unless Jinja takes that for false. */
+static void narrow(json_t *kwargs, const char *key, const json_t *more)
+{
+    if (value_is_empty(more) || json_is_false(more) || doc_double(more) == 0)
+        return;
+    g_autofree char *first = jinja_text(more);
+    g_autofree char *second =
+        value_is_empty(json_object_get(kwargs, key)) ? NULL : jinja_text(json_object_get(kwargs, key));
+    /* Either may end in a comment. */
+    g_autofree char *both = second ? g_strdup_printf("(%s%s) AND (%s%s)", first, strstr(first, "--") ? "\n" : "",
+                                                     second, strstr(second, "--") ? "\n" : "")
+                                   : g_strdup(first);
+    doc_set_text(kwargs, key, both);
+}
+
 static void add_condition(json_t *kwargs, const Kind *kind, const json_t *where)
 {
-    const json_t *own = json_object_get(kwargs, "row_condition");
-    g_autofree char *first = value_is_empty(where) ? NULL : jinja_text(where);
-    g_autofree char *second = value_is_empty(own) ? NULL : jinja_text(own);
+    g_autoptr(json_t) own = json_incref(json_object_get(kwargs, "row_condition"));
     json_object_del(kwargs, "row_condition");
-    if (kind && kind_argument_holds(kind, "compare_row_condition") == HOLDS_SQL &&
-        value_is_empty(json_object_get(kwargs, "compare_row_condition")))
-        doc_set_text(kwargs, "compare_row_condition", second);
-    if (!first && !second)
+    narrow(kwargs, "row_condition", own);
+    narrow(kwargs, "row_condition", where);
+    if (json_object_get(kwargs, "row_condition"))
+        doc_set_text(kwargs, "condition_parser", "sql");
+    /* In dbt_expectations, the other side of a comparison is filtered as this one is, unless it says otherwise. */
+    if (!kind || kind_argument_holds(kind, "compare_row_condition") != HOLDS_SQL)
         return;
-    /* Either may end in a comment. */
-    g_autofree char *both = first && second
-                                ? g_strdup_printf("(%s%s) AND (%s%s)", first, strstr(first, "--") ? "\n" : "", second,
-                                                  strstr(second, "--") ? "\n" : "")
-                                : g_strdup(first ? first : second);
-    doc_set_text(kwargs, "row_condition", both);
-    doc_set_text(kwargs, "condition_parser", "sql");
+    if (value_is_empty(json_object_get(kwargs, "compare_row_condition")))
+        narrow(kwargs, "compare_row_condition", own);
+    if (value_is_empty(json_object_get(kwargs, "compare_model")))
+        narrow(kwargs, "compare_row_condition", where);
 }
 
 static json_t *render_arguments(const Writing *writing, GError **error)
@@ -170,30 +184,10 @@ static bool add_time_zone(const Writing *writing, const Kind *kind, json_t *kwar
 {
     if (!kind || !g_regex_match_simple("recent_data$|moving_stdevs$", kind_name(kind), 0, 0))
         return true;
+    if (!writing->dbt->vars && writing->test->compiled)
+        return fail(error, ERROR_INPUT, "var('dbt_date:time_zone') may have been given to dbt");
     const json_t *zone = json_object_get(writing->dbt->vars, "dbt_date:time_zone");
     return !zone || json_object_set_new(kwargs, "time_zone", jinja_render(zone, &writing->scope, error)) == 0;
-}
-
-static bool names_a_table(json_t *value, bool is_table)
-{
-    static const char pattern[] = "(from|join)\\s+[\\w\"]*\\$\\{|\\$\\{[^}]*\\}[\\w\"]*\\s*\\.|\\.\\s*[\\w\"]*\\$\\{";
-    if (placeholders_appear_in(doc_text(value)))
-        return is_table || g_regex_match_simple(pattern, doc_text(value), G_REGEX_CASELESS, 0);
-    for (size_t i = 0; i < json_array_size(value); i++)
-        if (names_a_table(json_array_get(value, i), is_table))
-            return true;
-    return false;
-}
-
-/* The project's author has not chosen to let every job name a table. */
-static bool test_parameters(const Writing *writing, const Kind *kind, json_t *kwargs, GError **error)
-{
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach (writing->scope.parameters ? kwargs : NULL, key, value)
-        if (names_a_table(value, kind && kind_argument_holds(kind, key) == HOLDS_TABLE))
-            return fail(error, ERROR_INPUT, "%s: a job's parameter can set a var that is a value, and not a name", key);
-    return true;
 }
 
 static json_t *write_generic(const Writing *writing, GError **error)
@@ -211,8 +205,9 @@ static json_t *write_generic(const Writing *writing, GError **error)
     add_condition(kwargs, kind, where);
     if (has_own_fail_calc(test))
         json_object_set(kwargs, "fail_calc", json_object_get(test->config, "fail_calc"));
-    return test_parameters(writing, kind, kwargs, error) ? finish(writing, name, g_steal_pointer(&kwargs), error)
-                                                         : NULL;
+    return dbt_parameters_settle(writing->scope.parameters, kwargs, error)
+               ? finish(writing, name, g_steal_pointer(&kwargs), error)
+               : NULL;
 }
 
 static json_t *write_query(const Writing *writing, const char *query, const json_t *fail_calc, GError **error)
@@ -221,7 +216,7 @@ static json_t *write_query(const Writing *writing, const char *query, const json
     doc_set_text(kwargs, "query", query);
     if (!is_usual(fail_calc, "count(*)"))
         json_object_set(kwargs, "fail_calc", (json_t *) fail_calc);
-    return test_parameters(writing, NULL, kwargs, error)
+    return dbt_parameters_settle(writing->scope.parameters, kwargs, error)
                ? finish(writing, "dbt.singular", g_steal_pointer(&kwargs), error)
                : NULL;
 }

@@ -76,8 +76,10 @@ static void list_folder(Dbt *dbt, const Folder *folder, const char *name, char *
                        .path = dbt_copy(dbt, rooted + 1),
                        .folders = dbt_take(dbt, g_strdelimit(g_strndup(valid, (size_t) (base - valid)), "/", '.')),
                        .stem = dbt_take(dbt, g_strndup(base, (size_t) (strrchr(base, '.') - base))) };
-        if (!is_ignored(ignored, file.path))
-            g_array_append_val(found, file);
+        if (is_ignored(ignored, file.path))
+            continue;
+        g_array_append_val(found, file);
+        dbt->found_only |= dbt_wants(dbt, file.path);
     }
 }
 

@@ -172,13 +172,13 @@ DbtNode *dbt_resolve(const Dbt *dbt, const DbtNode *from, const char *key)
     return found ? found : dbt_graph_find(&dbt->graph, key);
 }
 
-const char *dbt_override(const Dbt *dbt, const char *macro)
+const char *dbt_override(const DbtGraph *graph, const char *macro)
 {
     for (const char *const *prefix = (const char *const[]){ "postgres__", "default__", "", NULL }; *prefix; prefix++) {
         g_autofree char *name = g_strconcat(*prefix, macro, NULL);
-        void *found = json_object_iter_at(dbt->graph.macros, name);
+        void *found = json_object_iter_at(graph->macros, name);
         if (!found && **prefix)
-            found = json_object_iter_at(dbt->graph.foreign, name);
+            found = json_object_iter_at(graph->foreign, name);
         if (found)
             return json_object_iter_key(found);
     }

@@ -68,7 +68,7 @@ struct Dbt {
     const char *broken;  /* those refusals */
 
     const char *root;    /* NULL for a file that is in no project */
-    const char *only;    /* the path of the one file whose tests are wanted; else NULL */
+    const char *only;    /* the path of the one file or folder whose tests are wanted; else NULL */
     const char *package; /* the root package's name */
     const char *project_file;
     json_t *project; /* dbt_project.yml */
@@ -79,6 +79,7 @@ struct Dbt {
     const char *why_no_schema;
     bool schema_is_chosen; /* by the settings, which the manifest must then agree with */
     bool has_sql_files;
+    bool found_only;     /* some file that dbt reads is at that path */
     bool macros_changed; /* since the manifest was made */
     json_t *patches;     /* while files are read: "model orders" to what YAML says of the node that that file defines */
 
@@ -109,7 +110,7 @@ DbtNode *dbt_resolve(const Dbt *dbt, const DbtNode *from, const char *key);
 /* The object's keys, in order, as borrowed text. */
 GPtrArray *dbt_sorted_keys(const json_t *object);
 /* The root package's macro that stands in for one of dbt's own, directly or by dispatch; else NULL. */
-const char *dbt_override(const Dbt *dbt, const char *macro);
+const char *dbt_override(const DbtGraph *graph, const char *macro);
 
 /* Reading, in the order that it happens. */
 void dbt_read_manifest(Dbt *dbt, const char *path);
@@ -128,7 +129,7 @@ void dbt_reconcile(Dbt *dbt);
 void dbt_group(Dbt *dbt, GPtrArray *problems);
 
 typedef struct {
-    const char *home; /* the table's key */
+    const char *home; /* the table's key; NULL for a whole source */
     const char *name; /* the table as it shows in its tests' names */
     bool is_source;
     const char *path;
@@ -139,8 +140,9 @@ typedef struct {
 /* Adds the tests of a table's entry in YAML, and of its columns. `version` is the entry of a model's version, or NULL.
  */
 void dbt_read_tests(Dbt *dbt, const DbtTested *tested, const Spot *entry, const Spot *version);
-/* Names what looks like tests, under a key that dbt does not read them from. `known` ends with NULL. */
-void dbt_seek_strays(const Spot *entry, const char *const *known);
+/* Adds a test with trouble for what looks like tests, under a key that dbt does not read them from. `known` ends with
+ * NULL. */
+void dbt_seek_strays(Dbt *dbt, const DbtTested *tested, const Spot *entry, const char *const *known);
 /* Adds the macros and generic tests that the text defines. */
 void dbt_find_macros(const char *text, json_t *macros);
 /* What dbt_project.yml gives for a key, rendered; `otherwise` if nothing. */
@@ -150,6 +152,8 @@ const char *dbt_project_text(Dbt *dbt, const char *key, const char *otherwise);
 void dbt_node_scan(Dbt *dbt, DbtNode *node, const char *text, bool configures);
 /* The same for all that a test has written. */
 void dbt_test_scan(Dbt *dbt, DbtNode *test);
+/* Whether the tests of the file at this path are wanted. */
+bool dbt_wants(const Dbt *dbt, const char *path);
 /* Whether the file was last written before the manifest. */
 bool dbt_manifest_covers(const Dbt *dbt, const char *file);
 /* The test as a suite has it. `parameters` is a job's, or NULL. `remarks` may be NULL. */

@@ -121,7 +121,7 @@ static json_t *render_text(const char *text, const JinjaCursor *outer, GError **
     const char *at = text;
     for (JinjaTag tag; jinja_next_tag(at, &tag); at = tag.end + (tag.trims_after ? strspn(tag.end, " \t\r\n") : 0)) {
         g_autoptr(json_t) value = read_tag(&tag, outer, error);
-        if (!value || (tag.start == text && (!*tag.end || g_str_equal(tag.end, "\n"))))
+        if (!value || !tag.end || (tag.start == text && (!*tag.end || g_str_equal(tag.end, "\n"))))
             return g_steal_pointer(&value);
         const char *end = tag.start;
         while (tag.trims_before && end > at && g_ascii_isspace(end[-1]))

@@ -53,11 +53,28 @@ static void read_package(Dbt *dbt, const char *folder, const char *package)
     }
 }
 
+static void remark_on_absent(Dbt *dbt)
+{
+    g_autofree char *path = g_build_filename(dbt->root, "packages.yml", NULL);
+    g_autoptr(GPtrArray) problems = problems_new();
+    g_autoptr(DocumentFile) file = document_file_read(path, problems);
+    size_t index = 0;
+    json_t *package = NULL;
+    json_array_foreach (json_object_get(file ? file->document : NULL, "packages"), index, package) {
+        const char *name = doc_get_text(package, "package");
+        if (!name || !strchr(name, '/') || !g_strv_contains(known_packages, strchr(name, '/') + 1))
+            problems_remark(dbt->problems, (Place){ .file = path, .line = doc_line(file->lines, package) },
+                            "this package is not installed, so any tests of its own are unknown; run `dbt deps`");
+    }
+}
+
 void dbt_read_packages(Dbt *dbt)
 {
     g_autofree char *top = g_canonicalize_filename(dbt_project_text(dbt, "packages-install-path", "dbt_packages"),
                                                    dbt_take(dbt, g_canonicalize_filename(dbt->root, NULL)));
     g_autoptr(GDir) installed = g_dir_open(top, 0, NULL);
+    if (!installed && !dbt->manifest_file)
+        remark_on_absent(dbt);
     for (const char *name = NULL; installed && (name = g_dir_read_name(installed));) {
         g_autofree char *folder = g_build_filename(top, name, NULL);
         bool is_needed = !dbt->manifest_file || is_dispatched_to(dbt, name);

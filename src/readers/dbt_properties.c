@@ -10,8 +10,6 @@ typedef struct {
     const char *folders;
 } Properties;
 
-static const char *const table_keys[] = { "tests", "data_tests", "columns", "versions", "meta", "freshness", NULL };
-
 static const char *name_of(Dbt *dbt, const Spot *entry)
 {
     Spot name = spot_key(entry, "name");
@@ -86,14 +84,12 @@ static void read_versions(const Properties *properties, const char *name, const 
         g_autofree char *latest_key = g_strconcat("latest model ", name, NULL);
         if (g_str_equal(number, latest) && !defined_in)
             json_object_set(properties->dbt->patches, latest_key, patch);
-        dbt_seek_strays(&version, table_keys);
         dbt_read_tests(properties->dbt, &tested, entry, &version);
     }
 }
 
 static void read_entry(const Properties *properties, DbtSort sort, const char *name, const Spot *entry)
 {
-    dbt_seek_strays(entry, table_keys);
     if (json_array_size(json_object_get(entry->value, "versions"))) {
         read_versions(properties, name, entry);
         return;
@@ -182,7 +178,6 @@ static void read_source_table(const Properties *properties, const char *source_n
     table->description = dbt_copy(dbt, doc_get_text(entry->value, "description"));
     configure_source(dbt, table, source, entry->value);
     dbt_graph_add(dbt, &dbt->graph, table);
-    dbt_seek_strays(entry, table_keys);
     DbtTested tested = { .home = table->key,
                          .name = dbt_format(dbt, "%s_%s", source_name, name),
                          .is_source = true,
@@ -196,7 +191,8 @@ static void read_source_table(const Properties *properties, const char *source_n
 
 static void read_source(const Properties *properties, const char *name, const Spot *source)
 {
-    dbt_seek_strays(source, (const char *const[]){ "tables", "meta", "freshness", NULL });
+    DbtTested tested = { .name = name, .path = properties->path, .folders = properties->folders };
+    dbt_seek_strays(properties->dbt, &tested, source, (const char *const[]){ "tables", "meta", "freshness", NULL });
     /* This only amends a package's source, and the manifest has the outcome. */
     if (json_object_get(source->value, "overrides") && properties->dbt->manifest_file)
         return;

@@ -47,6 +47,18 @@ static void adopt(Dbt *dbt, DbtNode *node)
     dbt_graph_add(dbt, &dbt->graph, node);
 }
 
+/* A test that only the manifest has was taken out of its file since, unless that file is the older. */
+static bool is_still_written(Dbt *dbt, const DbtNode *test, GHashTable *names_in_files)
+{
+    if (test->sort != DBT_TEST || dbt_is_disabled(test) || g_hash_table_contains(names_in_files, test->name))
+        return false;
+    g_autofree char *file = g_build_filename(dbt->root, test->path, NULL);
+    if (!g_file_test(file, G_FILE_TEST_EXISTS))
+        problems_remark(dbt->problems, (Place){ .file = dbt->manifest_file }, "%s: does not run, as %s is gone",
+                        test->name, test->path);
+    return dbt_manifest_covers(dbt, file);
+}
+
 /* Packages are known from the manifest alone. So is the project, where its files are not at hand. */
 static void join_manifest(Dbt *dbt)
 {
@@ -58,7 +70,9 @@ static void join_manifest(Dbt *dbt)
     dbt->macros_changed = !json_equal(dbt->graph.macros, dbt->manifest.macros);
     if (dbt->macros_changed)
         dbt->compiled_is_stale = "the project's macros have changed";
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     EACH (DbtNode, node, dbt->graph.nodes) {
+        g_hash_table_add(names, (char *) node->name);
         node->twin = find_twin(dbt, node);
         if (node->twin)
             learn_from_twin(dbt, node);
@@ -66,7 +80,7 @@ static void join_manifest(Dbt *dbt)
     EACH (DbtNode, node, dbt->manifest.nodes) {
         bool is_sql_only = !dbt->has_sql_files && !node->macro && node->sort != DBT_SOURCE;
         if (!has_files || !g_str_equal(node->package, dbt->package) ||
-            (is_sql_only && !dbt_graph_find(&dbt->graph, node->key)))
+            (is_sql_only && !dbt_graph_find(&dbt->graph, node->key)) || is_still_written(dbt, node, names))
             adopt(dbt, node);
     }
 }
@@ -133,11 +147,11 @@ static const char *relation_by_rule(Dbt *dbt, const DbtNode *node)
     return dbt_take(dbt, g_string_free(relation, FALSE));
 }
 
-static const char *naming_override(const Dbt *dbt)
+static const char *naming_override(const DbtGraph *graph)
 {
     for (const char *const *macro = naming_macros; *macro; macro++)
-        if (dbt_override(dbt, *macro))
-            return dbt_override(dbt, *macro);
+        if (dbt_override(graph, *macro))
+            return dbt_override(graph, *macro);
     return NULL;
 }
 
@@ -155,8 +169,8 @@ static bool is_named_alike(Dbt *dbt, const DbtNode *node)
         if (g_strcmp0(setting(dbt, node, *key), setting(dbt, node->twin, *key)) != 0 &&
             (!node->lacks_file || setting(dbt, node, *key)))
             return false;
-    return node->lacks_file || !naming_override(dbt) ||
-           (!dbt->macros_changed && g_str_equal(node->fqn, node->twin->fqn));
+    bool is_by_macro = naming_override(&dbt->graph) || naming_override(&dbt->manifest);
+    return node->lacks_file || !is_by_macro || (!dbt->macros_changed && g_str_equal(node->fqn, node->twin->fqn));
 }
 
 static const char *take_twins_relation(Dbt *dbt, DbtNode *node)
@@ -168,7 +182,7 @@ static const char *take_twins_relation(Dbt *dbt, DbtNode *node)
         return "it is ephemeral, so it has no table";
     if (!twin->relation || (twin != node && !is_named_alike(dbt, node)))
         return "what names its table has changed since the manifest was made; " RUN_PARSE;
-    bool can_tell = dbt->schema_is_chosen && twin != node && !node->lacks_file && !naming_override(dbt);
+    bool can_tell = dbt->schema_is_chosen && twin != node && !node->lacks_file && !naming_override(&dbt->graph);
     const char *chosen = can_tell ? relation_by_rule(dbt, node) : NULL;
     if (chosen && g_strcmp0(chosen, dbt_take(dbt, sql_table(twin->relation, NULL))) != 0)
         return dbt_format(dbt, "the settings make it %s, but the manifest says %s; " RUN_PARSE " for that target",
@@ -189,9 +203,9 @@ static const char *find_relation(Dbt *dbt, DbtNode *node)
         return dbt_format(dbt, "%s; " RUN_PARSE ", so that the manifest names its table", naming_doubt(node));
     if (dbt->manifest_file && (node->sort != DBT_SOURCE || node->twin == node))
         return take_twins_relation(dbt, node);
-    if (node->sort != DBT_SOURCE && naming_override(dbt))
+    if (node->sort != DBT_SOURCE && naming_override(&dbt->graph))
         return dbt_format(dbt, "the project has its own %s; " RUN_PARSE ", so that the manifest names its table",
-                          naming_override(dbt));
+                          naming_override(&dbt->graph));
     node->relation = relation_by_rule(dbt, node);
     return node->relation ? NULL : dbt->why_no_schema;
 }
@@ -206,7 +220,7 @@ static void note_staleness(Dbt *dbt, const DbtNode *node)
     g_autofree char *compiled = twin->relation ? sql_table(twin->relation, NULL) : NULL;
     bool is_same = dbt_is_ephemeral(twin) ? dbt_is_ephemeral(node) && g_strcmp0(node->sql, twin->sql) == 0
                                           : g_strcmp0(own, compiled) == 0;
-    if (!is_same)
+    if (!is_same && !dbt->compiled_is_stale)
         dbt->compiled_is_stale = dbt_format(dbt, "the %s %s has changed", dbt_sort_names[node->sort], node->name);
 }
 

@@ -6,15 +6,15 @@
 
 static bool test_other_rows(const Step *step, const Binding *binding, const GPtrArray *suites, GError **error)
 {
-    static const char *const keys[] = { "table", "query", "where", NULL };
-    bool names_rows = binding->table || binding->query || binding->where;
+    static const char *const keys[] = { "table", "query", "where", "file", NULL };
+    bool names_rows = binding->table || binding->query || binding->where || binding->file;
     for (const char *const *key = keys; *key; key++)
         names_rows |= doc_get_text(step->fields, *key) != NULL;
     if (!names_rows)
         return true;
     if (suites->len > 1)
-        return fail(error, ERROR_INPUT, "select: the tests are on %u tables, so no one table, query or where fits them",
-                    suites->len);
+        return fail(error, ERROR_INPUT,
+                    "select: the tests are on %u tables, so no one table, query, file or where fits them", suites->len);
     EACH (const Check, check, ((const Suite *) suites->pdata[0])->checks)
         if (!check_needs_table(check))
             return fail(error, ERROR_INPUT, "select: %s is SQL that names its own rows, so it takes no others",

@@ -34,7 +34,7 @@ static char *suite_name(const Dbt *dbt, const DbtNode *table)
     return g_string_free(name, FALSE);
 }
 
-Suite *dbt_suite_new(G_GNUC_UNUSED const Dbt *dbt, const DbtGroup *group, json_t *checks, GError **error)
+Suite *dbt_suite_new(const Dbt *dbt, const DbtGroup *group, json_t *checks, GError **error)
 {
     const DbtNode *table = group->table;
     g_autoptr(json_t) document = json_pack("{so sO}", "name", doc_new_text(group->name), "expectations", checks);
@@ -52,7 +52,8 @@ Suite *dbt_suite_new(G_GNUC_UNUSED const Dbt *dbt, const DbtGroup *group, json_t
     }
     g_autoptr(GPtrArray) problems = problems_new();
     const DbtNode *first = group->tests->pdata[0];
-    Suite *suite = suite_read((Origin){ .document = document, .file = first->file }, NULL, problems);
+    Suite *suite =
+        suite_read((Origin){ .document = document, .file = first->file, .kinds = dbt->kinds }, NULL, problems);
     g_autofree char *summary = suite ? NULL : problems_summarize(problems);
     return suite ? suite : fail_null(error, ERROR_INPUT, "%s: %s", group->name, summary);
 }
@@ -106,7 +107,7 @@ void dbt_group(Dbt *dbt, GPtrArray *problems)
     EACH (DbtNode, test, dbt->graph.nodes) {
         if (test->sort != DBT_TEST)
             continue;
-        if (dbt->only && !g_str_equal(test->path, dbt->only))
+        if (!dbt_wants(dbt, test->path))
             test->is_off = true;
         else
             read_test(dbt, test, problems);

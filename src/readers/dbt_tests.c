@@ -129,6 +129,18 @@ static char *name_column(const json_t *column, const DbtTested *tested)
     return (quotes < 0 ? tested->quotes_columns : quotes) ? g_strdup_printf("\"%s\"", name) : g_strdup(name);
 }
 
+static void place_test(Dbt *dbt, DbtNode *test, const DbtTested *tested, const Spot *spot)
+{
+    test->fqn = dbt_format(dbt, "%s.%s%s", dbt->package, tested->folders, test->name);
+    test->path = tested->path;
+    test->file = spot->origin.file;
+    test->line = spot_line(spot);
+    test->home = tested->home;
+    test->hides_parents = !tested->home;
+    if (tested->home)
+        json_object_set_new(test->parents, tested->home, json_true());
+}
+
 static void read_test(Dbt *dbt, const DbtTested *tested, const Spot *spot, const json_t *column)
 {
     json_t *fields = dbt_keep(dbt, json_object());
@@ -151,12 +163,7 @@ static void read_test(Dbt *dbt, const DbtTested *tested, const Spot *spot, const
     const json_t *config = take_config(dbt, test, spot);
     if (!test->name)
         test->name = dbt_take(dbt, generate_name(test, tested));
-    test->fqn = dbt_format(dbt, "%s.%s%s", dbt->package, tested->folders, test->name);
-    test->path = tested->path;
-    test->file = spot->origin.file;
-    test->line = spot_line(spot);
-    test->home = tested->home;
-    json_object_set_new(test->parents, tested->home, json_true());
+    place_test(dbt, test, tested, spot);
     configure(dbt, test, config);
     dbt_config_set(dbt, test, "tags", tested->tags, test->file);
     add_tags(dbt, test, column);
@@ -198,14 +205,17 @@ static bool looks_like_tests(const char *key, json_t *value)
     return found;
 }
 
-void dbt_seek_strays(const Spot *entry, const char *const *known)
+void dbt_seek_strays(Dbt *dbt, const DbtTested *tested, const Spot *entry, const char *const *known)
 {
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (entry->value, key, value) {
-        Spot stray = spot_key(entry, key);
-        if (!g_strv_contains(known, key) && looks_like_tests(key, value))
-            spot_refuse(&stray, "dbt reads no tests from here, so these would never run; mend the key or its indent");
+        if (g_strv_contains(known, key) || !looks_like_tests(key, value))
+            continue;
+        DbtNode *test = dbt_node_new(dbt, DBT_TEST, dbt_format(dbt, "misplaced_tests_%s", tested->name));
+        place_test(dbt, test, tested, entry);
+        test->trouble = dbt_format(dbt, "dbt reads no tests from under \"%s\" here; mend the key or its indent", key);
+        dbt_graph_add(dbt, &dbt->graph, test);
     }
 }
 
@@ -243,7 +253,7 @@ static void read_columns(Dbt *dbt, const DbtTested *tested, const Spot *entry, c
         return;
     for (size_t i = 0; i < json_array_size(columns.value); i++) {
         Spot column = spot_item(&columns, i);
-        dbt_seek_strays(&column, (const char *const[]){ "tests", "data_tests", "meta", NULL });
+        dbt_seek_strays(dbt, tested, &column, (const char *const[]){ "tests", "data_tests", "meta", NULL });
         if (!lists_tests(column.value) || !is_inherited(column.value, version))
             continue;
         if (doc_is_nothing(json_object_get(column.value, "name")))
@@ -255,6 +265,10 @@ static void read_columns(Dbt *dbt, const DbtTested *tested, const Spot *entry, c
 
 void dbt_read_tests(Dbt *dbt, const DbtTested *tested, const Spot *entry, const Spot *version)
 {
+    static const char *const known[] = { "tests", "data_tests", "columns", "versions", "meta", "freshness", NULL };
+    dbt_seek_strays(dbt, tested, entry, known);
+    if (version)
+        dbt_seek_strays(dbt, tested, version, known);
     read_columns(dbt, tested, entry, version ? version->value : NULL);
     if (version)
         read_columns(dbt, tested, version, NULL);

@@ -1,0 +1,196 @@
+"""What a manifest adds to a dbt project's files, and what it may not add once they have changed."""
+
+import json
+import os
+
+import pytest
+
+from test_dbt_projects import by_name, write
+
+NAMING = "{% macro generate_schema_name(custom, node) %}\n{{ custom }}\n{% endmacro %}"
+EVEN = "{% test is_even(model, column_name) %}select 1 from {{ model }} where {{ column_name }} % 2 = 1{% endtest %}"
+ORDERS = "{{ config(schema='gold') }} select 1"
+RECENT = "{{ config(materialized='ephemeral') }} select * from {{ ref('orders') }}"
+LOOPED = "{% for n in [3] %}select 1 from {{ ref('orders') }} where id = {{ n }}{% endfor %}"
+SCHEMA = """
+models:
+  - name: orders
+    columns:
+      - name: id
+        data_tests:
+          - unique: {config: {severity: "{{ 'warn' if target.name == 'dev' else 'error' }}"}}
+          - is_even: {config: {where: id > 1}}
+  - name: recent
+    columns:
+      - name: id
+        data_tests: [not_null]
+"""
+FILES = {
+    "dbt_project.yml": "name: shop\nprofile: shop",
+    "macros/naming.sql": NAMING,
+    "tests/generic/is_even.sql": EVEN,
+    "tests/looped.sql": LOOPED,
+    "models/orders.sql": ORDERS,
+    "models/recent.sql": RECENT,
+    "models/schema.yml": SCHEMA,
+}
+GOLD = '"built"."gold"."orders"'
+FAILURES = {"unique_orders_id": 1, "is_even_orders_id": 2, "not_null_recent_id": 1, "looped": 2, "not_null_fees_id": 1}
+
+
+def node(sort, name, path, parents=(), package="shop", **more):
+    fields = {"resource_type": sort, "package_name": package, "name": name, "original_file_path": path}
+    return {**fields, "fqn": [package, name], "database": "built", "depends_on": {"nodes": parents}, **more}
+
+
+def generic(macro, model, package="shop", **more):
+    kwargs = {"column_name": "id", "model": f"{{{{ get_where_subquery(ref('{model}')) }}}}"}
+    metadata = {"name": macro, "kwargs": kwargs, "namespace": None}
+    parents = [f"model.{package}.{model}"]
+    return node("test", f"{macro}_{model}_id", "models/schema.yml", parents, package, test_metadata=metadata, **more)
+
+
+def manifest(compiled=True):
+    def sql(text):
+        return {"compiled_code": text} if compiled else {}
+
+    orders = ["model.shop.orders"]
+    nodes = [
+        node("model", "orders", "models/orders.sql", raw_code=ORDERS, relation_name=GOLD, config={"schema": "gold"}),
+        node("model", "recent", "models/recent.sql", orders, raw_code=RECENT, config={"materialized": "ephemeral"}),
+        node("model", "fees", "models/fees.sql", package="stripe", relation_name=GOLD),
+        node("test", "looped", "tests/looped.sql", orders, raw_code=LOOPED, **sql(f"select from {GOLD} where id = 3")),
+        node("operation", "hook", "dbt_project.yml"),
+        generic("unique", "orders", config={"severity": "warn"}),
+        generic(
+            "is_even", "orders", config={"where": "id > 1"}, **sql(f"select from {GOLD} where id > 1 and id % 2 = 1")
+        ),
+        generic("not_null", "recent", **sql(f"with r as (select * from {GOLD}) select from r where id is null")),
+        generic("not_null", "fees", "stripe"),
+    ]
+    return {
+        "nodes": {f"{each['resource_type']}.{each['package_name']}.{each['name']}": each for each in nodes},
+        "macros": {
+            "macro.shop.generate_schema_name": {"macro_sql": NAMING},
+            "macro.shop.test_is_even": {"macro_sql": EVEN},
+        },
+        "disabled": {"test.shop.off": [generic("unique", "recent")]},
+        "metadata": {"dbt_schema_version": "https://schemas.getdbt.com/dbt/manifest/v12.json", "project_name": "shop"},
+    }
+
+
+def date(folder, paths, seconds):
+    for path in paths:
+        os.utime(folder / path, (seconds, seconds))
+
+
+def edit(project, files):
+    write(project, files)
+    date(project, files, 3000)
+
+
+@pytest.fixture
+def project(tmp_path):
+    write(tmp_path, {**FILES, "target/manifest.json": json.dumps(manifest())})
+    date(tmp_path, FILES, 1000)
+    date(tmp_path, ["target/manifest.json"], 2000)
+    return tmp_path
+
+
+@pytest.fixture(scope="module")
+def run(assay, module_database):
+    module_database.sql("CREATE SCHEMA gold; CREATE TABLE gold.orders AS SELECT unnest('{1,2,3,3,NULL}'::int[]) AS id")
+
+    def run(*arguments, **env):
+        done = assay("run", "--json", *arguments, env={"ASSAY_DATABASE_URL": module_database.url, **env})
+        done.tests = by_name(json.loads(done.stdout)) if done.stdout else {}
+        done.failures = {name: test["meta"].get("failures") for name, test in done.tests.items()}
+        return done
+
+    return run
+
+
+def test_the_manifest_gives_relations_configs_compiled_sql_and_packages(run, project):
+    done = run("--project", project, "--select", "*")
+    assert done.failures == FAILURES
+    unique = done.tests["unique_orders_id"]
+    assert (unique["table"], unique["expectation_config"]["expectation_type"]) == ("gold.orders", "dbt.unique")
+    assert not unique["meta"]["blocking"]
+
+
+def test_a_manifest_is_enough(run, assay, tmp_path):
+    path = tmp_path / "manifest.json"
+    path.write_text("\ufeff" + json.dumps(manifest(), indent=1))
+    assert assay("lint", path).stdout == "No problems.\n"
+    assert run("--suite", path).failures == FAILURES
+    assert set(run("--select", "package:stripe", ASSAY_DBT_MANIFEST=str(path)).tests) == {"not_null_fees_id"}
+
+
+def test_an_uncompiled_manifest_names_the_tests_that_need_compiling(assay, project):
+    write(project, {"target/manifest.json": json.dumps(manifest(compiled=False))})
+    lines = assay("lint", project).stdout.splitlines()[:-1]
+    assert {line.split(": ")[1] for line in lines} == {"is_even_orders_id", "not_null_recent_id", "looped"}
+    assert all("run `dbt compile`" in line for line in lines)
+
+
+def test_the_files_decide_which_tests_there_are(run, project):
+    edit(project, {"models/schema.yml": "models: [{name: orders, columns: [{name: id, tests: [not_null]}]}]"})
+    assert run("--project", project, "--select", "orders").failures == {"not_null_orders_id": 1, "looped": 2}
+
+
+def test_a_test_that_only_the_manifest_has_runs_unless_its_file_is_newer_or_gone(run, assay, project):
+    write(project, {"models/schema.yml": ""})
+    date(project, ["models/schema.yml"], 1000)
+    assert run("--project", project, "--select", "*").failures == FAILURES
+    (project / "tests/looped.sql").unlink()
+    assert "looped: does not run, as tests/looped.sql is gone" in assay("lint", project).stdout
+
+
+def test_a_checkout_with_other_line_ends_and_dates_changes_nothing(run, project):
+    edit(project, {path: text.replace("\n", "\r\n") + "\r\n" for path, text in FILES.items() if path.endswith(".sql")})
+    assert run("--project", project, "--select", "*").failures == FAILURES
+
+
+@pytest.mark.parametrize(
+    ("files", "test", "words"),
+    [
+        ({"tests/looped.sql": LOOPED.replace("3", "4")}, "looped", "the test has changed"),
+        ({"tests/generic/is_even.sql": EVEN.replace("= 1", "= 0")}, "is_even_orders_id", "macros have changed"),
+        ({"models/schema.yml": SCHEMA.replace("id > 1", "id > 0")}, "is_even_orders_id", "its where has changed"),
+        ({"models/schema.yml": SCHEMA.replace("'dev'", "'ci'")}, "unique_orders_id", "severity: the Jinja"),
+        ({"models/recent.sql": RECENT + " limit 1"}, "not_null_recent_id", "the model recent has changed"),
+        ({"models/orders.sql": ORDERS.replace("gold", "silver")}, "unique_orders_id", "names its table has changed"),
+        ({"macros/naming.sql": NAMING.replace("\n{{", "x_{{")}, "unique_orders_id", "run `dbt parse`"),
+        (
+            {"macros/naming.sql": "", "models/schema.yml": SCHEMA.replace("severity", "alias")},
+            "unique_orders_id",
+            "parse",
+        ),
+        (
+            {"models/new.sql": "", "models/new.yml": "models: [{name: new, columns: [{name: id, tests: [unique]}]}]"},
+            "unique_new_id",
+            "newer than the manifest",
+        ),
+    ],
+)
+def test_nothing_that_is_out_of_date_is_taken_from_it(run, project, files, test, words):
+    edit(project, files)
+    done = run("--project", project, "--select", test)
+    assert done.returncode == 2
+    assert words in done.stderr
+
+
+def test_a_manifest_of_another_target_or_project_is_refused(run, project):
+    plain = manifest()
+    del plain["macros"]["macro.shop.generate_schema_name"]
+    write(project, {"macros/naming.sql": "", "target/manifest.json": json.dumps(plain)})
+    done = run("--project", project, "--select", "unique_orders_id", ASSAY_DBT_SCHEMA="prod")
+    assert 'the settings make it "prod_gold"."orders", but the manifest says "gold"."orders"' in done.stderr
+    write(project, {"dbt_project.yml": "name: other"})
+    assert 'is of the project "shop"' in run("--project", project, "--select", "*").stderr
+
+
+def test_a_manifest_may_hold_more_than_any_other_document(run, tmp_path):
+    text = json.dumps(manifest()).replace('"fqn"', f'"columns": [{"{}," * 60_000}0], "fqn"')
+    (tmp_path / "manifest.json").write_text(text)
+    assert run("--suite", tmp_path / "manifest.json").failures == FAILURES
