@@ -153,7 +153,7 @@ void project_lint(const char *path, const Settings *settings, GPtrArray *problem
     options.dbt.dir = NULL;
     g_autofree char *root = g_file_test(path, G_FILE_TEST_IS_DIR) ? shelves_find_root(path) : NULL;
     options.folder = root && (shelves_are_in(root) || dbt_is_in(path)) ? path : NULL;
-    if (!root)
+    if (!root || (!options.folder && dbt_recognizes(path)))
         lint_file(path, options, problems);
     else if (options.folder)
         lint_project(&options, problems);

@@ -2,6 +2,7 @@
 #include "base/each.h"
 #include "fuzz.h"
 #include "readers/checkpoint.h"
+#include "readers/dbt_graph.h"
 
 static void assert_round_trip(const json_t *document)
 {
@@ -63,6 +64,26 @@ static void try_checkpoint(Origin origin, const Project *project, GPtrArray *pro
     }
 }
 
+/* `manifest` is NULL for a file of properties. */
+static void try_dbt(Origin origin, const char *manifest, GPtrArray *problems)
+{
+    g_autoptr(Dbt) dbt = dbt_new();
+    dbt->manifest_file = manifest ? "manifest.json" : NULL;
+    if (manifest)
+        dbt_read_manifest_text(dbt, manifest);
+    else
+        dbt_read_alone(dbt, &(DbtOptions){ .settings.vars = "{v: \"{{ ref('a') }}\"}" }, origin);
+    dbt_finish(dbt, problems);
+    g_autoptr(json_t) fields = json_pack("{ss}", "select", "*");
+    json_object_update(fields, (json_t *) origin.document);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) suites = dbt_select(dbt, fields, fuzz_parameters("x'")->values, &error);
+    if (fuzz_succeeded(suites, &error))
+        EACH (const Suite, suite, suites)
+            EACH (Check, check, suite->checks)
+                try_check(check);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static Project *old_project, *new_project;
@@ -72,6 +93,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     g_autoptr(GPtrArray) problems = problems_new();
     g_autoptr(GError) error = NULL;
+    g_autofree char *text = g_strndup(size ? (const char *) data : "", size);
+    g_autoptr(GPtrArray) of_dbt = problems_new();
+    try_dbt((Origin){ 0 }, text, of_dbt);
     g_autoptr(DocLines) lines = doc_lines_new();
     g_autoptr(json_t) document = doc_parse((const char *) data, size, DOC_JSON, lines, &error);
     if (!fuzz_succeeded(document, &error))
@@ -81,6 +105,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     assert_round_trip(document);
 
     Origin origin = { document, lines, "file.yml" };
+    try_dbt(origin, NULL, of_dbt);
     try_suite(origin, problems);
     try_checkpoint(origin, gx_definitions_form.recognizes(document) ? new_project : old_project, problems);
     return 0;
