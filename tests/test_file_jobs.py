@@ -12,8 +12,10 @@ import threading
 import pytest
 
 from harness import wait_until
+from harness.duckdb import needs_duckdb, write_parquet
 from harness.gate import check, run_checks, write_suite
-from harness.jobs import finish, submit
+from harness.jobs import ORDERS as RELEASED
+from harness.jobs import Hold, finish, submit
 from tools.servers.daemon import assay_program, scrubbed
 from tools.servers.pgbouncer import PgBouncer
 
@@ -57,6 +59,8 @@ def test_a_checkpoint_checks_an_object_and_its_hash_is_evidence(gate, module_dat
     assert "unexpected_index_query" not in validation["results"][0]["result"]
     sha256 = hashlib.sha256(ORDERS).hexdigest()
     assert validation["meta"]["file"]["sha256"] == sha256
+    [row] = gate.get(f"/v1/jobs/{job['id']}/rows?format=jsonl").text.splitlines()
+    assert {"assay_line": 3, "amount": "-2,5"}.items() <= json.loads(row).items()
     assert module_database.value(SCRATCH_TABLES) == 0
     assert assay("verify", env={"ASSAY_DATABASE_URL": module_database.url}).returncode == 0
 
@@ -70,6 +74,14 @@ def test_a_job_of_several_files_and_a_table_has_a_verdict_for_each(gate):
     assert "there is no such object" in gate.results(job)["validations"][1]["meta"]["error"]
 
 
+@needs_duckdb
+def test_the_daemon_reads_parquet(gate, minio, tmp_path):
+    write_parquet(tmp_path / "f", "SELECT 29998 - i AS amount FROM range(30000) AS r (i)")
+    minio.client.fput_object("landing", "in/part-0", str(tmp_path / "f"))
+    [validation] = gate.results(gate.run_job(suite="positive", file="s3://landing/in/part-0"))["validations"]
+    assert validation["results"][0]["result"]["partial_unexpected_index_list"] == [{"assay_line": 30000}]
+
+
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [
@@ -77,6 +89,7 @@ def test_a_job_of_several_files_and_a_table_has_a_verdict_for_each(gate):
         ({"file": "s3://landing/internal/pay.csv"}, "none of the prefixes"),
         ({"file": "s3://landing/in/../internal/pay.csv"}, "no empty part"),
         ({"file": "s3://landing/in/a.csv", "datasource": "default"}, "only into"),
+        ({"file": "s3://landing/in/a.csv", "mode": "quarantine", "quarantine_to": "q"}, "quarantine"),
         ({"file": "s3://landing/in/a.csv", "table": "t"}, "give only one"),
         ({"file": "s3://landing/in/a.csv", "file_options": {"decimal": 1}}, "comma, point"),
     ],
@@ -141,9 +154,9 @@ def test_a_download_that_ends_between_rows_is_an_error(module_database):
     assert "partial file" in done.validation["meta"]["error"]
 
 
-def start_run(url, folder, checks):
-    """On its standard input, which can be read only once."""
-    arguments = ["run", "--json", "--suite", write_suite(folder / "suite.json", *checks), "--file", "/dev/stdin"]
+def start_run(url, folder, checks, file="/dev/stdin"):
+    """By default on its standard input, which can be read only once."""
+    arguments = ["run", "--json", "--suite", write_suite(folder / "suite.json", *checks), "--file", file]
     env = scrubbed({"ASSAY_DATABASE_URL": url})
     return subprocess.Popen([assay_program(), *arguments], env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
@@ -154,7 +167,11 @@ def wait_for_query(database, text):
 
 
 def scratch_files(database):
-    folder = database.server.data / "base" / str(database.value("SELECT oid FROM pg_database WHERE datname = current_database()"))
+    folder = (
+        database.server.data
+        / "base"
+        / str(database.value("SELECT oid FROM pg_database WHERE datname = current_database()"))
+    )
     return [name for name in os.listdir(folder) if name.startswith("t")]
 
 
@@ -180,6 +197,27 @@ def test_a_job_that_starts_over_keeps_its_file_and_leaves_a_pooled_session_clean
         [validation] = json.loads(process.communicate(b"id\n1\n2\n", timeout=30)[0])["validations"]
         assert validation["results"][0]["result"]["partial_unexpected_index_list"] == [{"assay_line": 3}]
         assert database.value(SCRATCH_TABLES) == 0
+
+
+def test_a_job_that_loses_its_connection_loads_the_file_again(database, tmp_path):
+    database.sql(RELEASED)
+    (tmp_path / "f.csv").write_bytes(ORDERS)
+    held = check("rows_to_satisfy", expression="id::int = released()")
+    with Hold(database) as hold, start_run(database.url, tmp_path, [held], tmp_path / "f.csv") as process:
+        wait_for_query(database, "^SELECT count.*released")
+        database.sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE query ~ '^SELECT count.*released'")
+        hold.release()
+        [validation] = json.loads(process.communicate(timeout=30)[0])["validations"]
+    assert validation["results"][0]["result"]["partial_unexpected_index_list"] == [{"assay_line": 3}]
+
+
+def test_a_load_that_is_interrupted_is_an_error(database, tmp_path):
+    with start_run(database.url, tmp_path, HAS_IDS) as process:
+        process.stdin.write(b"id\n" + b"1234567\n" * 60000)
+        process.stdin.flush()
+        wait_for_query(database, "^COPY pg_temp")
+        process.terminate()
+        assert process.wait(timeout=30) == 2
 
 
 def test_a_login_without_the_right_to_temporary_tables_is_told_so(database, tmp_path):

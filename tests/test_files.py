@@ -5,15 +5,13 @@ import gzip
 import hashlib
 import io
 import json
-import os
 import random
-import shutil
-import subprocess
 from decimal import Decimal
 
 import pytest
 
-from harness.gate import check, run_checks
+from harness.duckdb import needs_duckdb, write_parquet
+from harness.gate import check, run_checks, write_suite
 
 HEADER = ["id", "name", "amount", "day"]
 ROWS = [
@@ -60,9 +58,10 @@ SAVED = {
     "empty rows": "\n" + table([HEADER, [], ROWS[0], ["", "", "", ""], *ROWS[1:]]) + "  \n\n\x1a",
     "sep line": "sep=^\n" + table(delimiter="^"),
     "titles": '"Q1" orders\nMade by finance, in January\n\n' + CLEAN,
+    "a title with another separator": "Orders, January\n" + table(delimiter=";"),
     "padded title": "Orders;;;\n;;;\n" + table(delimiter=";"),
     "padded names": table([[" id", "name ", "\u00a0amount", " day\t"], *ROWS]),
-    "spaces after commas": table(delimiter="|").replace("|", ", "),
+    "spaces after commas": table(delimiter="|").replace("|", ", ").replace(', "two', ',"two'),
     "trailing separators": table([[*row, "", ""] for row in (HEADER, *ROWS)]),
     "trailing in rows alone": table([HEADER, *([*row, ""] for row in ROWS)]),
     "gzip in members": gzip.compress(CLEAN[:30].encode()) + gzip.compress(b"") + gzip.compress(CLEAN[30:].encode()),
@@ -88,15 +87,19 @@ BROKEN = {
     "long row": ("id,name\n1,a\n2,SECRET,c\n3,d\n", "line 3 has 3 cells for 2 columns"),
     "shifted into an empty cell": ("id,name,x\n1,a,\n2,SECRET,b,\n", "line 3 has 4 cells, but line 2 has 3"),
     "every row longer": ("id,name\na,b,SECRET\nd,e,f\ng,h,i\n", "line 2 has 3 cells for 2 columns"),
+    "ragged, with another separator in every row": ("id,tags\nx,a;b\ny,c;d,SECRET\n", "line 3 has 3 cells"),
     "open quote": ('id,name\n1,"a\nb"\n2,"SECRET\n3,c\n', "line 4 opens a quote that is never closed"),
     "stray quote": ('id,name\n1,"SECRET" b\n', "line 2 has text after a closing quote"),
     "no header": ("1,SECRET\n2,b\n", "header_line"),
     "same names": ("id,name,id\n1,a,b\n", "columns 1 and 3 have the same name"),
     "two separators": ("a,b;c\nd,e;f\n", "set the file option separator"),
     "gap in one column": ("id\n1\n\n2\n", "line 3 is empty"),
-    "another encoding": ("id,name\n1,a\n2,SECRET é\n".encode("cp1252"), "line 3 is not UTF-8 text: set the file option"),
+    "another encoding": (
+        "id,name\n1,a\n2,SECRET é\n".encode("cp1252"),
+        "line 3 is not UTF-8 text, or holds a NUL: set",
+    ),
     "NUL": ("id,name\n1,SECRET\0\n", "line 2 is not UTF-8"),
-    "cut UTF-16": ("id,name\n1,a\n2,b".encode("utf-16")[:-1], "line 3 is not"),
+    "cut UTF-16": ("id,name\n1,a\n2,b".encode("utf-16")[:-1], "line 3 is not UTF-16"),
     "cut gzip": (gzip.compress(CLEAN.encode())[:-1], "gzip data is cut off"),
     "more after gzip": (gzip.compress(CLEAN.encode()) + b"5,a,b,c\n", "gzip data is damaged"),
     "workbook": (b"PK\x03\x04\x14\0", "save it as CSV"),
@@ -129,11 +132,14 @@ def test_a_broken_or_ambiguous_file_is_an_error_even_if_its_checks_only_warn(run
         ('v\na\n\n""\nb\n', {"empty_rows": "keep"}, ["a", None, None, "b"]),
         ("v\na\n\nb\n", {"empty_rows": "skip"}, ["a", "b"]),
         ("v\nNA\n\\N\nNULL\n", {"null": "\\N,NULL"}, ["NA", None, None]),
+        ("v\n1,5\n2,5\n", {}, ["1,5", "2,5"]),
+        ("Orders, January\nid;v\n1;1,5\n2;2,5\n", {}, ["1,5", "2,5"]),
+        ('{"v": 1.500}\n', {"format": "jsonl", "decimal": "comma"}, [Decimal("1.5")]),
         ("v\n", {"allow_no_rows": "true"}, []),
         ("v\na\n\\.\nb\n\n", {}, ["a", "\\.", "b"]),
     ],
 )
-def test_an_option_settles_it(run, content, options, rows):
+def test_the_cells_of_an_odd_file(run, content, options, rows):
     listing = check("unexpected_rows_expectation", unexpected_rows_query="SELECT v FROM {batch}")
     assert run(content, [listing], **options).field("details") == [{"unexpected_rows": [{"v": v} for v in rows]}]
 
@@ -189,6 +195,31 @@ def test_numbers_and_dates_in_doubt_stop_only_the_checks_that_read_them(run):
     assert done.field("partial_unexpected_list") == [["1,5"], ["25/12/2026"]]
 
 
+def test_dates_in_any_spelling_are_compared_as_dates_but_a_scrap_is_no_date(run):
+    content = "d\n2027/01/31\n4 Mar 2027\n20270305\n1 Jan 2031\n5\nMay\n2027-02-01 10:00\n"
+    done = run(content, [check("*be_between", "d", min_value="1900-01-01", max_value="2030-12-31")])
+    assert done.field("partial_unexpected_list") == [["1 Jan 2031", "5", "May"]]
+
+
+def test_the_terminal_gives_the_hash_and_the_failing_rows_are_written_with_their_lines(
+    assay, module_database, tmp_path
+):
+    (tmp_path / "f.csv").write_text("id,xmin\n\n1,\n2,5\n3,\n")
+    write_suite(tmp_path / "s.json", check("*not_be_null", "xmin"))
+    arguments = ("--suite", "s.json", "--file", "f.csv", "--rows", "bad.csv")
+    done = assay("run", *arguments, env={"ASSAY_DATABASE_URL": module_database.url}, cwd=tmp_path)
+    assert hashlib.sha256((tmp_path / "f.csv").read_bytes()).hexdigest() in done.stdout
+    with (tmp_path / "bad.csv").open(encoding="utf-8-sig") as file:
+        rows = [(row["assay_line"], row["id"], row["xmin"]) for row in csv.DictReader(file)]
+    assert rows == [("3", "1", ""), ("5", "3", "")]
+
+
+def test_the_line_is_no_column_of_the_batch(run):
+    query = "SELECT FROM (SELECT DISTINCT * FROM {batch}) AS once HAVING count(*) = 1"
+    done = run("a,b\nx,1\nx,1\n", [check("unexpected_rows_expectation", unexpected_rows_query=query)])
+    assert done.statuses == ["FAIL"]
+
+
 def type_checks(pairs):
     return [check("*be_of_type", column, type_=name) for column, name in pairs]
 
@@ -198,7 +229,9 @@ def test_a_column_of_text_is_of_each_type_that_all_its_cells_can_be_read_as(run)
     fit = [("i", "int64"), ("i", "INTEGER"), ("i", "str"), ("big", "BIGINT"), ("f", "float64"), ("b", "bool")]
     fit += [("d", "DATE"), ("t", "datetime64[ns]"), ("s", "object")]
     unfit = [("big", "INTEGER"), ("f", "int64"), ("s", "float"), ("t", "DATE"), ("i", "bool"), ("i", "nonsense")]
-    assert run(content, type_checks(fit + unfit)).statuses == ["PASS"] * len(fit) + ["FAIL"] * len(unfit)
+    done = run(content, type_checks(fit + unfit))
+    assert done.statuses == ["PASS"] * len(fit) + ["FAIL"] * len(unfit)
+    assert done.results[len(fit) + 2]["meta"]["finding"] == "the cell on line 3 could not be read so"
 
 
 def test_json_lines_have_types_and_missing_and_late_keys(run):
@@ -253,13 +286,13 @@ def test_parquet_without_duckdb_says_how_to_get_it(run):
     assert "pip install duckdb-cli" in done.validation["meta"]["error"]
 
 
-@pytest.mark.skipif(not shutil.which("duckdb") and os.environ.get("CI") != "true", reason="DuckDB is not installed")
+@needs_duckdb
 def test_parquet_keeps_its_types_and_nulls(run, tmp_path):
     columns = """i::int AS id, (['', NULL, 'a,"b"' || chr(13) || chr(10)])[i] AS name, 1.25::decimal(9, 2) AS amount,
         timestamptz '2027-01-01 10:00:00+02' AS moment, [i] AS list, {'k': i} AS struct, '\\x00\\xFF'::blob AS bytes,
         'nan'::double AS ratio, i = 1 AS "is, first\""""
     path = tmp_path / "f.parquet"
-    subprocess.run(["duckdb", "-c", f"COPY (SELECT {columns} FROM range(1, 4) AS r (i)) TO '{path}'"], check=True)
+    write_parquet(path, f"SELECT {columns} FROM range(1, 4) AS r (i)")
     same = (
         "moment = '2027-01-01 08:00Z' AND list = jsonb_build_array(id) AND struct ->> 'k' = id::text AND ratio = 'NaN' "
         """AND bytes = '\\x00ff' AND "is, first" = (id = 1) AND (id = 2 OR name IN ('', E'a,"b"\\r\\n'))"""

@@ -4,6 +4,8 @@
 #include "checks/type_names.h"
 #include "pg/sql.h"
 
+#define WHOLE_DATE "[0-9]{8}|[[:alnum:]][^[:alnum:]:]+[[:alnum:]]+[^[:alnum:]:]+[0-9]"
+
 const char *const spelling_types[READINGS][4] = {
     [READS_INT2] = { "int2" },    [READS_INT4] = { "int4" },
     [READS_INT8] = { "int8" },    [READS_NUMBER] = { "numeric", "float8", "float4" },
@@ -44,6 +46,9 @@ const char *spelling_as_date(Trial *trial, const Column *column, const char *tex
                    "%s has dates whose day may come first or second, first on line %" G_GINT64_FORMAT
                    ": set the file option date_order to dmy or mdy",
                    column->name, column->spelling->dates_line);
+    /* Unless it is asked to, the reader of dates must not make one of "5" or "May". */
+    if (column->spelling && !trial_flag(trial, "parse_strings_as_datetimes"))
+        text = trial_text(trial, "(CASE WHEN %s ~ %s THEN %s END)", text, literal(trial, WHOLE_DATE), text);
     if (style != STYLE_DAY_FIRST && style != STYLE_MONTH_FIRST)
         return text;
     const char *american = trial_text(trial, "regexp_replace(%s, '^ *([0-9][0-9]?)[./-]([0-9][0-9]?)[./-]', %s)", text,
@@ -54,8 +59,9 @@ const char *spelling_as_date(Trial *trial, const Column *column, const char *tex
 
 bool spelling_wants_dates(const Column *column, const json_t *constant)
 {
-    return column->spelling && column->spelling->has_local_dates && doc_text(constant) &&
-           g_regex_match_simple("^\\d{4}-\\d\\d-\\d\\d", doc_text(constant), 0, 0);
+    return column->spelling && column->spelling->is_surveyed && !column->spelling->sorts_as_dates &&
+           doc_text(constant) &&
+           g_regex_match_simple("^\\d{4}-\\d\\d-\\d\\d([T ]\\d\\d:[-+:.\\dZ]+)?$", doc_text(constant), 0, 0);
 }
 
 const char *spelling_type_finding(Trial *trial, const Column *column, bool matches)

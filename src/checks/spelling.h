@@ -25,7 +25,7 @@ typedef struct Spelling {
     gint64 numbers_line; /* the first that raises the doubt */
     Style dates;
     gint64 dates_line;
-    bool has_local_dates; /* such as 25/04/2027, which do not sort as text */
+    bool sorts_as_dates; /* every cell starts as 2027-01-31 does */
 } Spelling;
 
 /* `text` is the column's text, as SQL. These give it as the engine reads numbers and dates, or fail the trial. */

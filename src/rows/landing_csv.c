@@ -145,7 +145,7 @@ static bool read_record(Csv *csv, const char *start, const char *end, GError **e
 {
     const Records *record = csv->records;
     if (!record->is_ascii && !g_utf8_validate_len(start, (size_t) (end - start), NULL))
-        return records_refuse_bytes(csv->landing->file, csv->line, error);
+        return records_refuse_bytes(csv->landing->facts, csv->line, error);
     if (record->has_open_quote)
         return fail(error, ERROR_INPUT,
                     LINE " opens a quote that is never closed: the file is cut off, or needs the file option quote set "

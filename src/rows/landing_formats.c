@@ -51,6 +51,7 @@ static Sink *choose_decoder(void *context, const GString *head, GError **error)
     const char *encoding = doc_get_text(landing->file->options, "encoding");
     if (!encoding && (starts_with(head, "\xFF\xFE") || starts_with(head, "\xFE\xFF")))
         encoding = "UTF-16";
+    doc_set_text(landing->facts, "encoding", encoding);
     Sink *reader = sink_choosing(choose_reader, context);
     return encoding ? sink_decoding(encoding, reader) : reader;
 }

@@ -7,7 +7,7 @@
 typedef struct {
     const DataFile *file;
     LandingTable *table;
-    json_t *facts; /* gets what was found out: "format", "separator", "header_line", "empty_rows" */
+    json_t *facts; /* gets what was found out: "format", "encoding", "separator", "header_line", "empty_rows" */
     Stop *stop;
 } Landing;
 

@@ -34,7 +34,11 @@ static void set_cell(Lines *lines, guint column, const json_t *value)
     FileCell cell = { text, strlen(text) };
     g_array_index(lines->cells, FileCell, column) = cell;
     key->content |= content;
+    /* JSON's own numbers have a point, whatever its strings have. */
+    Style told = key->survey.numbers;
+    key->survey.numbers = content == HAS_TEXT ? told : STYLE_PLAIN;
     survey_cell(&key->survey, cell, content == HAS_TEXT, lines->lines);
+    key->survey.numbers = told;
 }
 
 static bool add_row(Lines *lines, json_t *object, GError **error)
@@ -64,7 +68,7 @@ static bool read_line(Lines *lines, const char *start, const char *end, GError *
 {
     size_t length = (size_t) (end - start);
     if (!g_utf8_validate_len(start, length, NULL))
-        return records_refuse_bytes(lines->landing->file, lines->lines, error);
+        return records_refuse_bytes(lines->landing->facts, lines->lines, error);
     if (strspn(start, " \t\x1A") >= length)
         return true;
     /* The parser's own message may quote the line. */
@@ -82,6 +86,9 @@ static void finish(const Lines *lines)
     for (guint i = 0; i < lines->keys->len; i++) {
         const Key *key = &g_array_index(lines->keys, Key, i);
         Spelling spelling = survey_end(&key->survey, false);
+        /* Strings beside numbers cannot be given a spelling of their own. */
+        if (key->content & HAS_NUMBER)
+            spelling.numbers = STYLE_PLAIN;
         *landing_table_spelling(table, i) = spelling;
         if (key->content == HAS_NUMBER)
             landing_table_set_type(table, i, spelling.misfits[READS_INT8] ? "numeric" : "int8");

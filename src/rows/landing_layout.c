@@ -26,7 +26,8 @@ typedef struct {
     Outline records[SAMPLE_RECORDS];
     guint count;
     guint header;
-    guint misfits; /* records from the header on that are broken, or of another width than most */
+    guint misfits;     /* records from the header on that are broken, or of another width than most */
+    bool starts_badly; /* its first row is one of them */
 } Attempt;
 
 typedef struct {
@@ -114,8 +115,10 @@ static void try_dialect(Attempt *attempt, Sample sample)
         attempt->header++;
     for (guint i = attempt->header; i < attempt->count; i++) {
         const Outline *record = &attempt->records[i];
-        attempt->misfits +=
-            record->is_broken || (record->width != width && (i > attempt->header || record->used != used));
+        bool fits = !record->is_broken && record->width >= attempt->records[attempt->header].used &&
+                    (record->width == width || (i == attempt->header && record->used == used));
+        attempt->misfits += !fits;
+        attempt->starts_badly |= !fits && i == attempt->header + 1;
     }
 }
 
@@ -152,6 +155,7 @@ static int compare_attempts(const Attempt *a, const Attempt *b)
         { !a->count || header_of(a)->width == 1, !b->count || header_of(b)->width == 1 },
         { header_of(a)->used <= 1, header_of(b)->used <= 1 },
         { a->misfits * 2 >= a->count, b->misfits * 2 >= b->count },
+        { a->starts_badly, b->starts_badly },
         { header_of(a)->line, header_of(b)->line },
         { a->misfits, b->misfits },
     };
@@ -204,6 +208,24 @@ static char declared_separator(Sample *sample)
     return (char) (is_separator && strchr("\r\n\",;", at[1]) && skip_line(sample) ? *at : '\0');
 }
 
+/* A name above numbers with decimal commas looks like a title above two columns. */
+static bool is_one_column_of_numbers(const Attempt *attempt)
+{
+    const char *start = header_of(attempt)->start;
+    return attempt->header == 1 && attempt->dialect.separator == ',' && header_of(attempt)->width == 2 &&
+           survey_is_figure((FileCell){ start, strcspn(start, "\r\n") });
+}
+
+static const char *likely_separators(const DataFile *file, const char *declared, bool is_tsv)
+{
+    const char *told = doc_get_text(file->options, "separator");
+    if (data_file_says(file, "separator", "tab") || (!told && data_file_says(file, "format", "tsv")))
+        return "\t";
+    if (told || *declared)
+        return told ? told : declared;
+    return is_tsv ? "\t,;|" : ",\t;|";
+}
+
 bool layout_find(const DataFile *file, bool is_tsv, const char *text, const char *end, bool is_last, Layout *layout,
                  GError **error)
 {
@@ -215,13 +237,13 @@ bool layout_find(const DataFile *file, bool is_tsv, const char *text, const char
         if (!skip_line(&sample))
             return true;
 
-    const char *separators = doc_get_text(file->options, "separator");
-    if (data_file_says(file, "separator", "tab") || (!separators && data_file_says(file, "format", "tsv")))
-        separators = "\t";
-    if (!separators)
-        separators = *declared ? declared : is_tsv ? "\t,;|" : ",\t;|";
+    const char *separators = likely_separators(file, declared, is_tsv);
     const char *quote = data_file_says(file, "quote", "none") ? "" : doc_get_text(file->options, "quote");
-    g_autofree Attempt *best = choose(separators, (char) (quote ? *quote : '"'), sample, error);
+    g_autofree Attempt *best = choose(separators, *(quote ? quote : "\""), sample, error);
+    if (best && separators[1] && is_one_column_of_numbers(best)) {
+        g_autofree Attempt *mistaken = best;
+        best = attempt_separator(';', mistaken->dialect.quote, sample);
+    }
     if (!best || !best->count)
         return best != NULL;
 

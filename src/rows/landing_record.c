@@ -123,7 +123,7 @@ const char *records_next(Records *records, const char *at, const char *end, bool
             break;
         at++;
         if (records->dialect.is_spaced) {
-            records->has_tight_separator |= !strchr(" \r\n", *at);
+            records->has_tight_separator |= *at != ' ' && *at != records->dialect.quote && !ends_cell(records, at, end);
             at += *at == ' ';
         }
     }
@@ -151,11 +151,12 @@ const char *records_skip_mark(const char *at)
     return strncmp(at, mark, strlen(mark)) == 0 ? at + strlen(mark) : at;
 }
 
-bool records_refuse_bytes(const DataFile *file, gint64 line, GError **error)
+bool records_refuse_bytes(const json_t *facts, gint64 line, GError **error)
 {
-    const char *encoding = doc_get_text(file->options, "encoding");
+    const char *encoding = doc_get_text(facts, "encoding");
     return fail(error, ERROR_INPUT,
-                "line %" G_GINT64_FORMAT " is not %s text: set the file option encoding, such as windows-1252 or "
+                "line %" G_GINT64_FORMAT
+                " is not %s text, or holds a NUL: set the file option encoding, such as windows-1252 or "
                 "UTF-16LE, unless the file is damaged",
                 line, encoding ? encoding : "UTF-8");
 }

@@ -22,8 +22,8 @@ typedef struct {
     bool is_blank; /* no separator, and nothing but spaces */
     bool is_ascii; /* with no NUL */
     bool has_open_quote;
-    bool has_stray_quote; /* text follows a closing quote */
-    bool has_tight_separator;
+    bool has_stray_quote;     /* text follows a closing quote */
+    bool has_tight_separator; /* with no space between it and a bare cell */
 } Records;
 
 Records *records_new(Dialect dialect);
@@ -38,5 +38,5 @@ const char *records_next(Records *records, const char *at, const char *end, bool
 const char *records_next_line(const char *at, const char *end, bool is_last, const char **line_end);
 /* Steps over a byte-order mark. */
 const char *records_skip_mark(const char *at);
-/* The error for a line that is not valid text. */
-bool records_refuse_bytes(const DataFile *file, gint64 line, GError **error);
+/* The error for a line that is not valid text in the encoding that the facts give. */
+bool records_refuse_bytes(const json_t *facts, gint64 line, GError **error);

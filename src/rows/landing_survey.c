@@ -171,6 +171,15 @@ static bool is_boolean(FileCell cell)
     return false;
 }
 
+static bool starts_as_iso_date(FileCell cell)
+{
+    static const char form[] = "0000-00-00";
+    for (size_t i = 0; i < sizeof form - 1; i++)
+        if (i == cell.length || (form[i] == '-' ? cell.text[i] != '-' : !g_ascii_isdigit(cell.text[i])))
+            return false;
+    return true;
+}
+
 static bool is_uuid(FileCell cell)
 {
     static const char form[] = "00000000-0000-0000-0000-000000000000";
@@ -213,6 +222,8 @@ void survey_cell(Survey *survey, FileCell cell, bool is_text, gint64 line)
         found |= READS(READS_BOOLEAN);
     if (!(survey->seen & READS(READS_UUID)) && is_uuid(cell))
         found |= READS(READS_UUID);
+    if (!(survey->seen & MARKED(MARK_NOT_ISO)) && !starts_as_iso_date(cell))
+        found |= MARKED(MARK_NOT_ISO);
     if (is_text)
         found &= ~(NUMBERS | READS(READS_BOOLEAN));
     unsigned news = (found ^ ALL_READINGS) & ~survey->seen;
@@ -238,13 +249,14 @@ Spelling survey_end(const Survey *survey, bool may_be_continental)
     if (spelling.numbers_line)
         spelling.numbers = STYLE_IN_DOUBT;
 
-    spelling.has_local_dates =
+    spelling.sorts_as_dates = !marks[MARK_NOT_ISO];
+    bool has_local_dates =
         marks[MARK_DAY_FIRST] || marks[MARK_MONTH_FIRST] || marks[MARK_EITHER_FIRST] || marks[MARK_BOTH_FIRST];
     /* One date that shows its order does not speak for the others: it may be the mistake that a check is to find. */
     spelling.dates_line = marks[MARK_EITHER_FIRST];
     if (!spelling.dates_line && marks[MARK_DAY_FIRST] && marks[MARK_MONTH_FIRST])
         spelling.dates_line = MAX(marks[MARK_DAY_FIRST], marks[MARK_MONTH_FIRST]);
-    if (spelling.has_local_dates)
+    if (has_local_dates)
         spelling.dates = survey->dates == STYLE_PLAIN && spelling.dates_line ? STYLE_IN_DOUBT : survey->dates;
     return spelling;
 }

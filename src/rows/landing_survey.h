@@ -12,6 +12,7 @@ typedef enum {
     MARK_MONTH_FIRST,
     MARK_EITHER_FIRST, /* 03/04/2027 */
     MARK_BOTH_FIRST,   /* 04/04/2027 */
+    MARK_NOT_ISO,      /* anything that does not start as 2027-01-31 does */
     MARKS
 } Mark;
 

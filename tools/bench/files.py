@@ -35,7 +35,7 @@ def psql(rig: Rig, *commands: str) -> str:
 
 
 def landing_file(rig: Rig, table: Table) -> Iterator[Line]:
-    """psql gets the quickest target that there is, a temporary table of text. assay's time includes counting the rows."""
+    """psql gets the quickest target, a temporary table of text. assay's time includes counting the rows."""
     path, suite = rig.folder / "landing.csv", rig.folder / "count.json"
     psql(rig, f"\\copy {table.qualified} TO '{path}' (FORMAT csv, HEADER)")
     with path.open() as file:
