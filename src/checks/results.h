@@ -13,8 +13,8 @@
  *                 "validation_time", "seconds", "assay_version",
  *                 "columns": [ { "name", "type", "nullable" } ], "series": see series.h,
  *                 "schema_changes": [ { "column", "change": "added" | "removed" | "retyped", "from", "to" } ],
- *                 "file": { "name", "sha256", "bytes", "rows", "format", "options"; of CSV and TSV also "separator",
- *                           "header_line", "empty_rows" }, if a file was read; "asset" is then its name,
+ *                 "file": { "name", "sha256", "bytes", "rows", "format", "options"; where they apply "encoding",
+ *                           "separator", "header_line", "empty_rows" } if a file was read, which "asset" then names,
  *                 "quarantine": in that mode, { "table", "rows": set aside by this job, "published_to", "published",
  *                     "size": rows now in the table, "oldest_at", "oldest_age_seconds", "refusal": why nothing was
  *                     written }, each null where there is none or it is not known,

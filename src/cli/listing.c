@@ -85,6 +85,13 @@ static void write_quarantine(const Terminal *terminal, const json_t *quarantine)
               words);
 }
 
+static void write_file(const Terminal *terminal, const json_t *file)
+{
+    g_autofree char *rows = words_count(json_integer_value(json_object_get(file, "rows")));
+    g_autofree char *text = g_strdup_printf("SHA-256 %s; rows: %s", doc_get_text(file, "sha256"), rows);
+    terminal_paragraph(terminal, terminal_write(terminal, INK_FAINT, "  File"), TEXT_COLUMN, INK_FAINT, text);
+}
+
 static void write_chapter(const Terminal *terminal, const Chapter *chapter, bool lists_passes)
 {
     g_autofree char *passed = words_count(chapter->tally.of[MARK_PASS]);
@@ -105,6 +112,8 @@ static void write_chapter(const Terminal *terminal, const Chapter *chapter, bool
     }
     if (json_object_get(chapter->meta, "quarantine"))
         write_quarantine(terminal, json_object_get(chapter->meta, "quarantine"));
+    if (json_object_get(chapter->meta, "file"))
+        write_file(terminal, json_object_get(chapter->meta, "file"));
     size_t index = 0;
     json_t *caveat = NULL;
     json_array_foreach (json_object_get(chapter->meta, "caveats"), index, caveat)
