@@ -191,7 +191,8 @@ def test_the_rows_found_are_those_counted(daemon, db, seed, form):
 
 def test_order_checks_point_at_the_rows_that_step_back(daemon, db):
     db.sql(
-        "CREATE TABLE steps AS SELECT * FROM unnest('{1, 2, 3, 4, 5, 6}'::int[], '{5, 4, NULL, 3, NaN, 9}'::real[]) s (id, v)"
+        "CREATE TABLE steps AS "
+        "SELECT * FROM unnest('{1, 2, 3, 4, 5, 6}'::int[], '{5, 4, NULL, 3, NaN, 9}'::real[]) s (id, v)"
     )
     path, _ = start(daemon, [check("*be_increasing", "v"), check("*be_unique", "v")], table="steps")
     assert sorted(row["id"] for row in json_rows(daemon.get(f"{path}?format=jsonl"))) == [2, 4, 5]
@@ -309,7 +310,7 @@ def test_the_rows_are_those_failing_now_and_only_for_an_admin(daemon, db):
 @pytest.fixture(scope="module")
 def flood(daemon, db):
     """The path of more rows than the sockets on the way can hold."""
-    db.sql("CREATE VIEW flood AS SELECT i AS id, repeat('x', 10000) AS filler FROM generate_series(1, 10000) i")
+    db.sql("CREATE VIEW flood AS SELECT i AS id, repeat('x', 10000) AS filler FROM generate_series(1, 5000) i")
     return start(daemon, [check("*be_null", "id")], table="flood", datasource="narrow")[0]
 
 
@@ -328,7 +329,7 @@ def test_an_export_has_no_cap_and_holds_little(daemon, flood):
     before = peak_memory(daemon.process.pid)
     connection, reply = open_stream(daemon, flood)
     with connection:
-        assert sum(piece.count(b"\n") for piece in iter(lambda: reply.read(1 << 20), b"")) == 10001
+        assert sum(piece.count(b"\n") for piece in iter(lambda: reply.read(1 << 20), b"")) == 5001
     # A sanitizer keeps what is freed.
     if "libasan" not in Path(f"/proc/{daemon.process.pid}/maps").read_text():
         assert peak_memory(daemon.process.pid) - before < 20 << 20

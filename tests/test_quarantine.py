@@ -187,7 +187,8 @@ def test_a_row_that_the_target_refuses_takes_everything_back(daemon, site):
         CREATE FUNCTION @swallow() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END'""")
     for table in ["@good", "@bad"]:
         site.sql(
-            f"CREATE TRIGGER lossy BEFORE INSERT ON {table} FOR EACH ROW WHEN (NEW.id % 2 = 1) EXECUTE FUNCTION @swallow()"
+            f"CREATE TRIGGER lossy BEFORE INSERT ON {table} FOR EACH ROW WHEN (NEW.id % 2 = 1) "
+            "EXECUTE FUNCTION @swallow()"
         )
         assert f"{site.name(table)} would hold" in refusal(run(daemon, site.step()))
     assert (site.count("@good"), site.count("@bad")) == (196, 5)
@@ -327,7 +328,8 @@ def test_a_retried_job_adds_nothing_twice_and_metrics_outlive_the_daemon(start_d
         wait_until(lambda: site.count("@bad") == 10, "the first attempt's commit")
         daemon.stop(signal.SIGKILL)
         database.sql(
-            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE wait_event = 'relation' AND datname = current_database()"
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+            "WHERE wait_event = 'relation' AND datname = current_database()"
         )
     daemon.start()
     job = finish(daemon, job)
@@ -378,15 +380,14 @@ def test_assay_run_quarantines_too(assay, settings, site, tmp_path):
     assert "keep_values_on_server" in refused.validation["meta"]["quarantine"]["refusal"]
 
 
-def test_rows_may_come_from_a_standby(own_postgres):
-    database = own_postgres.create_database()
-    site = Site(database, database)
-    with Standby(own_postgres) as standby:
+def test_rows_may_come_from_a_standby(postgres, site, logins):
+    reader, writer = logins
+    with Standby(postgres) as standby:
 
         def publish(table):
             targets = ["--quarantine-to", site.name("@bad"), "--publish-to", site.name("@good")]
-            writer = {"ASSAY_DATASOURCE_DEFAULT_WRITER": database.url}
-            run = run_checks(standby.copy_of(database), ROW_CHECKS, *targets, table=site.name(table), env=writer)
+            env = {"ASSAY_DATASOURCE_DEFAULT_WRITER": writer.url}
+            run = run_checks(standby.copy_of(reader), ROW_CHECKS, *targets, table=site.name(table), env=env)
             return run.validation["meta"]["quarantine"]
 
         assert publish("@raw")["published"] == 196

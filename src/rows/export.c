@@ -173,15 +173,16 @@ static gint64 write_rows(const Sheet *sheet, const Export *export, GError **erro
         return -1;
     }
     g_autoptr(Sieve) sieve = sieve_new(sheet);
-    const Entry *one = export->check == EXPORT_ALL_CHECKS ? NULL : &g_array_index(sheet->entries, Entry, export->check);
-    if (!(one ? choose_one(sieve, one, error) : choose_all(sieve, sheet, error)) ||
-        (export->begin && !export->begin(one ? one->verdict.culprits->count : -1, export->context, error)))
+    bool of_all = export->check == EXPORT_ALL_CHECKS;
+    const Entry *one = &g_array_index(sheet->entries, Entry, MAX(export->check, 0));
+    if (!(of_all ? choose_all(sieve, sheet, error) : choose_one(sieve, one, error)) ||
+        (export->begin && !export->begin(of_all ? -1 : one->verdict.culprits->count, export->context, error)))
         return -1;
 
     g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(GString) scratch = g_string_new(NULL);
     g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
-    Writing writing = { export, !one, out, scratch, keys };
+    Writing writing = { export, of_all, out, scratch, keys };
     formats[export->format].start(&writing, sieve);
     Sifting sifting = { .as_json = export->format == EXPORT_JSON_LINES, .take = take_row, .context = &writing };
     return sieve_run(sieve, &sifting, error) && flush(&writing, error) ? sieve->bad : -1;

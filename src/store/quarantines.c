@@ -10,7 +10,6 @@ static const char select_quarantines[] =
 
 json_t *quarantines_list(Store *store, GError **error)
 {
-    g_autoptr(Rows) rows =
-        STORE_REQUEST(store, error, select_quarantines, { .text = store_number(QUARANTINES_LISTED).text });
-    return rows ? doc_parse(rows_text(rows, 0, 0), rows_length(rows, 0, 0), DOC_JSON, NULL, error) : NULL;
+    return store_document(
+        STORE_REQUEST(store, error, select_quarantines, { .text = store_number(QUARANTINES_LISTED).text }), error);
 }

@@ -64,7 +64,8 @@ def quarantine(rig: Rig, table: Table) -> Iterator[Line]:
     """Each run but the first replaces the rows of the one before it."""
     rig.admin.sql(f"""
         DROP SCHEMA IF EXISTS moved CASCADE; CREATE SCHEMA moved;
-        CREATE TABLE moved.plain_good (LIKE {table.qualified}); CREATE TABLE moved.plain_bad (LIKE {table.qualified})""")
+        CREATE TABLE moved.plain_good (LIKE {table.qualified});
+        CREATE TABLE moved.plain_bad (LIKE {table.qualified})""")
     by_hand = f"""
         DELETE FROM moved.plain_good;
         INSERT INTO moved.plain_good SELECT * FROM {table.qualified} WHERE ({OUT_OF_RANGE}) IS NOT TRUE;
