@@ -73,9 +73,10 @@ def suite(rng):
 
 def answers(run):
     """Which rows are sampled, and how a case-blind key is spelled, may depend on the order of reading."""
+    varying = ("partial", "unexpected_index")
     assert run.errors == [None] * len(run.errors)
     return [
-        (result["success"], {key: value for key, value in result["result"].items() if not key.startswith("partial")})
+        (result["success"], {key: value for key, value in result["result"].items() if not key.startswith(varying)})
         for result in run.results
     ]
 

@@ -20,7 +20,13 @@ CHANGES = {
     "PUT /v1/checkpoints/{name}": "admin",
     "DELETE /v1/checkpoints/{name}": "admin",
 }
-LEAST_ROLE = {"GET /healthz": None, "GET /readyz": None, "GET /metrics": "metrics", **CHANGES}
+LEAST_ROLE = {
+    "GET /healthz": None,
+    "GET /readyz": None,
+    "GET /metrics": "metrics",
+    "GET /v1/jobs/{id}/rows": "admin",
+    **CHANGES,
+}
 
 
 def basic(password, user="airflow", scheme="Basic"):

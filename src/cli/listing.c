@@ -75,14 +75,14 @@ static void write_outcomes(const Terminal *terminal, const Chapter *chapter, boo
     write_row(terminal, MARK_PASS, text);
 }
 
-static void write_quarantine(const Terminal *terminal, const json_t *quarantine)
+static void write_quarantine(const Terminal *terminal, const Chapter *chapter)
 {
+    const json_t *quarantine = json_object_get(chapter->meta, "quarantine");
+    if (!quarantine)
+        return;
     g_autofree char *words = quarantine_words(quarantine);
-    write_row(terminal,
-              doc_get_text(quarantine, "refusal")                       ? MARK_ERROR
-              : json_integer_value(json_object_get(quarantine, "size")) ? MARK_WARNING
-                                                                        : MARK_PASS,
-              words);
+    Mark of_size = json_integer_value(json_object_get(quarantine, "size")) ? MARK_WARNING : MARK_PASS;
+    write_row(terminal, doc_get_text(quarantine, "refusal") ? chapter->mark : of_size, words);
 }
 
 static void write_file(const Terminal *terminal, const json_t *file)
@@ -110,8 +110,7 @@ static void write_chapter(const Terminal *terminal, const Chapter *chapter, bool
         write_aside(terminal, "Owner", doc_get_text(chapter->meta, "owner"));
         write_aside(terminal, "Contract", doc_get_text(chapter->meta, "contract_version"));
     }
-    if (json_object_get(chapter->meta, "quarantine"))
-        write_quarantine(terminal, json_object_get(chapter->meta, "quarantine"));
+    write_quarantine(terminal, chapter);
     if (json_object_get(chapter->meta, "file"))
         write_file(terminal, json_object_get(chapter->meta, "file"));
     size_t index = 0;
