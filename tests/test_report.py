@@ -1,37 +1,12 @@
 """The HTML report of real runs, read as a browser would."""
 
+import hashlib
 import re
-from html.parser import HTMLParser
 
 import pytest
 
 from harness.gate import check, write_suite
-
-HOSTILE = "\"'><script>x</script><img src=x>&lt;"
-
-
-class Page(HTMLParser):
-    """Its text with a space between elements, and its tags, every one of which must be closed in order."""
-
-    def __init__(self, html):
-        super().__init__()
-        self.html, self.tags, self.attributes, self.open, self.parts = html, set(), [], [], []
-        self.feed(html)
-        assert not self.open
-        self.text = " ".join(" ".join(self.parts).split())
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.add(tag)
-        self.attributes += attrs
-        if tag != "meta":
-            self.open.append(tag)
-
-    def handle_endtag(self, tag):
-        assert self.open.pop() == tag
-
-    def handle_data(self, data):
-        if "body" in self.open:
-            self.parts.append(data)
+from harness.pages import HOSTILE, Page
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -142,3 +117,9 @@ def test_a_long_report_keeps_every_check_and_folds_most(report):
     assert page.html.partition("<details>")[0].count("<article") == 25
     assert "<details><summary>Passed <small>1,201" in page.html
     assert len(page.html) < 2_000_000
+
+
+def test_a_files_report_names_it_by_its_hash(report, tmp_path):
+    (path := tmp_path / "landed.csv").write_text("id\n1\n2\n")
+    page = report(check("column_values_to_be_unique", column="id"), on=("--file", path))
+    assert f"landed.csv Rows 2 Bytes 7 SHA-256 {hashlib.sha256(path.read_bytes()).hexdigest()}" in page.text

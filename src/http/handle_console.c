@@ -87,7 +87,7 @@ Reply *handle_contract_page(Request *request, GError **error)
     const char *name = request->subject;
     g_autoptr(Suite) suite = service_suite(service, name, doc_get_text(request->query, "version"), error);
     g_autoptr(json_t) versions = suite ? service_versions(service, DEFINITION_SUITE, name, error) : NULL;
-    if (!versions)
+    if (!versions || !service_compare_versions(service, DEFINITION_SUITE, name, versions, COMPARED_VERSIONS, error))
         return NULL;
     return reply_page(HTTP_OK, console_contract(suite, versions));
 }

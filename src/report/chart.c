@@ -15,7 +15,7 @@ typedef struct {
     double high;
 } Range;
 
-typedef enum { FIGURE_VALUE, FIGURE_PERCENT, FIGURE_COUNT } FigureType;
+typedef enum { FIGURE_VALUE, FIGURE_PERCENT, FIGURE_COUNT, FIGURE_UNKNOWN } FigureType;
 
 static double number_at(const json_t *object, const char *key)
 {
@@ -24,8 +24,9 @@ static double number_at(const json_t *object, const char *key)
 
 static FigureType type_of(const Outcome *outcome)
 {
-    const char *field = "observed_value";
-    series_figure(outcome->entry, &field);
+    const char *field = NULL;
+    if (!series_figure(outcome->entry, &field))
+        return FIGURE_UNKNOWN;
     return (FigureType) words_index(field,
                                     (const char *[]){ "observed_value", "unexpected_percent", "failures", NULL });
 }
@@ -51,6 +52,8 @@ static double tolerance_of(const Outcome *outcome, FigureType type)
 static Range bounds_of(const Outcome *outcome)
 {
     FigureType type = type_of(outcome);
+    if (type == FIGURE_UNKNOWN)
+        return (Range){ NAN, NAN };
     bool is_count = number_at(outcome->meta, "failures") == number_at(outcome->result, "observed_value");
     if (type != FIGURE_VALUE || is_count)
         return (Range){ NAN, tolerance_of(outcome, type) };
@@ -146,7 +149,10 @@ char *chart_figure(double figure, const Outcome *outcome)
 static char *describe(const GArray *points, const Outcome *outcome, Range bounds)
 {
     static const char *const subjects[] = {
-        [FIGURE_VALUE] = "Observed value", [FIGURE_PERCENT] = "Unexpected rows", [FIGURE_COUNT] = "Failures"
+        [FIGURE_VALUE] = "Observed value",
+        [FIGURE_PERCENT] = "Unexpected rows",
+        [FIGURE_COUNT] = "Failures",
+        [FIGURE_UNKNOWN] = "What was found",
     };
     guint missed = 0;
     for (guint i = 0; i < points->len; i++)
@@ -164,7 +170,7 @@ static char *describe(const GArray *points, const Outcome *outcome, Range bounds
 }
 
 /* A run is one unit wide. The picture is stretched to fit, and its strokes are not. */
-static void add_picture(Html *html, const GArray *points, Range bounds, const char *description)
+static void add_picture(Html *html, const GArray *points, Range bounds, const char *description, Status least_marked)
 {
     Range scale = scale_of(points, bounds);
     unsigned width = MAX(points->len, 2) - 1;
@@ -173,7 +179,7 @@ static void add_picture(Html *html, const GArray *points, Range bounds, const ch
              width, (unsigned) HEIGHT, description);
     add_bounds(html, bounds, scale, width);
     add_line(html, points, scale);
-    for (Status status = STATUS_PASS; status <= STATUS_FAIL; status++)
+    for (Status status = least_marked; status <= STATUS_FAIL; status++)
         add_marks(html, points, scale, status);
     html_add(html, "</svg>");
 }
@@ -182,7 +188,8 @@ void chart_add_small(Html *html, const GArray *points, const Outcome *outcome)
 {
     Range bounds = bounds_of(outcome);
     g_autofree char *description = describe(points, outcome, bounds);
-    add_picture(html, points, bounds, description);
+    /* Beside a passing check, dots would only crowd the line and swell the report. */
+    add_picture(html, points, bounds, description, outcome->mark == MARK_PASS ? STATUS_ERROR : STATUS_PASS);
 }
 
 void chart_add_large(Html *html, const GArray *points, const Outcome *outcome)
@@ -198,7 +205,7 @@ void chart_add_large(Html *html, const GArray *points, const Outcome *outcome)
     if (scale.low < scale.high)
         html_add(html, "<small>%s</small>", bottom);
     html_add(html, "</div>");
-    add_picture(html, points, bounds, description);
+    add_picture(html, points, bounds, description, STATUS_PASS);
     html_add(
         html,
         "<div class=\"dates\"><small>%s</small><small>%s</small></div><figcaption>%s <small>A dot passed, a square "

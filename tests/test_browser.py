@@ -1,0 +1,155 @@
+"""The pages in Chromium, with hostile names and values. One browser and one daemon serve every test."""
+
+import os
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+
+from harness.gate import check, write_suite
+from harness.jobs import suite
+from tools.browser import Browser
+
+NAME = "\"'></title><img src=x onerror=alert(1)>&lt;/?#%"
+VALUE = f"<script>document.title='taken'</script>{'W' * 200}"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if b"san_init" in Path(os.environ["ASSAY_PROGRAM"]).read_bytes():
+        pytest.skip("a sanitized build makes the same pages")
+    if not Browser.installed() and os.environ.get("CI") != "true":
+        pytest.skip("Chromium is not installed")
+    with Browser() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def daemon(browser, module_database, start_module_daemon):
+    env = {"ASSAY_SAMPLES": "shown", "ASSAY_DATASOURCE_DEFAULT_WRITER": module_database.url}
+    return start_module_daemon(module_database, env)
+
+
+@pytest.fixture(scope="module")
+def job(daemon, module_database):
+    quoted = '"' + NAME.replace('"', '""') + '"'
+    module_database.sql(f"CREATE TABLE {quoted} AS SELECT $v${VALUE}$v$::text AS {quoted}")
+    meta = {"notes": VALUE, "tags": [NAME], "name": NAME}
+    checks = [
+        check("*be_in_set", NAME, meta, value_set=["<b>"]),
+        check("*not_be_null", NAME, meta),
+        check("*not_be_null", NAME + "?"),
+        check("table_row_count_to_equal", meta={"severity": "warning"}, value=2),
+    ]
+    for version in (checks[1:], checks):
+        assert daemon.put(f"/v1/suites/{quote(NAME, safe='')}", {**suite(*version), "owner": NAME}).status < 300
+    step = {"suite": NAME, "table": quoted}
+    quarantine = {**step, "suite": suite(checks[0]), "mode": "quarantine", "quarantine_to": '"<img src=y>"'}
+    assert daemon.put(f"/v1/checkpoints/{quote(NAME, safe='')}", {"validations": [step]}).status == 201
+    daemon.run_job({"validations": [{**quarantine, "max_quarantined": 1}]})
+    return [daemon.run_job(checkpoint=NAME, run_id=NAME, parameters={"p": VALUE}) for _ in range(2)][-1]
+
+
+@pytest.fixture
+def signed_in(browser, daemon):
+    browser.look()
+    browser.open(daemon.url)
+    if browser.texts(".sign-in"):
+        browser.sign_in(daemon.token)
+    return browser
+
+
+def test_a_link_opens_after_signing_in_and_until_signing_out(browser, daemon, job):
+    link = daemon.url + job["report"]["url"]
+    browser.call("Network.clearBrowserCookies")
+    browser.open(link)
+    browser.sign_in("wrong")
+    assert browser.texts("[role=alert]") == ["✗ the token is not known"]
+    browser.sign_in(daemon.token)
+    assert browser.evaluate("[location.href, document.cookie]") == [link, ""]
+    assert browser.texts("h1") == [f"✗ FAIL {NAME}"]
+
+    browser.open(f"data:text/html,<a href={link}>an alert on another site</a>")
+    browser.follow("a")
+    assert browser.texts("h1") == [f"✗ FAIL {NAME}"]
+
+    browser.open(daemon.url)
+    browser.follow("nav button")
+    browser.open(link)
+    assert browser.texts("h1") == ["Sign in to assay"]
+
+
+def test_every_page_keeps_hostile_text_as_text_and_fits_a_phone(signed_in, daemon, job):
+    browser = signed_in
+    tour = [
+        ('nav [href="/"]', NAME),
+        ("td.name a", NAME),
+        ("td.name a", NAME),
+        ('[href*="/trend"]', NAME),
+        ('nav [href="/queue"]', "0 queued"),
+        ('nav [href="/quarantines"]', "<img src=y>"),
+        ('nav [href="/suites"]', NAME),
+        ("td.name a", VALUE),
+        ('[href^="/jobs?suite"]', NAME),
+        ('[href$="/report"]', VALUE),
+    ]
+    browser.look(width=360)
+    for link, text in tour:
+        browser.follow(link)
+        assert text in browser.texts("main")[0]
+        assert browser.texts("img, script") == []
+        assert [entry["entry"]["text"] for entry in browser.happened("Log.entryAdded")] == []
+        assert len(browser.happened("Network.requestWillBeSent")) == 1
+        assert browser.evaluate("document.documentElement.scrollWidth") == 360, link
+        assert browser.evaluate("document.styleSheets[0].cssRules.length") > 50
+
+
+def test_the_filters_are_a_form_that_works(signed_in, daemon, job):
+    signed_in.open(f"{daemon.url}/jobs")
+    signed_in.fill("run_id", NAME)
+    signed_in.fill("status", "FAIL")
+    signed_in.follow(".filters button")
+    assert signed_in.texts("td.name small") == [NAME, NAME]
+    assert signed_in.evaluate("[...new FormData(document.forms[1]).values()].filter(Boolean)") == ["FAIL", NAME]
+
+
+def test_the_policy_stops_a_script_or_a_style_that_got_in(signed_in, daemon, job, tmp_path):
+    (saved := tmp_path / "report.html").write_bytes(daemon.get(job["report"]["url"]).body)
+    for address in (daemon.url, saved.as_uri()):
+        signed_in.open(address)
+        planted = "<style>h1 { display: none }</style><script>window.ran = true</script>"
+        signed_in.evaluate(f"document.body.append(document.createRange().createContextualFragment('{planted}'))")
+        assert signed_in.evaluate("[window.ran, document.querySelector('h1').checkVisibility()]") == [None, True]
+
+
+def test_a_report_is_light_or_dark_and_prints_unfolded(signed_in, daemon, job):
+    browser = signed_in
+    browser.open(daemon.url + job["report"]["url"])
+
+    def look(**how):
+        browser.look(**how)
+        return browser.evaluate(
+            "[getComputedStyle(document.body).color, document.querySelector('pre').checkVisibility()]"
+        )
+
+    dark_ink, light_ink = "rgb(27, 32, 40)", "rgb(230, 233, 237)"
+    assert look(scheme="light") == [dark_ink, False]
+    assert look(scheme="dark") == [light_ink, False]
+    assert look(scheme="dark", media="print") == [dark_ink, True]
+
+    marks = "[...document.querySelectorAll('article .badge')].map(e => [e.innerText, getComputedStyle(e).borderStyle])"
+    assert browser.evaluate(marks) == [["✗ FAIL", "solid"], ["? ERROR", "dashed"], ["! WARN", "dotted"]]
+
+
+def test_a_report_of_5000_checks_opens_short(browser, assay, module_database, tmp_path):
+    checks = write_suite(
+        tmp_path / "many.json", *(check("table_row_count_to_be_between", min_value=n) for n in range(5000))
+    )
+    rows, report = "SELECT generate_series(1, 2500)", tmp_path / "report.html"
+    assay(
+        "run", "--suite", checks, "--query", rows, "--report", report, env={"ASSAY_DATABASE_URL": module_database.url}
+    )
+    browser.look()
+    browser.open(report.as_uri())
+    assert browser.texts(".verdict p") == ["2,499 of 5,000 checks failed."]
+    assert browser.evaluate("document.documentElement.scrollHeight") < 6000

@@ -1,0 +1,85 @@
+"""Times of the console's pages on a long history, and of a report of many checks."""
+
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from tools.bench.checks import InRange, RowCount
+from tools.bench.contenders import accepted
+from tools.bench.features import command, fill_store, get_line, time_line
+from tools.bench.lines import Line, duration, median, size
+from tools.bench.rig import Rig
+from tools.bench.suites import Suite
+from tools.bench.tables import Table
+
+MOST_SECONDS = 0.1
+TARGET = "under 100 ms"
+REPORTED_CHECKS = 5000
+GATES = 100
+QUARANTINES = 20
+
+# What the copied jobs would have left beside their evidence.
+STATE = f"""
+    INSERT INTO audit.assay_checkpoint_verdicts
+    SELECT checkpoint, (recent[1]).job_id, (recent[1]).status, (recent[1]).finished_at, now(), recent[:20]
+    FROM (SELECT checkpoints[1] AS checkpoint,
+                 array_agg((id, finished_at, status)::audit.assay_verdict ORDER BY finished_at DESC) AS recent
+          FROM audit.assay_jobs GROUP BY 1) gates
+    ON CONFLICT DO NOTHING;
+    INSERT INTO audit.assay_quarantines (datasource, name, size, oldest_at, job_id, finished_at, added)
+    SELECT 'default', run_id, 5, finished_at, id, finished_at, 5 FROM audit.assay_jobs WHERE run_id IS NOT NULL
+    LIMIT {QUARANTINES}
+"""
+PAGES = (
+    "/",
+    "/jobs",
+    "/jobs?status=FAIL",
+    "/jobs?checkpoint=gate_7",
+    "/jobs?checkpoint=gate_7&status=FAIL",
+    "/jobs?checkpoint=retired",
+    "/jobs?checkpoint=retired&status=FAIL",
+    "/jobs?suite=failing&status=PASS",
+    "/jobs?suite=short&checkpoint=retired",
+    "/jobs?asset=none",
+    "/jobs?run_id=run_7",
+    "/suites",
+    "/suites/short",
+    "/queue",
+    "/quarantines",
+)
+
+
+def judged(line: Line) -> Line:
+    return replace(line, target=TARGET, met=median(line.runs) < MOST_SECONDS)
+
+
+def console(rig: Rig, table: Table) -> Iterator[Line]:
+    with rig.daemon() as daemon:
+        for number in range(GATES):
+            gate = {"validations": [{"suite": "short", "table": table.qualified}]}
+            accepted(daemon.put(f"/v1/checkpoints/gate_{number}", gate))
+        _, filled = fill_store(rig, daemon, table)
+        yield filled
+        rig.store.sql(STATE)
+        for path in PAGES:
+            yield judged(get_line(rig, daemon, path))
+        old = rig.store.value("SELECT id FROM audit.assay_jobs ORDER BY submitted_at LIMIT 1")
+        for part in ("", "/trend?validation=0&check=0"):
+            yield judged(get_line(rig, daemon, f"/jobs/{old}{part}", f"/jobs/OLDEST{part}"))
+
+
+def long_report(rig: Rig, table: Table) -> Iterator[Line]:
+    """Every other check fails."""
+    count = max(100, round(REPORTED_CHECKS * rig.options.scale))
+    checks = [RowCount(0, n % 2 * 10**9 + n % 100) if n % 10 else InRange("ead", 0, n) for n in range(count)]
+    suite, report = rig.folder / "many.json", rig.folder / "many.html"
+    suite.write_text(json.dumps(Suite("many", checks).document))
+    run = partial(command, rig, "run", "--suite", suite, "--table", table.qualified, passing=False)
+    plain = time_line(rig, f"assay run, {count:,} checks", os.getpid(), run, rig.repeats(9))
+    reported = time_line(rig, "with --report", os.getpid(), partial(run, "--report", report), rig.repeats(9))
+    added = median(reported.runs) - median(plain.runs)
+    finding = f"**the report adds {duration(added)}**, and has {size(report.stat().st_size)}"
+    yield plain
+    yield replace(reported, finding=finding, target=TARGET, met=added < MOST_SECONDS)
