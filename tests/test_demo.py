@@ -64,9 +64,11 @@ def test_the_story_and_every_line_to_try():
         assert "(risk_weight_pct): found 1500" in story
         assert "corep-gx-reports/" in story
 
-        # Like a browser, --anyauth sends the address's password only when it is challenged.
-        [address] = re.findall(r"http://\S+/report$", story, re.MULTILINE)
-        assert "1500" in shell(f"curl --fail --anyauth {address}").stdout
+        [token] = re.findall(r"sign in with the token (\S+)", story)
+        for page, content in (("report", "1500"), ("console", "1 failing, 1 passing")):
+            [(site, path)] = re.findall(rf"The {page}: +(http://[^/]+)(\S+)", story)
+            sign_in = f"curl --fail --location --cookie '' -d token={token} -d next={path} {site}/sign-in"
+            assert content in shell(sign_in).stdout
 
         results, mend, gate, trail = re.findall(r"^  ((?:curl|psql) .*)", story, re.MULTILINE)
         assert "expect_rows_to_satisfy" in shell(results).stdout

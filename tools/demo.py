@@ -62,8 +62,9 @@ def suggest(daemon: Daemon, bank: Bank, job: Any) -> None:
     curl = f"curl -sS -H 'Authorization: Bearer {daemon.token}'"
     mend = "UPDATE raw.rwa_exposures SET risk_weight_pct = 1.5, rwa = ead * 1.5 WHERE risk_weight_pct = 1500"
     say(f"""
-Open the report in a browser. If it asks, any user name will do, and the password is {daemon.token}
-  {daemon.url.replace("://", f"://demo:{daemon.token}@")}{job["report"]["url"]}
+In a browser, sign in with the token {daemon.token}
+  The report:  {daemon.url}{job["report"]["url"]}
+  The console: {daemon.url}/
 
 Read the results:
   {curl} {daemon.url}/v1/jobs/{job["id"]}/results

@@ -141,6 +141,13 @@ need_program() {
     export ASSAY_PROGRAM=$PWD/$build/assay
 }
 
+# Ubuntu has Chromium only as a snap, so there its tests skip unless it is installed by hand.
+need_browser() {
+    if grep -qsx ID=debian /etc/os-release; then
+        need_packages chromium fonts-dejavu-core
+    fi
+}
+
 need_servers() {
     need_packages "${build_packages[@]}" "${run_packages[@]}"
     need_python test

@@ -21,7 +21,8 @@ from tools.servers.server import wait_until
 SUITES = 1000
 STORED_JOBS = 100_000
 
-# Copy n is n minutes older, and one in fifty is of the job that failed. Copies are not sealed in the chain.
+# Copy n is n minutes older, and one in fifty is of the job that failed. The oldest tenth are of a checkpoint that is
+# retired, which is the worst case of a search from the newest. Copies are not sealed in the chain.
 COPY_JOBS = """
     CREATE TEMPORARY TABLE copies AS
     SELECT gen_random_uuid() AS id, n, now() - n * interval '1 minute' AS moment,
@@ -29,11 +30,14 @@ COPY_JOBS = """
     FROM generate_series({count} - 2, 1, -1) n;
     INSERT INTO audit.assay_jobs
     SELECT copy.* FROM copies c JOIN audit.assay_jobs j ON j.id = c.original, jsonb_populate_record(j,
-        jsonb_build_object('id', c.id, 'run_id', 'run_' || n, 'checkpoints', ARRAY['gate_' || n % 100],
+        jsonb_build_object('id', c.id, 'run_id', 'run_' || n,
+                           'checkpoints', ARRAY[CASE WHEN n > {count} * 0.9 THEN 'retired' ELSE 'gate_' || n % 100 END],
                            'submitted_at', moment, 'started_at', moment, 'finished_at', moment)) copy;
     INSERT INTO audit.assay_check_results
     SELECT copy.* FROM copies c JOIN audit.assay_check_results r ON r.job_id = c.original,
         jsonb_populate_record(r, jsonb_build_object('job_id', c.id, 'finished_at', moment)) copy;
+    INSERT INTO audit.assay_runs
+    SELECT c.id, validation, series, moment, figures, columns FROM copies c JOIN audit.assay_runs ON job_id = original;
     INSERT INTO audit.assay_reports
     SELECT c.id, sha256, html FROM copies c JOIN audit.assay_reports ON job_id = original
 """
@@ -106,18 +110,23 @@ def many_suites(rig: Rig, table: Table) -> Iterator[Line]:
         yield get_line(rig, daemon, "/v1/suites")
 
 
-def long_history(rig: Rig, table: Table) -> Iterator[Line]:
+def fill_store(rig: Rig, daemon: Daemon, table: Table) -> tuple[dict[str, str], Line]:
+    """Gives the request for one more job, and a line that says how many there are."""
     count = max(200, round(STORED_JOBS * rig.options.scale))
+    request = store_gate(rig, daemon, Suite("short", REFERENCE.checks[:4]), table)
+    finish_job(daemon, request)
+    finish_job(daemon, store_gate(rig, daemon, Suite("failing", [RowCount(0, 1)]), table))
+    for statement in (COPY_JOBS.format(count=count), "VACUUM (ANALYZE)", "CHECKPOINT"):
+        rig.store.sql(statement)
+    stored = rig.store.value("SELECT count(*) FROM audit.assay_jobs")
+    return request, Line("the store", finding=f"{stored:,} jobs", wrong=stored != count)
+
+
+def long_history(rig: Rig, table: Table) -> Iterator[Line]:
     with rig.daemon() as daemon:
-        request = store_gate(rig, daemon, Suite("short", REFERENCE.checks[:4]), table)
-        finish_job(daemon, request)
-        finish_job(daemon, store_gate(rig, daemon, Suite("failing", [RowCount(0, 1)]), table))
-        for statement in (COPY_JOBS.format(count=count), "VACUUM (ANALYZE)", "CHECKPOINT"):
-            rig.store.sql(statement)
-        stored, old = rig.store.sql("SELECT count(*) OVER (), id FROM audit.assay_jobs ORDER BY submitted_at LIMIT 1")[
-            0
-        ]
-        yield Line("the store", finding=f"{stored:,} jobs", wrong=stored != count)
+        request, filled = fill_store(rig, daemon, table)
+        yield filled
+        old = rig.store.value("SELECT id FROM audit.assay_jobs ORDER BY submitted_at LIMIT 1")
         for query in HISTORY_QUERIES:
             yield get_line(rig, daemon, f"/v1/jobs{query}")
         for part in ("", "/results", "/report"):

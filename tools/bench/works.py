@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from tools.bench import dbt_projects, features, files, kinds, limits, load, rows, tables
+from tools.bench import dbt_projects, features, files, kinds, limits, load, pages, rows, tables
 from tools.bench.lines import Line
 from tools.bench.race import Race
 from tools.bench.suites import CHEAP, ON_TEXT, REFERENCE, WIDE
@@ -37,6 +37,8 @@ def works(scale: float) -> dict[str, Work]:
         "dbt-200-tests": Work(
             dbt_projects.many_tests, [exposures(thousand), dbt_projects.keys_of("lei", exposures(thousand))]
         ),
+        "console": Work(pages.console, [exposures(thousand)]),
+        "report": Work(pages.long_report, [exposures(thousand)]),
         "reference-1m": Work(Race(REFERENCE, 5, EVERY_PEER, repeats=5), [exposures(million)]),
         "cheap-1m": Work(Race(CHEAP, 1, EVERY_PEER, repeats=5, beside_bare_scan=True), [exposures(million)]),
         "all-duplicated": Work(variant, [tables.all_duplicated(million)]),
