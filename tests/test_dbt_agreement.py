@@ -1,8 +1,11 @@
 """assay against dbt's recorded answers. `./dev dbt` asks the real dbt, and with --record renews them."""
 
 import json
+import random
 from collections import defaultdict
+from contextlib import suppress
 
+import psycopg
 import pytest
 
 from harness.gate import run_checks
@@ -117,6 +120,25 @@ def test_row_tests_keys_patterns_and_statistics_share_one_scan(project, module_d
     assert run.statuses == ["PASS"] * len(checks)
     [scan] = run.sql
     assert "~" not in scan and "GROUP BY" not in scan
+
+
+def test_a_pattern_finds_what_the_server_finds(module_database):
+    draw = random.Random(6)
+    pieces = [*"ab1é-. ^$|*+?()[]{},\\", "[a-c]", "[^a]", "(a|b)", "{2}", "{1,2}", r"\d", r"\w", r"\b", r"\.", "\n"]
+    texts = ["".join(draw.choices("abc1é٣-. \n{},]\\\b", k=draw.randrange(5))) for _ in range(300)]
+    module_database.sql("CREATE TABLE texts AS SELECT unnest(%s::text[]) AS t", [texts])
+    found = {}
+    with module_database.connect() as connection:
+        while len(found) < 150:
+            pattern = "".join(draw.choices(pieces, k=draw.randrange(1, 6)))
+            if "${" not in pattern:
+                with suppress(psycopg.errors.InvalidRegularExpression):
+                    [found[pattern]] = connection.execute(
+                        "SELECT count(*) FROM texts WHERE t ~ %s", [pattern]
+                    ).fetchone()
+    checks = [dbt("column_values_to_not_match_regex", column_name="t", regex=pattern) for pattern in found]
+    run = run_checks(module_database, checks, table="texts")
+    assert dict(zip(found, run.field("unexpected_count"), strict=True)) == found
 
 
 def test_row_tests_set_their_rows_aside(project, module_database, start_daemon):

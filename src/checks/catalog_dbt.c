@@ -8,8 +8,9 @@
 #define EACH_GROUP "{group_by_columns*|{_}, }"
 /* The other table is read in a query of its own, where a misspelt field cannot fall back on this table's. */
 #define ORPHANS \
-    "SELECT assay_key AS value FROM (SELECT {column_name} AS assay_key{from_condition?, {from_condition} AS assay_chosen|} " \
-    "{from}) AS own WHERE assay_key IS NOT NULL{from_condition? AND assay_chosen|} AND NOT EXISTS (SELECT FROM (" \
+    "SELECT assay_key AS value FROM (SELECT {column_name} AS assay_key" \
+    "{from_condition?, {from_condition} AS assay_chosen|} {from}) AS own " \
+    "WHERE assay_key IS NOT NULL{from_condition? AND assay_chosen|} AND NOT EXISTS (SELECT FROM (" \
     "SELECT {field} AS key FROM {to!}{to_condition? WHERE {to_condition}|}) AS other WHERE other.key = assay_key)"
 #define ROW_COUNTS(excess) \
     "SELECT * FROM (SELECT *, " excess " AS excess FROM (SELECT {group_by_columns*|group_{#}, }" \
@@ -78,7 +79,7 @@ static const Kind kinds[] = {
       .judge = judge_dbt_rows,
       .sql = "{min_value?{column_name} >{inclusive?=|} {min_value}|true}"
              "{max_value? AND {column_name} <{inclusive?=|} {max_value}|}",
-      .rule = "{column_name} must be {range}{inclusive?|, bounds excluded}" },
+      .rule = "{column_name} must be {range}" },
     { .name = "dbt_utils.at_least_one",
       ON_TABLE(COLUMN_NAME, GROUPS),
       .judge = judge_dbt_aggregate,

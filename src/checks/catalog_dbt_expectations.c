@@ -20,7 +20,6 @@
 #define OTHER_ROWS MAY_HAVE("compare_row_condition", as_dbt_sql_or_zero)
 #define OTHER_GROUPS GROUPS, MAY_HAVE("compare_group_by", as_dbt_groups), OTHER_ROWS
 
-#define RANGE "{range}{strictly?, bounds excluded|}"
 #define IN_GROUPS "{group_by? in each group|}"
 
 #define BETWEEN(what) \
@@ -28,10 +27,12 @@
 #define MEMBERS "{value_set*, |{quote_values?{_'}|{_}}}"
 #define IN_SET "({column_name} IN (" MEMBERS "))"
 /* The empty branch gives the members the column's type. */
-#define SET_ROWS "(SELECT {column_name} AS member {table} LIMIT 0) UNION {value_set* UNION |SELECT {quote_values?{_'}|{_}}}"
+#define SET_ROWS \
+    "(SELECT {column_name} AS member {table} LIMIT 0) UNION {value_set* UNION |SELECT {quote_values?{_'}|{_}}}"
 #define DISTINCT_VALUES "SELECT DISTINCT {column_name} AS value {from}"
 #define ANY_OR_ALL(list, test) "{" list "*{match_on=all? AND | OR }|" test "}"
-#define MATCHES(regex) "{flags?regexp_match({column_name}, {" regex "'}, {flags'}) IS NOT NULL|{column_name} ~ {" regex "'}}"
+#define MATCHES(regex) \
+    "{flags?regexp_match({column_name}, {" regex "'}, {flags'}) IS NOT NULL|{column_name} ~ {" regex "'}}"
 #define GROUP_BY(groups) "{" groups "? GROUP BY {" groups "}|}"
 #define PARTITION "{group_by?PARTITION BY {group_by*, |group_{#}} |}"
 #define NAMED_GROUPS(groups) "{" groups "*|{_} AS group_{#}, }"
@@ -44,7 +45,7 @@
 
 #define STATISTIC(variant_, measure_, words) \
     .judge = judge_dbt_aggregate, .variant = (variant_), .measure = (measure_), .sql = BETWEEN("{_}"), \
-    .needs_bound = true, .rule = words " must be " RANGE IN_GROUPS
+    .needs_bound = true, .rule = words " must be {range}" IN_GROUPS
 #define COLUMN_STATISTIC(...) ON_TABLE(COLUMN_NAME, BOUNDS, GROUPS), STATISTIC(__VA_ARGS__)
 #define DISTINCT_COUNT(sign, words) \
     ON_TABLE(COLUMN_NAME, VALUE, GROUPS), .judge = judge_dbt_aggregate, .measure = "count(DISTINCT {column_name})", \
@@ -53,17 +54,17 @@
     ON_TABLE(COLUMN_NAME, MAY_HAVE("sort_column", as_dbt_sql_or_zero), PRESET("strictly", as_flag, "true"), GROUPS, \
              MAY_HAVE("step", as_dbt_sql_or_zero)), \
     .judge = judge_dbt_query, \
-    .sql = "SELECT * FROM (SELECT {column_name} AS value, lag({column_name}) OVER ({group_by?PARTITION BY {group_by} |}" \
-           "ORDER BY {sort_column/column_name}) AS previous {from}) AS steps WHERE " higher " <{strictly?=|} " lower \
-           "{step? OR " higher " - " lower " <> {step}|}", \
+    .sql = "SELECT * FROM (SELECT {column_name} AS value, lag({column_name}) OVER (" \
+           "{group_by?PARTITION BY {group_by} |}ORDER BY {sort_column/column_name}) AS previous {from}) AS steps " \
+           "WHERE " higher " <{strictly?=|} " lower "{step? OR " higher " - " lower " <> {step}|}", \
     .rule = "{column_name} must be {strictly?strictly |}" words IN_GROUPS
 #define COMPARED(own, other) \
     .judge = judge_dbt_query, \
     .sql = "SELECT * FROM (SELECT " NAMED_GROUPS("group_by") own " AS own {from}" GROUP_BY("group_by") ") AS own " \
            "{group_by?FULL|CROSS} JOIN (SELECT " NAMED_GROUPS("compare_group_by/group_by") other " AS other FROM " \
            "{compare_model?{compare_model!}|(SELECT * {compare_row_condition?{table}|{from}}) AS assay_rows}" \
-           "{compare_row_condition? WHERE {compare_row_condition}|}" GROUP_BY("compare_group_by/group_by") ") AS other" \
-           "{group_by? USING ({group_by*, |group_{#}})|} WHERE abs(coalesce(own, 0) - coalesce(other, 0)) > " \
+           "{compare_row_condition? WHERE {compare_row_condition}|}" GROUP_BY("compare_group_by/group_by") \
+           ") AS other{group_by? USING ({group_by*, |group_{#}})|} WHERE abs(coalesce(own, 0) - coalesce(other, 0)) > " \
            "{tolerance_percent?{tolerance_percent} * abs(coalesce(own, 0))|{tolerance?{tolerance}|0}}"
 #define EXPRESSIONS(need) \
     ON_TABLE(NEEDS("expression", as_dbt_sql), { "compare_model", &as_table, (need), NULL }, \
@@ -87,7 +88,7 @@ static const Kind kinds[] = {
       .rule = "{column_name} must be present" },
     { NAMED("expect_column_values_to_be_between"), ON_ROWS(COLUMN_NAME, BOUNDS),
       .judge = judge_dbt_rows, .sql = BETWEEN("{column_name}"), .needs_bound = true,
-      .rule = "{column_name} must be " RANGE },
+      .rule = "{column_name} must be {range}" },
     { NAMED("expect_column_values_to_be_in_set"), ON_ROWS(COLUMN_NAME, SET),
       .judge = judge_dbt_rows, .variant = DBT_SEES_NULL, .sql = IN_SET " IS TRUE",
       .rule = "{column_name} must be one of {value_set}", .remark = "NULL fails." },
@@ -96,7 +97,7 @@ static const Kind kinds[] = {
       .rule = "{column_name} must be none of {value_set}" },
     { NAMED("expect_column_value_lengths_to_be_between"), ON_ROWS(COLUMN_NAME, BOUNDS),
       .judge = judge_dbt_rows, .sql = BETWEEN("length({column_name})"), .needs_bound = true,
-      .rule = "the length of {column_name} must be " RANGE },
+      .rule = "the length of {column_name} must be {range}" },
     { NAMED("expect_column_value_lengths_to_equal"), ON_ROWS(COLUMN_NAME, VALUE),
       .judge = judge_dbt_rows, .sql = "length({column_name}) = {value}",
       .rule = "the length of {column_name} must be {value}" },
@@ -234,7 +235,7 @@ static const Kind kinds[] = {
       .judge = judge_dbt_query, .needs_bound = true,
       .sql = "SELECT * FROM (SELECT {group_by_columns*|{_}, }{expression} AS expression, " BETWEEN("{expression}")
              " AS holds {from}" GROUP_BY("group_by_columns") ") AS computed WHERE NOT holds",
-      .rule = "{expression} must be " RANGE "{group_by_columns? in each group|}" },
+      .rule = "{expression} must be {range}{group_by_columns? in each group|}" },
 
     /* Beside another table */
     { NAMED("equal_expression"), EXPRESSIONS(OPTIONAL) },
@@ -278,7 +279,8 @@ static const Kind kinds[] = {
       .rule = "{date_col} must have rows for each {date_part}",
       .remark = "The last period is not tested, and an empty table fails." },
     { NAMED("expect_column_values_to_be_within_n_stdevs"),
-      ON_TABLE(COLUMN_NAME, { "group_by", &as_dbt_groups, MAY_ASSERT, NULL }, PRESET("sigma_threshold", as_dbt_sql, "3")),
+      ON_TABLE(COLUMN_NAME, { "group_by", &as_dbt_groups, MAY_ASSERT, NULL },
+               PRESET("sigma_threshold", as_dbt_sql, "3")),
       .judge = judge_dbt_query,
       .sql = "SELECT * FROM (SELECT *, (total - avg(total) OVER ()) / nullif(stddev(total) OVER (), 0) AS sigmas FROM ("
              "SELECT " NAMED_GROUPS("group_by") "sum({column_name}) AS total {from}" GROUP_BY("group_by") ") AS sums"
@@ -302,14 +304,16 @@ static const Kind kinds[] = {
              " AND period < date_trunc({period'}, " NOW ") AND sigmas NOT BETWEEN "
              "{sigma_threshold_lower?{sigma_threshold_lower}|-{sigma_threshold}} AND "
              "{sigma_threshold_upper/sigma_threshold}",
-      .rule = "the sum of {column_name} in each of the last {test_periods} {period}(s) must keep to its trend" IN_GROUPS },
+      .rule = "the sum of {column_name} in each of the last {test_periods} {period}(s) "
+              "must keep to its trend" IN_GROUPS },
 
     /* The columns */
     { NAMED("expect_column_to_exist"),
       ON_TABLE(NEEDS("column_name", as_name), MAY_HAVE("column_index", as_index), TRANSFORM),
       .judge = judge_dbt_column_exists,
       .rule = "the column {column_name} must exist", .remark = "`column_index` counts from 1." },
-    { NAMED("expect_column_values_to_be_of_type"), ON_TABLE(NEEDS("column_name", as_name), NEEDS("column_type", as_text)),
+    { NAMED("expect_column_values_to_be_of_type"),
+      ON_TABLE(NEEDS("column_name", as_name), NEEDS("column_type", as_text)),
       .judge = judge_dbt_type, .rule = "{column_name} must be of type {column_type}",
       .remark = "Types are named as in `information_schema`: `character varying`, not `varchar`." },
     { NAMED("expect_column_values_to_be_in_type_list"),

@@ -483,3 +483,7 @@ models:
       - dbt_expectations.expect_column_values_to_be_in_set:
           name: differs_quoted_numbers
           arguments: {column_name: quantity, value_set: [1, 2, 3]}
+      - dbt_expectations.equal_expression:
+          name: two_slices
+          arguments: {expression: count(*), row_condition: "region = 'east'", compare_row_condition: "region = 'north'"}
+          config: {where: "id > 30"}
