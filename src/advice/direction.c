@@ -207,15 +207,6 @@ static Effect quantile_ranges(const Edit *edit)
     return either_way(!quantiles_cover(edit->before, edit->after), !quantiles_cover(edit->after, edit->before));
 }
 
-static bool is_listed(const char *kind, const char *patterns)
-{
-    g_auto(GStrv) globs = g_strsplit(patterns, " ", -1);
-    for (char **glob = globs; *glob; glob++)
-        if (g_pattern_match_simple(*glob, kind))
-            return true;
-    return false;
-}
-
 /* Checking more rows is tighter only where a row that fails among few still fails among many, and one is enough. Good
  * rows would water down a share, and any may move a statistic. */
 static Effect effect_of_more_rows(const Edit *edit)
@@ -228,8 +219,10 @@ static Effect effect_of_more_rows(const Edit *edit)
         "expect_compound_* expect_select_* expect_rows_to_satisfy dbt.not_null dbt.unique dbt.accepted_values "
         "dbt.relationships dbt_utils.accepted_range dbt_utils.not_accepted_values dbt_utils.expression_is_true "
         "dbt_utils.not_empty_string dbt_utils.unique_combination_*";
-    return is_listed(edit->new->check->kind->name, row_by_row) && tolerance_is_none(edit->new) ? EFFECT_TIGHTENS
-                                                                                               : EFFECT_UNCLEAR;
+    return !edit->new->check->kind->definition &&kind_is_among(edit->new->check->kind, row_by_row) &&
+                   tolerance_is_none(edit->new)
+               ? EFFECT_TIGHTENS
+               : EFFECT_UNCLEAR;
 }
 
 static Effect row_condition(const Edit *edit)
@@ -312,7 +305,7 @@ static Comparer *comparer_of(const Kind *kind, const char *name)
     if (strcmp(name, "row_condition") == 0)
         return row_condition;
     for (size_t i = 0; i < G_N_ELEMENTS(directions) && !kind->definition; i++)
-        if (strcmp(name, directions[i].argument) == 0 && is_listed(kind->name, directions[i].kinds))
+        if (strcmp(name, directions[i].argument) == 0 && kind_is_among(kind, directions[i].kinds))
             return directions[i].compare;
     return NULL;
 }

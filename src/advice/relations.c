@@ -8,8 +8,8 @@
 
 #define COLUMNS                                                                                                        \
     "SELECT coalesce(json_agg(json_build_object('name', attname, 'type', format_type(atttypid, atttypmod), "           \
-    "'is_text', typcategory = 'S', 'is_moment', typcategory = 'D' AND format_type(atttypid, NULL) NOT LIKE "           \
-    "'time with%%', 'is_number', typcategory = 'N', 'is_closed', typcategory IN ('B', 'E'), "                          \
+    "'is_moment', typcategory = 'D' AND format_type(atttypid, NULL) NOT LIKE "                                         \
+    "'time with%%', 'is_closed', typcategory IN ('B', 'E'), "                                                          \
     "'not_null', attnotnull AND c.relkind <> 'f', 'domain_check', EXISTS (SELECT FROM pg_constraint WHERE "            \
     "contypid = atttypid AND contype = 'c' AND convalidated) AND c.relkind <> 'f') ORDER BY attnum), '[]') "           \
     "FROM pg_attribute JOIN pg_type AS t ON t.oid = atttypid WHERE attrelid = c.oid AND attnum > 0 AND NOT "           \
@@ -19,7 +19,7 @@
 
 // clang-format off
 #define KEYS                                                                                                           \
-    "SELECT json_build_object('type', 'key', 'name', x.relname, 'is_primary', indisprimary, 'columns', "               \
+    "SELECT json_build_object('type', 'key', 'name', x.relname, 'columns', "               \
     NAMES("c.oid", "(indkey::int2[])[:indnkeyatts - 1]") ") AS one, NOT indisprimary AS later, x.relname AS name "     \
     "FROM pg_index JOIN pg_class AS x ON x.oid = indexrelid WHERE indrelid = c.oid AND indisunique AND indisvalid "    \
     "AND indpred IS NULL AND indexprs IS NULL AND " IS_ALONE
@@ -44,9 +44,8 @@ void relations_ask(Trial *trial, const char *which, json_t *relations)
 {
     const Rows *rows = trial_query(
         trial,
-        "SELECT json_build_object('name', format('%%I.%%I', nspname, c.relname), 'oid', c.oid::int8, 'is_view', "
-        "c.relkind = 'v', 'columns', (" COLUMNS
-        "), 'constraints', (SELECT coalesce(json_agg(one ORDER BY later, name), "
+        "SELECT json_build_object('name', format('%%I.%%I', nspname, c.relname), 'oid', c.oid::int8, 'columns', "
+        "(" COLUMNS "), 'constraints', (SELECT coalesce(json_agg(one ORDER BY later, name), "
         "'[]') FROM (" KEYS " UNION ALL " REFERENCES " UNION ALL " CHECKS ") AS each)) FROM pg_class AS c JOIN "
         "pg_namespace AS n ON n.oid = c.relnamespace WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND (%s) "
         "ORDER BY nspname, c.relname",

@@ -1,9 +1,9 @@
 /* What PostgreSQL's catalog says of tables and views, and what it enforces on them.
  *
- * A relation is { "name": schema and name as in SQL, "oid", "is_view",
- *                 "columns": [ { "name", "type", "is_text", "is_moment", "is_number", "is_closed": its type lists
- *                                its values, "not_null", "domain_check": bool } ],
- *                 "constraints": [ { "type": "key" | "reference" | "check", "name", "columns": [ name ], "is_primary",
+ * A relation is { "name": schema and name as in SQL, "oid",
+ *                 "columns": [ { "name", "type", "is_moment", "is_closed": its type lists its values,
+ *                                "not_null", "domain_check": bool } ],
+ *                 "constraints": [ { "type": "key" | "reference" | "check", "name", "columns": [ name ],
  *                                    "other_table", "other_columns", "other_is_readable" } ] }
  *
  * Only constraints that hold for every row are listed: not a partial index, one that is NOT VALID or whose triggers are

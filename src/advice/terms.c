@@ -7,6 +7,7 @@
 #include "pg/sql.h"
 #include "readers/parameters.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 /* Whether the space between two tokens may change how they are read. */
@@ -61,6 +62,15 @@ json_t *terms_of_kind(const Kind *kind)
     json_object_set_new(terms, "expression", terms_of_sql(doc_get_text(terms, "expression")));
     json_object_set_new(terms, "query", terms_of_sql(doc_get_text(terms, "query")));
     return terms;
+}
+
+bool kind_is_among(const Kind *kind, const char *patterns)
+{
+    g_auto(GStrv) globs = g_strsplit(patterns, " ", -1);
+    for (char **glob = globs; *glob; glob++)
+        if (fnmatch(*glob, kind->name, 0) == 0)
+            return true;
+    return false;
 }
 
 json_t *terms_less(const json_t *list, const json_t *other)

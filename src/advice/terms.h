@@ -18,6 +18,9 @@ json_t *terms_of_table(const char *table);
 /* What a custom kind does, without what describes it; NULL for a built-in one. */
 json_t *terms_of_kind(const Kind *kind);
 
+/* Whether its name fits any of the patterns, which have * for anything and spaces between them. */
+bool kind_is_among(const Kind *kind, const char *patterns);
+
 /* The members of the list that the other lacks. */
 json_t *terms_less(const json_t *list, const json_t *other);
 

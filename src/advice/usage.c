@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/words.h"
+#include "checks/threshold.h"
 #include "readers/checkpoint.h"
 #include "readers/gx_asset.h"
 #include "readers/project_private.h"
@@ -68,8 +69,10 @@ static bool add_step(GPtrArray *usages, const Step *step, json_t *fields, const 
 {
     if (!dbt_selects(fields)) {
         const char *name = doc_get_text(fields, "suite");
-        usage_add(usages, name ? project_suite(project, name, NULL) : step->suite, name, json_copy(fields))->is_inline =
-            !name;
+        Usage *usage =
+            usage_add(usages, name ? project_suite(project, name, NULL) : step->suite, name, json_copy(fields));
+        usage->is_inline = !name;
+        usage->is_of_gx = step->batch_request != NULL;
         return true;
     }
     g_autoptr(GPtrArray) suites =
@@ -109,4 +112,21 @@ bool usages_add(GPtrArray *usages, const Checkpoint *checkpoint, const Project *
 void usages_add_alone(GPtrArray *usages, Suite *suite)
 {
     usage_add(usages, suite, NULL, json_object());
+}
+
+bool check_can_block(const Check *check)
+{
+    enum { MANY = 1000000000 };
+    g_autoptr(Threshold) fail_at = threshold_of(check, "error_if");
+    bool has_no_limit = json_is_null(json_object_get(check->arguments, "error_after")) && !check->kind->definition;
+    return check->severity == SEVERITY_CRITICAL && !check_asserts_nothing(check) && !has_no_limit &&
+           (!fail_at || threshold_fires(fail_at, MANY, MANY));
+}
+
+bool usage_can_block(const Usage *usage)
+{
+    EACH (const Check, check, usage->suite->checks)
+        if (usage->mode != MODE_WARN && check_can_block(check))
+            return true;
+    return false;
 }

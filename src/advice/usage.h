@@ -8,6 +8,7 @@ typedef struct {
     char *suite_name;
     Suite *suite; /* NULL if the project has none of that name */
     bool is_inline;
+    bool is_of_gx;
     Mode mode;
     /* The validation's other fields, with "datasource", "table" and "query" as its suite or its GX asset gives them
      * where it does not, and "parameters" with the checkpoint's. */
@@ -18,3 +19,7 @@ typedef struct {
 GPtrArray *usages_new(void);
 bool usages_add(GPtrArray *usages, const Checkpoint *checkpoint, const Project *project, GError **error);
 void usages_add_alone(GPtrArray *usages, Suite *suite);
+
+/* Whether any failure of it could stop a pipeline. */
+bool check_can_block(const Check *check);
+bool usage_can_block(const Usage *usage);

@@ -1,7 +1,9 @@
 /* Profiles and coverage. */
+#include "http/page.h"
 #include "http/routes.h"
 #include "readers/job_request.h"
 #include "readers/spot.h"
+#include "report/coverage_page.h"
 #include "service/advice.h"
 
 Reply *handle_profile(Request *request, GError **error)
@@ -25,4 +27,22 @@ Reply *handle_profile(Request *request, GError **error)
                                                       doc_get_text(wish, "table"), request->token->name, error)
                                     : NULL;
     return profile ? reply_json(HTTP_OK, profile) : NULL;
+}
+
+static json_t *coverage_for(Request *request, GError **error)
+{
+    return service_coverage(request->service, doc_get_text(request->query, "datasource"),
+                            doc_get_text(request->query, "schema"), error);
+}
+
+Reply *handle_coverage(Request *request, GError **error)
+{
+    g_autoptr(json_t) coverage = coverage_for(request, error);
+    return coverage ? reply_json(HTTP_OK, coverage) : NULL;
+}
+
+Reply *handle_coverage_page(Request *request, GError **error)
+{
+    g_autoptr(json_t) coverage = coverage_for(request, error);
+    return coverage ? reply_page(HTTP_OK, coverage_page(coverage, true)) : NULL;
 }

@@ -1,8 +1,12 @@
 #include "service/advice.h"
 
+#include "advice/coverage.h"
 #include "advice/profile.h"
 #include "base/log.h"
 #include "service/parts.h"
+
+/* It reads only the catalog, so longer than this it is waiting for a connection. */
+enum { COVERAGE_SECONDS = 30 };
 
 static Source *find_source(const Project *project, const char *name, GError **error)
 {
@@ -21,4 +25,12 @@ json_t *service_profile(Service *service, const char *datasource, const char *ta
     if (profile)
         log_info("table.profiled", "datasource", inquirer.source->name, "table", table, "by", caller);
     return profile;
+}
+
+json_t *service_coverage(Service *service, const char *datasource, const char *schema, GError **error)
+{
+    g_autoptr(Project) project = registry_fresh_project(service->registry, error);
+    g_autoptr(Stop) stop = stop_new_limited(service->ending, COVERAGE_SECONDS);
+    Inquirer inquirer = { service->engine, project ? find_source(project, datasource, error) : NULL, stop };
+    return inquirer.source ? coverage_take(&inquirer, project, schema, error) : NULL;
 }

@@ -1,5 +1,5 @@
-/* Profiles and coverage, worked out on the caller's thread. Each ends at the jobs' timeout, or when the service stops.
- * `datasource` is NULL for the default. */
+/* Profiles, coverage and comparisons, worked out on the caller's thread. Those that read a data source end when the
+ * service stops. `datasource` is NULL for the default. */
 #pragma once
 
 #include "service/service.h"
@@ -7,6 +7,9 @@
 /* The document of advice/profile.h. */
 json_t *service_profile(Service *service, const char *datasource, const char *table, const char *caller,
                         GError **error);
+
+/* The document of advice/coverage.h. `schema` may be NULL. */
+json_t *service_coverage(Service *service, const char *datasource, const char *schema, GError **error);
 
 /* Gives each of the first `count` entries of service_versions() a "change": what changes_sum_up() of advice/diff.h says
  * of it against the version in force before it, which is named in "from"; null if there was none. */
