@@ -240,6 +240,29 @@ paths:
         "410": { $ref: "#/components/responses/UnknownJob" }
         <<: *refusals
 
+  /v1/coverage:
+    get:
+      operationId: getCoverage
+      summary: Show what is checked, and what is not
+      x-role: read
+      parameters:
+        - { name: datasource, in: query, schema: { type: string } }
+        - { name: schema, in: query, description: Named as in SQL., schema: { type: string } }
+      responses:
+        "200":
+          description: Each table that the login may read, the findings, and the check most worth adding.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [datasource, schema, tables, findings, next]
+                properties:
+                  tables: { type: array, items: { type: object, required: [name, freshness, volume, suites, columns] } }
+                  findings: { type: array, items: { type: object, required: [level, table, file, line, risk, fix] } }
+                  next: { type: [object, "null"] }
+        "422": { $ref: "#/components/responses/Unprocessable" }
+        <<: *refusals
+
   /v1/profile:
     post:
       operationId: profileTable

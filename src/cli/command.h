@@ -24,6 +24,7 @@ typedef struct {
 extern const Command run_command;
 extern const Command lint_command;
 extern const Command kinds_command;
+extern const Command coverage_command;
 extern const Command diff_command;
 extern const Command profile_command;
 extern const Command serve_command;

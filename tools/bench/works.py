@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from tools.bench import dbt_projects, features, files, kinds, limits, load, pages, rows, tables
+from tools.bench import dbt_projects, features, files, kinds, limits, load, pages, profiles, rows, tables
 from tools.bench.lines import Line
 from tools.bench.race import Race
 from tools.bench.suites import CHEAP, ON_TEXT, REFERENCE, WIDE
@@ -47,6 +47,7 @@ def works(scale: float) -> dict[str, Work]:
         "view": Work(variant, [tables.view(million)]),
         "partitions": Work(variant, [tables.partitioned(million)]),
         "all-text": Work(Race(ON_TEXT, 2, QUICK_PEERS, repeats=3), [tables.all_text(million)]),
+        "profile": Work(profiles.figures, [exposures(million), tables.all_text(million)]),
         # Compiling 1,500 aggregates would take the server longer than running them.
         "wide": Work(Race(WIDE, 2, SODA, repeats=2, peers_use_jit=False), [tables.wide(medium)]),
         "export": Work(rows.export, [exposures(million)]),
