@@ -64,7 +64,8 @@
            "{group_by?FULL|CROSS} JOIN (SELECT " NAMED_GROUPS("compare_group_by/group_by") other " AS other FROM " \
            "{compare_model?{compare_model!}|(SELECT * {compare_row_condition?{table}|{from}}) AS assay_rows}" \
            "{compare_row_condition? WHERE {compare_row_condition}|}" GROUP_BY("compare_group_by/group_by") \
-           ") AS other{group_by? USING ({group_by*, |group_{#}})|} WHERE abs(coalesce(own, 0) - coalesce(other, 0)) > " \
+           ") AS other{group_by? USING ({group_by*, |group_{#}})|} " \
+           "WHERE abs(coalesce(own, 0) - coalesce(other, 0)) > " \
            "{tolerance_percent?{tolerance_percent} * abs(coalesce(own, 0))|{tolerance?{tolerance}|0}}"
 #define EXPRESSIONS(need) \
     ON_TABLE(NEEDS("expression", as_dbt_sql), { "compare_model", &as_table, (need), NULL }, \
