@@ -149,6 +149,37 @@ def test_history_is_filtered_and_paged(daemon):
     assert "since: must be a date" in page(daemon, "/jobs?since=yesterday", 400).text
 
 
+def test_filters_by_name_find_exactly_the_jobs_that_match(daemon, module_database):
+    for name, checks in (("red", [check("table_row_count_to_equal", value=0)]), ("green", [NOTED])):
+        define(daemon, name, *checks)
+    for names in (["red"], ["green"], ["red", "green"], ["green"], ["red"]):
+        daemon.run_job(checkpoints=names, run_id="colours")
+    wanted = {
+        "checkpoint=red": "'red' = ANY (checkpoints)",
+        "checkpoint=green&suite=red_suite&asset=orders": "checkpoints @> '{green}' AND suites @> '{red_suite}'",
+        "suite=green_suite&status=PASS&state=finished": "suites @> '{green_suite}' AND status = 'PASS'",
+        "checkpoint=green&run_id=colours&since=2020-01-01": "checkpoints @> '{green}'",
+    }
+    for query, condition in wanted.items():
+        found, links = [], [f"/jobs?{query}&limit=2"]
+        while links:
+            listing = page(daemon, *links)
+            found, links = found + listing.links("/report"), listing.links("cursor=")
+        expected = module_database.sql(f"SELECT id FROM audit.assay_jobs WHERE {condition} ORDER BY submitted_at DESC")
+        assert found == [f"/v1/jobs/{job}/report" for (job,) in expected] != []
+
+
+def test_pruning_takes_a_jobs_labels_with_it(daemon, module_database):
+    job = daemon.run_job(on_orders())
+    labels = "SELECT count(*) FROM audit.assay_job_labels WHERE id = %s"
+    with module_database.connect(autocommit=False) as connection:
+        before = connection.execute(labels, [job["id"]]).fetchone()
+        connection.execute("SET LOCAL assay.pruning = on")
+        connection.execute("DELETE FROM audit.assay_jobs WHERE id = %s", [job["id"]])
+        assert (before, connection.execute(labels, [job["id"]]).fetchone()) == ((2,), (0,))
+        connection.rollback()
+
+
 def test_a_check_has_a_trend_against_its_bounds(daemon, module_database):
     module_database.sql("CREATE TABLE growing AS SELECT 1 AS id, 'a' AS note FROM generate_series(1, 1000)")
     size = check("table_row_count_to_be_between", min_value=1000, max_value=3000)
@@ -209,7 +240,7 @@ def test_the_queue_shows_what_runs_and_what_waits(daemon, module_database):
         hold.wait_for(1)
         in_order(page(daemon, "/queue").text, "1 running, 1 queued", "running", "first", "queued", "second")
         assert "This job is queued" in page(daemon, f"/jobs/{jobs[1]['id']}").text
-        assert "queued" in page(daemon, "/jobs").text
+        in_order(page(daemon, "/jobs?suite=orders_suite").text, "queued", "second", "running", "first")
     finish(daemon, jobs[1])
     assert "0 running, 0 queued" in page(daemon, "/queue").text
 

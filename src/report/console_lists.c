@@ -22,9 +22,9 @@ static void add_strip(Html *html, const json_t *runs)
     for (size_t i = json_array_size(runs); i-- > 0;) {
         const json_t *run = json_array_get(runs, i);
         const MarkLook *look = &mark_looks[mark_of(run)];
-        g_autofree char *time = phrase_time(doc_get_text(run, "at"));
+        g_autofree char *time = phrase_time(doc_get_text(run, "finished_at"));
         html_add(html, "<a class=\"%s\" href=\"/jobs/%s\" title=\"%s, %s\">%s</a>", look->style,
-                 doc_get_text(run, "job"), look->word, time, look->sign);
+                 doc_get_text(run, "job_id"), look->word, time, look->sign);
     }
     html_add(html, "</div>");
 }

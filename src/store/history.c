@@ -99,6 +99,8 @@ struct Filter {
     /* The value as SQL. */
     char *(*read)(const Filter *filter, const char *text, GError **error);
     const char *const *choices;
+    bool is_label;  /* audit.assay_job_labels finds its jobs */
+    bool has_index; /* an index of its own does, and they are few */
 };
 
 static char *read_text(const Filter *filter G_GNUC_UNUSED, const char *text, GError **error G_GNUC_UNUSED)
@@ -140,11 +142,11 @@ static const char *const state_names[] = { "queued", "running", "finished", NULL
 static const Filter known_filters[] = {
     { .name = "state", .condition = "state = ?", .read = read_choice, .choices = state_names },
     { .name = "status", .condition = "status = ?", .read = read_choice, .choices = status_names },
-    { .name = "checkpoint", .condition = "checkpoints @> ARRAY[?]", .read = read_text },
-    { .name = "suite", .condition = "suites @> ARRAY[?]", .read = read_text },
-    { .name = "asset", .condition = "assets @> ARRAY[?]", .read = read_text },
-    { .name = "run_id", .condition = "run_id = ?", .read = read_text },
-    { .name = "key", .condition = "key = ?", .read = read_text },
+    { .name = "checkpoint", .condition = "checkpoints @> ARRAY[?]", .read = read_text, .is_label = true },
+    { .name = "suite", .condition = "suites @> ARRAY[?]", .read = read_text, .is_label = true },
+    { .name = "asset", .condition = "assets @> ARRAY[?]", .read = read_text, .is_label = true },
+    { .name = "run_id", .condition = "run_id = ?", .read = read_text, .has_index = true },
+    { .name = "key", .condition = "key = ?", .read = read_text, .has_index = true },
     { .name = "since", .condition = "submitted_at >= ?", .read = read_moment },
     { .name = "until", .condition = "submitted_at < ?", .read = read_moment },
     { .name = "cursor", .condition = "(submitted_at, id) < (?)", .read = read_cursor },
@@ -152,8 +154,43 @@ static const Filter known_filters[] = {
 
 typedef struct {
     GString *conditions;
+    /* The same search in the labels: their tables, joined, and the other conditions. */
+    GString *labels;
+    GString *label_conditions;
+    bool has_index;
     guint64 limit;
 } Search;
+
+static void add_condition(Search *search, const Filter *filter, const char *value)
+{
+    g_autofree char *condition = sql_replace(filter->condition, "?", value);
+    g_string_append_printf(search->conditions, " AND %s", condition);
+    search->has_index |= filter->has_index;
+    if (!filter->is_label) {
+        g_string_append_printf(search->label_conditions, " AND %s", condition);
+        return;
+    }
+    bool is_first = search->labels->len == 0;
+    g_string_append_printf(
+        search->labels,
+        "%s(SELECT submitted_at, id%s FROM audit.assay_job_labels WHERE label = audit.assay_label('%s', %s)) by_%s%s",
+        is_first ? "" : " JOIN ", is_first ? ", status, 'finished' AS state" : "", filter->name, value, filter->name,
+        is_first ? "" : " USING (submitted_at, id)");
+}
+
+/* With a label, the jobs are picked there, and only those and the unfinished ones are read. OFFSET keeps the planner
+ * from walking all jobs in order to find them. */
+static char *search_sql(const Search *search, int limit)
+{
+    g_autofree char *picked = NULL;
+    if (search->labels->len && !search->has_index)
+        picked = g_strdup_printf("(SELECT * FROM audit.assay_all_jobs WHERE id = ANY (ARRAY("
+                                 "(SELECT id FROM %s WHERE %s ORDER BY submitted_at DESC, id DESC LIMIT %d)"
+                                 " UNION ALL SELECT id FROM audit.assay_queue)) OFFSET 0)",
+                                 search->labels->str, search->label_conditions->str, limit);
+    return g_strdup_printf(SELECT_JOB "FROM %s j WHERE %s ORDER BY j.submitted_at DESC, id DESC LIMIT %d",
+                           picked ? picked : "audit.assay_all_jobs", search->conditions->str, limit);
+}
 
 static bool add_filter(Search *search, const char *name, const char *text, GError **error)
 {
@@ -168,11 +205,9 @@ static bool add_filter(Search *search, const char *name, const char *text, GErro
         if (!g_str_equal(name, filter->name))
             continue;
         g_autofree char *value = filter->read(filter, text, error);
-        if (!value)
-            return false;
-        g_autofree char *condition = sql_replace(filter->condition, "?", value);
-        g_string_append_printf(search->conditions, " AND %s", condition);
-        return true;
+        if (value)
+            add_condition(search, filter, value);
+        return value != NULL;
     }
     return fail(error, ERROR_INPUT, "unknown filter; the nearest is \"%s\"", words_nearest(name, names));
 }
@@ -194,13 +229,15 @@ static bool read_search(Search *search, const json_t *filters, GPtrArray *proble
 json_t *history_page(Store *store, const json_t *filters, GPtrArray *problems, GError **error)
 {
     g_autoptr(GString) conditions = g_string_new("true");
-    Search search = { .conditions = conditions, .limit = PAGE_DEFAULT_JOBS };
+    g_autoptr(GString) labels = g_string_new(NULL);
+    g_autoptr(GString) label_conditions = g_string_new("true");
+    Search search = {
+        .conditions = conditions, .labels = labels, .label_conditions = label_conditions, .limit = PAGE_DEFAULT_JOBS
+    };
     if (!read_search(&search, filters, problems, error))
         return NULL;
     int limit = (int) search.limit;
-    g_autofree char *sql = g_strdup_printf(
-        SELECT_JOB "FROM audit.assay_all_jobs j WHERE %s ORDER BY j.submitted_at DESC, id DESC LIMIT %d",
-        conditions->str, limit + 1);
+    g_autofree char *sql = search_sql(&search, limit + 1);
     g_autoptr(Rows) rows = store_query(store, STORE_FOR_REQUESTS, sql, NULL, 0, error);
     if (!rows)
         return NULL;

@@ -6,9 +6,7 @@
 static const char select_checkpoints[] =
     "SELECT coalesce(json_agg(c ORDER BY number), '[]') FROM ("
     " SELECT number, name, job_id AS job, status, " AGE("finished_at") ", " STORE_MOMENT("passed_at") " AS passed_at,"
-    "  (SELECT warnings FROM audit.assay_jobs WHERE id = job_id),"
-    "  (SELECT json_agg(json_build_object('job', r.job_id, 'status', r.status, 'at', " STORE_MOMENT("r.finished_at") "))"
-    "   FROM unnest(recent) r) AS recent"
+    "  (SELECT warnings FROM audit.assay_jobs WHERE id = job_id), recent"
     " FROM json_array_elements_text($1) WITH ORDINALITY AS names (name, number)"
     " LEFT JOIN audit.assay_checkpoint_verdicts ON checkpoint = name) c";
 

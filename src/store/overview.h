@@ -5,7 +5,7 @@
 #include "store/store.h"
 
 /* Each of the named checkpoints, in that order: { "name" } and, once it has run, "job", "status", "warnings" (its
- * job's), "age_seconds", "passed_at" and "recent": [ { "job", "status", "at" } ], newest first. */
+ * job's), "age_seconds", "passed_at" and "recent": [ { "job_id", "finished_at", "status" } ], newest first. */
 json_t *overview_checkpoints(Store *store, const json_t *names, GError **error);
 
 /* { "running", "queued": counts,

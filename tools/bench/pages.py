@@ -42,6 +42,8 @@ PAGES = (
     "/jobs?checkpoint=retired&status=FAIL",
     "/jobs?suite=failing&status=PASS",
     "/jobs?suite=short&checkpoint=retired",
+    "/jobs?suite=short&status=FAIL",
+    "/jobs?suite=short&checkpoint=gate_50",
     "/jobs?asset=none",
     "/jobs?run_id=run_7",
     "/suites",
