@@ -29,8 +29,6 @@ CREATE INDEX assay_jobs_by_time ON audit.assay_jobs (submitted_at, id);
 CREATE INDEX assay_jobs_not_passed ON audit.assay_jobs (status, submitted_at, id) WHERE status <> 'PASS';
 CREATE INDEX assay_jobs_by_run_id ON audit.assay_jobs (run_id) WHERE run_id IS NOT NULL;
 CREATE INDEX assay_jobs_by_key ON audit.assay_jobs (key) WHERE key IS NOT NULL;
-CREATE INDEX assay_jobs_by_names ON audit.assay_jobs USING gin (checkpoints, suites, assets)
-    WITH (gin_pending_list_limit = 256);
 
 CREATE TABLE audit.assay_check_results (
     job_id           uuid NOT NULL,
