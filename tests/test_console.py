@@ -57,6 +57,12 @@ def test_a_browser_gets_the_form_and_a_program_its_problem(daemon):
         assert "Basic" not in reply.headers["WWW-Authenticate"]
 
 
+def test_a_refusal_is_a_page_that_offers_another_token(daemon):
+    reply = daemon.get("/", token=SCRAPER, headers=BROWSER)
+    assert (reply.status, "needs the role read" in reply.text) == (403, True)
+    assert Page(daemon.get(*Page(reply.text).links("sign-in"), token="").text).values("value") == ["/"]
+
+
 def test_every_page_allows_its_own_style_and_nothing_else(daemon):
     for path in [*PAGES, "/jobs/unknown"]:
         policy = daemon.get(path, headers=BROWSER).headers["Content-Security-Policy"]
@@ -183,7 +189,7 @@ def test_pruning_takes_a_jobs_labels_with_it(daemon, module_database):
 def test_a_check_has_a_trend_against_its_bounds(daemon, module_database):
     module_database.sql("CREATE TABLE growing AS SELECT 1 AS id, 'a' AS note FROM generate_series(1, 1000)")
     size = check("table_row_count_to_be_between", min_value=1000, max_value=3000)
-    gaps = check("column_values_to_not_be_null", column="note", error_if="> 1000")
+    gaps = check("column_values_to_not_be_null", column="note", warn_if="> 1000", error_if="> 50%")
     define(daemon, "growth", size, NOTED, gaps, table="growing")
     daemon.run_job(checkpoint="growth")
     module_database.sql("ALTER TABLE growing RENAME TO away")
@@ -208,7 +214,8 @@ def test_a_check_has_a_trend_against_its_bounds(daemon, module_database):
     report = page(daemon, job["report"]["url"])
     assert report.text.count("Last 3 runs") == 3
     assert " ".join(picture) in " ".join(report.values("d"))
-    assert "Expected fails if failures are above 1,000" in report.text.replace("1000", "1,000")
+    assert "fails when they are above 50%" in report.text
+    assert "Expected failures not above 1000" in report.text
     for query in ("", "?validation=0&check=3", "?validation=-1&check=0"):
         assert "no such check" in page(daemon, f"/jobs/{job['id']}/trend{query}", 404).text
 

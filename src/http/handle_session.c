@@ -3,6 +3,7 @@
 #include "http/auth.h"
 #include "http/page.h"
 #include "http/routes.h"
+#include "report/console.h"
 
 /* A browser reads "//host" and "/\host" as another site, and drops tabs and line breaks before it looks. */
 static bool is_local(const char *address)
@@ -24,6 +25,11 @@ static Reply *go_on(const Request *request, const char *next, const char *sessio
     reply_add_header(reply, "Location", next);
     reply_add_header(reply, "Set-Cookie", cookie);
     return reply;
+}
+
+Reply *handle_sign_in_page(G_GNUC_UNUSED Request *request, G_GNUC_UNUSED GError **error)
+{
+    return reply_page(HTTP_OK, console_sign_in("/", NULL));
 }
 
 Reply *handle_sign_in(Request *request, GError **error)

@@ -31,11 +31,10 @@ static FigureType type_of(const Outcome *outcome)
                                     (const char *[]){ "observed_value", "unexpected_percent", "failures", NULL });
 }
 
-/* The most failures that the check bears, in the unit of its figure. */
-static double tolerance_of(const Outcome *outcome, FigureType type)
+/* Where the threshold starts to fire, in the unit of the check's figure; without one, where its own verdict does. */
+static double limit_of(const Outcome *outcome, const char *name, FigureType type)
 {
-    const json_t *written = json_object_get(outcome->kwargs, "error_if");
-    written = doc_is_nothing(written) ? json_object_get(outcome->kwargs, "warn_if") : written;
+    const json_t *written = json_object_get(outcome->kwargs, name);
     double mostly = number_at(outcome->kwargs, "mostly");
     if (doc_is_nothing(written))
         return type == FIGURE_PERCENT && isfinite(mostly) ? 100 * (1 - mostly) : 0;
@@ -43,10 +42,21 @@ static double tolerance_of(const Outcome *outcome, FigureType type)
     g_autoptr(Threshold) threshold = threshold_read(text, NULL);
     const char *edge = !threshold ? NULL : threshold->outside ? threshold->max : threshold->min;
     double limit = edge ? g_ascii_strtod(edge, NULL) : NAN;
-    if (!edge || threshold->is_share == (type == FIGURE_PERCENT))
+    if (!edge || limit == 0 || threshold->is_share == (type == FIGURE_PERCENT))
         return limit;
-    double rows = (double) outcome_judged_rows(outcome);
+    /* Some kinds count failing values, which no share of rows can stand for. */
+    bool counts_rows = number_at(outcome->meta, "failures") == number_at(outcome->result, "unexpected_count");
+    double rows = counts_rows ? (double) outcome_judged_rows(outcome) : NAN;
     return threshold->is_share ? limit * rows / 100 : 100 * limit / rows;
+}
+
+/* The most failures with which the check neither warns nor fails. */
+static double tolerance_of(const Outcome *outcome, FigureType type)
+{
+    bool is_critical = g_strcmp0(doc_get_text(outcome->meta, "severity"), "critical") == 0;
+    double warns = limit_of(outcome, "warn_if", type);
+    double fails = is_critical ? limit_of(outcome, "error_if", type) : NAN;
+    return fails < warns ? fails : warns;
 }
 
 static Range bounds_of(const Outcome *outcome)
@@ -209,6 +219,6 @@ void chart_add_large(Html *html, const GArray *points, const Outcome *outcome)
     html_add(
         html,
         "<div class=\"dates\"><small>%s</small><small>%s</small></div><figcaption>%s <small>A dot passed, a square "
-        "failed, and an upright line could not run.</small></figcaption></figure>\n",
+        "did not, and an upright line could not run.</small></figcaption></figure>\n",
         first, last, description);
 }

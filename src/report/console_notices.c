@@ -21,7 +21,9 @@ GBytes *console_sign_in(const char *next, const char *refusal)
 GBytes *console_refusal(const char *title, const char *detail)
 {
     Html *html = frame_begin(title, TAB_NONE);
-    html_add(html, "<section class=\"sign-in\"><h1>%s</h1><p>%s</p><a href=\"/\">Go to the checkpoints</a></section>\n",
+    html_add(html,
+             "<section class=\"sign-in\"><h1>%s</h1><p>%s</p><a href=\"/\">Go to the checkpoints</a>"
+             "<a href=\"/sign-in\">Sign in with another token</a></section>\n",
              title, detail);
     return frame_end(html);
 }

@@ -132,19 +132,13 @@ static char *expected_share(const Outcome *outcome)
     return g_strdup_printf("at least %s%% of rows", percent);
 }
 
-static char *expected_by_thresholds(const Outcome *outcome)
+/* What it takes to pass. The rule says where a warning turns into a failure. */
+static char *expected_by_threshold(const Outcome *outcome)
 {
-    static const char *const bands[][2] = { { "warn_if", "warns" }, { "error_if", "fails" } };
-    GString *phrase = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(bands); i++) {
-        const json_t *written = json_object_get(outcome->kwargs, bands[i][0]);
-        g_autofree char *text = doc_is_nothing(written) ? NULL : doc_display(written);
-        g_autoptr(Threshold) threshold = text ? threshold_read(text, NULL) : NULL;
-        if (threshold)
-            g_string_append_printf(phrase, "%s%s if failures are %s", phrase->len ? "; " : "", bands[i][1],
-                                   threshold->words);
-    }
-    return g_string_free(phrase, phrase->len == 0);
+    const json_t *written = json_object_get(outcome->kwargs, "warn_if");
+    g_autofree char *text = doc_is_nothing(written) ? NULL : doc_display(written);
+    g_autoptr(Threshold) threshold = text ? threshold_read(text, NULL) : NULL;
+    return threshold ? g_strconcat("failures not ", threshold->words, NULL) : NULL;
 }
 
 char *phrase_expected(const Outcome *outcome)
@@ -167,9 +161,9 @@ char *phrase_expected(const Outcome *outcome)
         { "type_list", .words = "" },
         { "quantile_ranges", .words = "" },
     };
-    char *thresholds = expected_by_thresholds(outcome);
-    if (thresholds || counts_rows(outcome))
-        return thresholds ? thresholds : expected_share(outcome);
+    char *threshold = expected_by_threshold(outcome);
+    if (threshold || counts_rows(outcome))
+        return threshold ? threshold : expected_share(outcome);
     const json_t *learned = json_object_get(outcome->result, "history");
     const json_t *given = learned ? learned : outcome->kwargs;
     GString *phrase = g_string_new(NULL);

@@ -1,4 +1,4 @@
-"""Times of the console's pages on a long history, and of a report of many checks."""
+"""Times of the console's pages and of the bucket's index on a long history, and of a report of many checks."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from tools.bench.checks import InRange, RowCount
 from tools.bench.contenders import accepted
 from tools.bench.features import command, fill_store, get_line, time_line
 from tools.bench.lines import Line, duration, median, size
-from tools.bench.rig import Rig
+from tools.bench.rig import Rig, pid_of
 from tools.bench.suites import Suite
 from tools.bench.tables import Table
 
@@ -32,6 +32,12 @@ STATE = f"""
     SELECT 'default', run_id, 5, finished_at, id, finished_at, 5 FROM audit.assay_jobs WHERE run_id IS NOT NULL
     LIMIT {QUARANTINES}
 """
+# Recording an upload is what adds it to the index.
+UPLOAD = """
+    INSERT INTO audit.assay_uploads
+    SELECT id, '', '', NULL, '', now() FROM audit.assay_jobs WHERE id = ANY (%s)
+"""
+UPLOADS_AT_ONCE = 100
 PAGES = (
     "/",
     "/jobs",
@@ -70,6 +76,28 @@ def console(rig: Rig, table: Table) -> Iterator[Line]:
         old = rig.store.value("SELECT id FROM audit.assay_jobs ORDER BY submitted_at LIMIT 1")
         for part in ("", "/trend?validation=0&check=0"):
             yield judged(get_line(rig, daemon, f"/jobs/{old}{part}", f"/jobs/OLDEST{part}"))
+
+
+def bucket_index(rig: Rig, table: Table) -> Iterator[Line]:
+    """The store's part, and how much there is to send; no bucket is needed for that."""
+    with rig.daemon() as daemon:
+        yield fill_store(rig, daemon, table)[1]
+        jobs = [job for (job,) in rig.store.sql("SELECT id FROM audit.assay_jobs ORDER BY submitted_at DESC")]
+        total, repeats = len(jobs), rig.repeats(50)
+        with rig.store.connect() as connection:
+
+            def upload(count: int = 1) -> None:
+                connection.execute(UPLOAD, [[jobs.pop() for _ in range(count)]])
+
+            for held in (10, total - repeats - 1):
+                while (missing := held - (total - len(jobs))) > 0:
+                    upload(min(missing, UPLOADS_AT_ONCE))
+                connection.execute("VACUUM audit.assay_index_pages")
+                connection.execute("UPDATE audit.assay_index_pages SET published = revision")
+                upload()
+                pages = rig.store.value("SELECT count(*) FROM audit.assay_index_pages WHERE published <> revision")
+                line = time_line(rig, f"one more report, after {held:,}", pid_of(daemon), upload, repeats)
+                yield replace(line, finding=f"{pages} pages to send", wrong=pages != 3)
 
 
 def long_report(rig: Rig, table: Table) -> Iterator[Line]:

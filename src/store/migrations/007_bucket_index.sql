@@ -14,21 +14,26 @@ CREATE TABLE audit.assay_index_pages (
 );
 COMMENT ON TABLE audit.assay_index_pages IS 'The content of the bucket''s index pages, and which are still to be sent';
 CREATE INDEX assay_index_pages_stale ON audit.assay_index_pages (lease_until) WHERE published <> revision;
+ALTER TABLE audit.assay_index_pages ALTER reports SET STORAGE EXTERNAL; -- compressing would cost more than all else
 
 -- Counts a report under a month or a day of the page, and gives how many that now has.
-CREATE FUNCTION audit.assay_index_count(_key text, _period text, _status text) RETURNS bigint LANGUAGE sql AS $$
+CREATE FUNCTION audit.assay_index_count(_key text, _period text, _status text) RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+    counts jsonb;
+BEGIN
     INSERT INTO audit.assay_index_pages AS page (key, tallies)
     VALUES (_key, jsonb_build_object(_period, jsonb_build_object(_status, 1)))
     ON CONFLICT (key) DO UPDATE
     SET revision = page.revision + 1,
         tallies = jsonb_set(excluded.tallies || page.tallies, ARRAY[_period, _status],
                             to_jsonb(coalesce((page.tallies -> _period -> _status)::bigint, 0) + 1))
-    RETURNING (SELECT sum(value::bigint)::bigint FROM jsonb_each(tallies -> _period) WHERE jsonb_each.key <> 'parts')
-$$;
+    RETURNING (tallies -> _period) - 'parts' INTO counts;
+    RETURN (SELECT sum(value::bigint) FROM jsonb_each(counts));
+END $$;
 
 -- The first page's row is locked first, so uploads take turns.
 CREATE FUNCTION audit.assay_index_upload() RETURNS trigger
-LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
+LANGUAGE plpgsql SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     day text;
     outcome text;
