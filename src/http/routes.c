@@ -57,6 +57,7 @@ const Route routes[] = {
     { "GET", "/queue", handle_queue_page, .role = ROLE_READ, .is_page = true },
     { "GET", "/quarantines", handle_quarantines_page, .role = ROLE_READ, .is_page = true },
     { "GET", "/coverage", handle_coverage_page, .role = ROLE_READ, .is_page = true, .query = coverage_query },
+    { "GET", "/sign-in", handle_sign_in_page, .is_page = true, .needs_no_token = true, .needs_no_seat = true },
     { "POST", "/sign-in", handle_sign_in, .is_page = true, .needs_no_token = true, .takes_body = true,
       .needs_no_seat = true },
     { "POST", "/sign-out", handle_sign_out, .is_page = true, .needs_no_token = true, .needs_no_seat = true },

@@ -32,7 +32,8 @@ Handler handle_profile, handle_coverage, handle_coverage_page;
 Handler handle_definition_list, handle_definition_put, handle_definition_get, handle_definition_delete,
     handle_definition_versions;
 Handler handle_checkpoints_page, handle_history_page, handle_job_page, handle_trend_page, handle_suites_page,
-    handle_contract_page, handle_queue_page, handle_quarantines_page, handle_sign_in, handle_sign_out;
+    handle_contract_page, handle_queue_page, handle_quarantines_page, handle_sign_in_page, handle_sign_in,
+    handle_sign_out;
 
 /* An unknown id is 410, because Airflow's sensor would poll a 404 for a week. Any other error is left as it is. */
 Reply *refuse_if_unknown(GError **error);

@@ -38,6 +38,7 @@ def works(scale: float) -> dict[str, Work]:
             dbt_projects.many_tests, [exposures(thousand), dbt_projects.keys_of("lei", exposures(thousand))]
         ),
         "console": Work(pages.console, [exposures(thousand)]),
+        "bucket-index": Work(pages.bucket_index, [exposures(thousand)]),
         "report": Work(pages.long_report, [exposures(thousand)]),
         "reference-1m": Work(Race(REFERENCE, 5, EVERY_PEER, repeats=5), [exposures(million)]),
         "cheap-1m": Work(Race(CHEAP, 1, EVERY_PEER, repeats=5, beside_bare_scan=True), [exposures(million)]),
