@@ -10,7 +10,8 @@ from harness.gate import check, run_checks, write_suite
 HOSTILE = "<img src=x onerror=alert(1)>\x1b[2J"
 TABLES = f"""
     CREATE SCHEMA shop; CREATE SCHEMA raw; CREATE TYPE mood AS ENUM ('ok');
-    CREATE TABLE shop.customers (id int PRIMARY KEY, mood mood NOT NULL, age int CHECK (age > 0), code text, "Nick" text);
+    CREATE TABLE shop.customers (id int PRIMARY KEY, mood mood NOT NULL, age int CHECK (age > 0),
+        code text, "Nick" text);
     CREATE UNIQUE INDEX ON shop.customers (code) WHERE age > 1;
     CREATE TABLE shop.orders (order_id int, customer_id int, payer int REFERENCES shop.customers, amount numeric,
         status text, note text, tax numeric, loaded_at timestamptz) PARTITION BY RANGE (order_id);
@@ -68,7 +69,7 @@ FILES = {
     "assertions/money/no_id.sql": "-- why\nSELECT *\nFROM shop.payments WHERE id IS NULL;",
     "assertions/money/twins.sql": "select id, count(*) from shop.payments group by id having count(*) > 1",
     "assertions/money/some.sql": "select * from shop.payments where order_id is null and false",
-    "assertions/money/sums.sql": "SELECT 1 FROM shop.payments AS p JOIN shop.orders o USING (order_id) WHERE p.amount > 5",
+    "assertions/money/sums.sql": "SELECT 1 FROM shop.payments p JOIN shop.orders USING (order_id) WHERE p.amount > 5",
     "checkpoints/gate.json": {
         "parameters": {"layer": "shop"},
         "validations": [
@@ -111,7 +112,9 @@ def table(found, name):
 
 def covered(found, name):
     columns = table(found, name)["columns"]
-    return {f"{c['name']} {aspect}": cover for c in columns for aspect, cover in c["covers"].items() if cover != "missing"}
+    return {
+        f"{c['name']} {aspect}": cover for c in columns for aspect, cover in c["covers"].items() if cover != "missing"
+    }
 
 
 def test_only_a_check_that_blocks_on_all_rows_counts_as_that(found):
@@ -133,7 +136,9 @@ def test_only_a_check_that_blocks_on_all_rows_counts_as_that(found):
     assert (orders["freshness"], orders["volume"], orders["contract_version"]) == ("blocks", "missing", None)
     for name, cover in {"raw.shadow": "warns", "raw.slice": "partial", "public.plain": "blocks"}.items():
         assert (covered(found, name), table(found, name)["volume"]) == ({"id null": cover}, cover)
-    assert [(s["name"], s["checkpoint"], s["on_failure"]) for s in table(found, "raw.shadow")["suites"]] == [("ids", "gate", "warn")]
+    assert [(s["name"], s["checkpoint"], s["on_failure"]) for s in table(found, "raw.shadow")["suites"]] == [
+        ("ids", "gate", "warn")
+    ]
 
 
 def test_the_databases_own_constraints_and_a_suite_in_no_checkpoint(found):
@@ -146,7 +151,11 @@ def test_the_databases_own_constraints_and_a_suite_in_no_checkpoint(found):
         "Nick null": "unused",
     }
     customers = table(found, "shop.customers")
-    assert (customers["owner"], customers["contract_version"], customers["suites"][0]["on_failure"]) == ("crm", "2.1", "never runs")
+    assert (customers["owner"], customers["contract_version"], customers["suites"][0]["on_failure"]) == (
+        "crm",
+        "2.1",
+        "never runs",
+    )
     assert "shop.orders_1" not in [each["name"] for each in found["tables"]]
 
 

@@ -28,7 +28,9 @@ def dbt(kind, **kwargs):
 
 def quantiles(*ranges):
     shares = [0.5, 0.9][: len(ranges)]
-    return check("column_quantile_values_to_be_between", "a", quantile_ranges={"quantiles": shares, "value_ranges": ranges})
+    return check(
+        "column_quantile_values_to_be_between", "a", quantile_ranges={"quantiles": shares, "value_ranges": ranges}
+    )
 
 
 def schema(columns, **kwargs):
@@ -69,7 +71,9 @@ ORDERED = {
     "an untyped column": (schema({"a": "int"}), schema({"a": None})),
     "extra columns": (schema(["a"]), schema(["a"], exact_match=False)),
     "dbt's values": tuple(dbt("dbt.accepted_values", column_name="a", values=v) for v in (["x"], ["x", "y"])),
-    "dbt's range": tuple(dbt("dbt_utils.accepted_range", column_name="a", max_value=1, inclusive=v) for v in (False, True)),
+    "dbt's range": tuple(
+        dbt("dbt_utils.accepted_range", column_name="a", max_value=1, inclusive=v) for v in (False, True)
+    ),
     "dbt's freshness": tuple(
         dbt("dbt.source_freshness", loaded_at_field="a", error_after={"count": 2, "period": v}) for v in ("hour", "day")
     ),
@@ -92,6 +96,9 @@ UNCLEAR = {
     "another column": (check("*be_unique", "a"), check("*be_unique", "b")),
     "another table": tuple(check("*exist_in_table", "a", other_table=v, other_column="a") for v in "xy"),
     "an argument with no direction": tuple(check("*be_increasing", "a", order_by=v) for v in "xy"),
+    "dbt's SQL that looks like a date": tuple(
+        dbt("dbt_utils.accepted_range", column_name="a", min_value=v) for v in ("2020-01-01", "2020-12-31")
+    ),
     "dbt's quoted numbers": tuple(dbt("dbt.accepted_values", column_name="a", values=[v]) for v in (1, 1.0)),
 }
 SAME = {
@@ -257,7 +264,10 @@ def gate(**second):
         ({"checkpoints/gate.json": {**gate(), "parameters": {"most": 9}}}, "parameters"),
         ({"checkpoints/gate.json": {"validations": gate()["validations"][1:]}}, "no longer runs s on u"),
         ({"checkpoints/daily.json": {"select": "test_name:unique"}}, "removed not_null_orders_id"),
-        ({"models/schema.yml": SCHEMA_YML.replace("- unique", "- unique: {enabled: false}")}, "removed unique_orders_id"),
+        (
+            {"models/schema.yml": SCHEMA_YML.replace("- unique", "- unique: {enabled: false}")},
+            "removed unique_orders_id",
+        ),
         ({"dbt_project.yml": "name: shop\nprofile: shop\ntests: {+severity: warn}\n"}, "severity critical → warning"),
     ],
 )
@@ -288,17 +298,35 @@ PRODUCT = {
     ("name", "moved_to", "content", "said"),
     [
         ("kinds/below.json", None, {**KIND, "description": "why"}, None),
-        ("kinds/below.json", None, {**KIND, "expression": "{column} <= {min_value}"}, "the definition of its kind changed"),
-        ("suites/rides/failing/own.json", None, {"table": "t", "expectations": [dbt("below", column="a", min_value=2)]}, "min_value 1 → 2"),
+        (
+            "kinds/below.json",
+            None,
+            {**KIND, "expression": "{column} <= {min_value}"},
+            "the definition of its kind changed",
+        ),
+        (
+            "suites/rides/failing/own.json",
+            None,
+            {"table": "t", "expectations": [dbt("below", column="a", min_value=2)]},
+            "min_value 1 → 2",
+        ),
         ("suites/rides/failing/own.json", "suites/rides/warning/own.json", None, "now lies in warning/"),
-        ("suites/rides/failing/orphans.sql", "suites/rides/failing/renamed.sql", "-- why\nselect *\nfrom t where a is null", None),
+        (
+            "suites/rides/failing/orphans.sql",
+            "suites/rides/failing/renamed.sql",
+            "-- why\nselect *\nfrom t where a is null",
+            None,
+        ),
         ("suites/rides/failing/orphans.sql", None, "SELECT * FROM t WHERE false", "in orphans.sql"),
         ("suites/rides/failing/orphans.sql", "suites/rides/warning/orphans.sql", None, "removed orphans.sql"),
     ],
 )
 def test_custom_kinds_assertions_and_folders(tmp_path, name, moved_to, content, said):
     others = {path: text for path, text in PRODUCT.items() if path != name}
-    old, new = write(tmp_path / "old", PRODUCT), write(tmp_path / "new", {**others, moved_to or name: content or PRODUCT[name]})
+    old, new = (
+        write(tmp_path / "old", PRODUCT),
+        write(tmp_path / "new", {**others, moved_to or name: content or PRODUCT[name]}),
+    )
     summaries = [diff(old, new), diff(old / "suites/rides", new / "suites/rides")]
     if name.startswith("suites") and not (moved_to or "").endswith("warning/orphans.sql"):
         summaries.append(diff(old / name, new / (moved_to or name)))
@@ -320,7 +348,11 @@ def test_the_history_names_who_went_back_to_a_looser_version(database, start_dae
     database.sql("CREATE TABLE t AS SELECT 1 AS a")
     for name, suite in (("first", lax), ("first", strict), ("first", strict), ("second", lax)):
         assert daemon.put("/v1/suites/s", suite, token=f"{name}-secret-marker").status in {200, 201}
-    assert history(daemon, "/v1/suites/s") == [("second", "loosens", True), ("first", "tightens", False), ("first", None, False)]
+    assert history(daemon, "/v1/suites/s") == [
+        ("second", "loosens", True),
+        ("first", "tightens", False),
+        ("first", None, False),
+    ]
     newest, older, _ = daemon.get("/v1/suites/s/versions?compare=1").json["versions"]
     assert newest["change"]["from"] == older["version"]
     assert newest["change"]["changes"] == [{"effect": "loosens", "text": "max_value 10 → 99, in “a must be 0 to 10”"}]
@@ -341,7 +373,11 @@ def test_the_history_names_who_went_back_to_a_looser_version(database, start_dae
         write(tmp_path, {"suites/filed.json": suite})
         daemon.signal(signal.SIGHUP)
         daemon.wait_for_log("project.loaded", loads)
-    assert history(daemon, "/v1/suites/filed") == [(None, "loosens", True), (None, "tightens", False), (None, None, False)]
+    assert history(daemon, "/v1/suites/filed") == [
+        (None, "loosens", True),
+        (None, "tightens", False),
+        (None, None, False),
+    ]
 
 
 def some(dice, values):
@@ -353,7 +389,12 @@ TOLERANCE = {
     "warn_if": [None, None, None, ">0", ">2", ">=30%"],
     "error_if": [None, None, None, "!=0", ">1", ">=3", ">25%", "<2", "between 1 and 2"],
 }
-BOUNDS = {"min_value": [None, 0, 1, 2], "max_value": [3, 4, 5.5], "strict_min": [None, True], "strict_max": [None, True]}
+BOUNDS = {
+    "min_value": [None, 0, 1, 2],
+    "max_value": [3, 4, 5.5],
+    "strict_min": [None, True],
+    "strict_max": [None, True],
+}
 SETS = {"value_set": [[1], [1, 2], [2, 1, 3], [0, 1, 2, 3, 4], [4]]}
 PATTERNS = {"regex_list": [["1"], ["1", "2"], ["[0-3]"], ["[0-3]", "[1-5]"]]}
 SKIPS = {"ignore_row_if": ["all_values_are_missing", "any_value_is_missing", "never"]}
@@ -366,7 +407,12 @@ KINDS = {
     "*match_regex_list": {**PATTERNS, "match_on": ["any", "all"], **TOLERANCE},
     "*not_match_regex_list": {**PATTERNS, **TOLERANCE},
     "column_value_z_scores_to_be_less_than": {"threshold": [0.5, 1, 2], "double_sided": [True, False], **TOLERANCE},
-    "compound_columns_to_be_unique": {"column": [None], "column_list": [["a", "b"], ["b", "a"], ["a"]], **SKIPS, **TOLERANCE},
+    "compound_columns_to_be_unique": {
+        "column": [None],
+        "column_list": [["a", "b"], ["b", "a"], ["a"]],
+        **SKIPS,
+        **TOLERANCE,
+    },
     "column_mean_to_be_between": BOUNDS,
     "column_max_to_be_between": BOUNDS,
     "column_distinct_values_to_contain_set": SETS,
@@ -395,7 +441,11 @@ def alarm(result):
 def test_what_is_not_called_looser_never_passes_what_failed(database, tmp_path, seed):
     dice = random.Random(seed)
     pairs = [random_pair(dice) for _ in range(400)]
-    judged = [(pair, effect) for pair, effect in zip(pairs, effects(tmp_path, pairs), strict=True) if effect in {"same", "tightens"}]
+    judged = [
+        (pair, effect)
+        for pair, effect in zip(pairs, effects(tmp_path, pairs), strict=True)
+        if effect in {"same", "tightens"}
+    ]
     assert len(judged) > 80
     database.sql("CREATE TABLE t (a int, b int)")
     stricter = 0

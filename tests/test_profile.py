@@ -93,7 +93,9 @@ def test_a_draft_holds_on_the_next_load_and_catches_faults(module_database, sour
     assert complaints(database, found) == []
     database.sql("DROP TABLE IF EXISTS good; ALTER TABLE t RENAME TO good")
     for fault, sql in FAULTS.items():
-        database.sql(f"DROP TABLE IF EXISTS t; CREATE UNLOGGED TABLE t AS TABLE good; {sql.format(rows=SOURCES[source][0])}")
+        database.sql(
+            f"DROP TABLE IF EXISTS t; CREATE UNLOGGED TABLE t AS TABLE good; {sql.format(rows=SOURCES[source][0])}"
+        )
         # Among 60 rows a category is rare, and so three rows of one more are no news.
         assert complaints(database, found) or (source, fault) == ("small", "a new category"), fault
 
@@ -132,7 +134,8 @@ def test_keys_and_references_come_from_the_catalog_and_a_stale_load_is_caught(da
         CREATE TABLE people (id int PRIMARY KEY); CREATE TABLE hidden (id int PRIMARY KEY);
         INSERT INTO "My Shop".parts VALUES (1, 'x'); INSERT INTO people SELECT generate_series(1, 5);
         CREATE TABLE t (id serial PRIMARY KEY, person int NOT NULL REFERENCES people, a int, b text, c int, d int,
-            h int REFERENCES hidden, loaded_at timestamptz, UNIQUE (c, d), FOREIGN KEY (a, b) REFERENCES "My Shop".parts);
+            h int REFERENCES hidden, loaded_at timestamptz, UNIQUE (c, d),
+            FOREIGN KEY (a, b) REFERENCES "My Shop".parts);
         INSERT INTO t (person, a, b, c, loaded_at) SELECT 1 + n % 5, 1, CASE WHEN n > 1 THEN 'x' END, 7, now()
         FROM generate_series(1, 100) AS n;
         ALTER TABLE t ADD FOREIGN KEY (c) REFERENCES people NOT VALID; CREATE UNIQUE INDEX ON t (a) WHERE a > 1"""
@@ -161,8 +164,9 @@ def test_no_value_of_a_personal_column_is_spelled(module_database):
     database.sql(
         """DROP TABLE IF EXISTS t; CREATE TABLE t AS SELECT 'marker' || n % 3 AS "lastName", 771000 + n AS salary,
         date '1977-01-01' + n AS birth_date, 'marker' || n % 2 AS gender, 'marker' || n % 4 || '@example.org' AS c1,
-        '+44 7710 00000' || n % 3 AS c2, 4771000000000000 + n % 5 AS c3, ('{Marker One,Marker O''Two}'::text[])[1 + n % 2]
-        AS c4, ('10.77.10.' || n % 3)::inet AS c5, CASE WHEN n > 900 THEN 'marker@example.org' ELSE 'none' END AS c6,
+        '+44 7710 00000' || n % 3 AS c2, 4771000000000000 + n % 5 AS c3,
+        ('{Marker One,Marker O''Two}'::text[])[1 + n % 2] AS c4,
+        ('10.77.10.' || n % 3)::inet AS c5, CASE WHEN n > 900 THEN 'marker@example.org' ELSE 'none' END AS c6,
         'DE77100000000000000' || n % 3 || '00' AS c7, 'chair' || n % 2 AS product_name,
         CASE WHEN n = 5 THEN 'marker' ELSE 'common' END AS rare FROM generate_series(1, 1000) AS n"""
     )
@@ -195,12 +199,15 @@ def test_odd_types_and_names_in_tables_of_any_size(database, rows):
         n * interval '1 hour' AS span, 'x'::bytea AS bytes, time '10:00' AS v, NULL::text AS n, '${{HOME}}' AS "${{x}}",
         (ARRAY['infinity', '0044-03-15 BC', '2020-01-01'])[1 + n % 3]::date AS d, '${{y}}' || n % 2 AS looks,
         (ARRAY['9999-12-31 23:59:59.999999', '2020-01-01'])[1 + n % 2]::timestamp AS until, 1e-30 * n AS tiny,
-        9223372036854775807 - n AS huge, 0 AS zero, -n::real AS "Zero", repeat('long', 100) || n % 2 AS wordy,
+        9223372036854775807 - n AS huge, 0 AS zero,
+        (ARRAY['1000-01-01', '1950-02-28', '9999-12-31'])[1 + n % 3] AS spelled,
+        -n::real AS "Zero", repeat('long', 100) || n % 2 AS wordy,
         ('{{x,x  }}'::text[])[1 + n % 2] COLLATE "C" AS spaced FROM generate_series(1, {rows}) AS n"""
     )
     found = profile(database, '"Odd ""T"')
     columns = by_name(found)
     assert (found["rows"], columns["pair"]["distinct"], columns["n"]["nulls"]) == (rows, rows, rows)
+    assert rows < 5 or (columns["spelled"]["min"], columns["spelled"]["max"]) == ("1000-01-01", "9999-12-31")
     assert columns["huge"]["max"] == (2**63 - 2 if rows else None)
     assert complaints(database, found, '"Odd ""T"') == []
 

@@ -319,6 +319,8 @@ Effect effect_of_term(const Demand *old, const Demand *new, const char *name)
     if (!compare ||
         (compare != row_condition && (parameters_appear_in(edit.before) || parameters_appear_in(edit.after))))
         return EFFECT_UNCLEAR;
+    if (kind_argument_holds(new->check->kind, name) == HOLDS_SQL && doc_text(edit.before) && doc_text(edit.after))
+        return EFFECT_UNCLEAR;
     Effect effect = compare(&edit);
     return effect == EFFECT_NONE || tolerance_is_ordered(old) ? effect : EFFECT_UNCLEAR;
 }

@@ -4,6 +4,7 @@
 
 #include "advice/looks.h"
 #include "advice/relations.h"
+#include "base/moment.h"
 #include "checks/statistic.h"
 
 #include <math.h>
@@ -71,15 +72,28 @@ static void measure_extremes(Trial *trial, Figures *figures, Operand operand)
     figures->max = statistic_extreme(trial, operand, METRIC_MAX).number;
 }
 
+static const char *day_at(Trial *trial, const Figures *figures, Position position)
+{
+    g_autofree char *moment = moment_format((gint64) figures_at(figures, position) * G_USEC_PER_SEC);
+    return trial_text(trial, "%.10s", moment);
+}
+
 static void measure_spread(Trial *trial, Figures *figures, Operand operand)
 {
+    /* Each figure casts text anew, and the ranks of its dates already hold the extremes. */
+    bool spells_dates = figures->read_as == READ_AS_DATES && figures->column->family == FAMILY_TEXT;
     if (figures_are_moments(figures)) {
-        measure_extremes(trial, figures, operand);
+        if (!spells_dates)
+            measure_extremes(trial, figures, operand);
         operand.sql = trial_text(trial, "date_part('epoch', %s)", operand.sql);
         operand.family = FAMILY_DOUBLE;
     }
     for (Position position = 0; position < AT_COUNT; position++)
         figures->at[position] = statistic_quantile(trial, operand, fractions[position]).number;
+    if (spells_dates && figures->at[AT_MIN]) {
+        figures->min = day_at(trial, figures, AT_MIN);
+        figures->max = day_at(trial, figures, AT_MAX);
+    }
     const char *sum = statistic_sum(trial, operand).number;
     const char *count = statistic_of_count(trial, figures->present - figures->unreadable).number;
     figures->mean = statistic_observed(

@@ -27,7 +27,8 @@ static bool compare(Changes *changes, const Side *old, const Side *new, GError *
     if (old->sort == SORT_PROJECT || old->sort == SORT_DBT_FILE)
         return diff_projects(changes, old->project, new->project, error);
     if (old->sort == SORT_CHECKPOINT)
-        return diff_checkpoints(changes, old->checkpoint, old->project, new->checkpoint, new->project, error);
+        return diff_checkpoints(changes, old->checkpoint, old->project, new->checkpoint, new->project, error) ||
+               fail_within(error, "this needs the whole projects to be compared");
     if (old->sort == SORT_FOLDER)
         diff_suite_lists(changes, old->suites, new->suites);
     else
