@@ -65,6 +65,15 @@ def test_a_checkpoint_checks_an_object_and_its_hash_is_evidence(gate, module_dat
     assert assay("verify", env={"ASSAY_DATABASE_URL": module_database.url}).returncode == 0
 
 
+def test_a_job_gives_the_control_total_and_a_cut_file_is_no_mere_warning(gate):
+    options = {"expected_rows": "${rows}"}
+    suite = {"name": "ids", "expectations": HAS_IDS}
+    validation = {"suite": suite, "file": "s3://landing/in/2027-01-01.csv", "file_options": options, "mode": "warn"}
+    jobs = [gate.run_job({"validations": [validation], "parameters": {"rows": rows}}) for rows in (2, 3)]
+    assert [job["status"] for job in jobs] == ["PASS", "ERROR"]
+    assert "but expected_rows is 3" in gate.results(jobs[1])["validations"][0]["meta"]["error"]
+
+
 def test_a_job_of_several_files_and_a_table_has_a_verdict_for_each(gate):
     ids = {"name": "ids", "expectations": HAS_IDS}
     files = [f"s3://landing/{key}" for key in (ODD_KEY, "in/absent.csv", "in/2027-01-01.csv")]

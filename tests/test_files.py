@@ -50,7 +50,7 @@ def lines_of(result):
 
 SAVED = {
     "clean": CLEAN,
-    "no last line break": CLEAN.rstrip("\n"),
+    "no last line break": table(quoting=csv.QUOTE_ALL).rstrip("\n"),
     "semicolons, mark and CRLF": "\ufeff" + table(delimiter=";", end="\r\n"),
     "tabs in UTF-16": table(delimiter="\t", end="\r\n").encode("utf-16"),
     "pipes and CR": table(delimiter="|", end="\r"),
@@ -105,7 +105,26 @@ BROKEN = {
     "workbook": (b"PK\x03\x04\x14\0", "save it as CSV"),
     "endless row": ('id,name\n1,a\n2,"' + "x" * (9 << 20), "line 3 starts a row of over 8 MB"),
     "cut JSON": ('{"id": 1}\n{"id": "SECRET', "line 2 is cut off"),
-    "repeated key": ('{"id": 1, "id": 2}\n', "line 1 is cut off, is not valid JSON, repeats a key"),
+    "repeated key": ('{"id": 1, "id": 2}\n', "line 1 repeats a key"),
+    "NUL in JSON": ('{"id": "SECRET\\u0000"}\n', "line 1 holds \\u0000"),
+    "half a pair in JSON": ('{"id": ["SECRET\\ud800"]}\n', "half of a surrogate pair"),
+    "comma at an object's end": ('{"id": 1,}\n', "is not valid JSON"),
+    "empty last cell": ("id,name\n1,a\n2,", "line 3 has no line break, and its last cell is empty"),
+    "short last cell": ("id,n\n1,4711\n2,4712\n3,4713\n4,47", "shorter than every other"),
+    "cut word": ("id,state\n1,new\n2,SECRETS\n3,SECRET", "is the start of another"),
+    "cut cents": ("id,n\n1,1.50\n2,2.25\n3,3.00\n4,400.7", "unlike every other"),
+    "cut date": ("id,day\n1,2027-01-05\n2,2027-01-3", "unlike every other"),
+    "cut sign": ("id,n\n1,5\n2,-", "unlike every other"),
+    "cut CRLF": ("id,n\r\n1,5\r\n2,6\r", "half of a line break"),
+    "cut before any text": ("a,b,c\nx,y,z\n,", "line 3 has 2 cells"),
+    "total": ("name,n\nSECRET,1\nb,5\nGrand total:,7\n", "line 4 seems to be a total or a trailer"),
+    "subtotal": ('name,n\na,"1,200.50"\nb,(200.25)\nEast Total,"1,000.25"\nc,1\n', "line 4 seems to hold the total"),
+    "total with no label": ("name;n\na;1,5\nb;2,5\nc;3\n;7\n", "line 5 seems to hold the total"),
+    "psql's count": ("name\na\nb\n(2 rows)\n", "footer_lines"),
+    "units": ("name,mass\nSECRET,[kg]\na,1\nb,2\n", "line 2 seems to hold units"),
+    "underlined": ("a,b\n---,--\nx,y\n", "unit_lines"),
+    "joined files": ("a,b\nx,y\n\ufeffa,b\nz,w\n", "line 3 repeats the header"),
+    "fixed width": ("id,name\n1,SECRET\n2,ab    \n3,      \n", "column 2 are filled out with spaces, first on line 3"),
     "no object": ('{"id": 1}\n["SECRET"]\n', "line 2 is not an object"),
     "missing": (None, "No such file"),
 }
@@ -136,12 +155,45 @@ def test_a_broken_or_ambiguous_file_is_an_error_even_if_its_checks_only_warn(run
         ("Orders, January\nid;v\n1;1,5\n2;2,5\n", {}, ["1,5", "2,5"]),
         ('{"v": 1.500}\n', {"format": "jsonl", "decimal": "comma"}, [Decimal("1.5")]),
         ("v\n", {"allow_no_rows": "true"}, []),
+        ("u,v\n1,a\n2,", {"last_line_break": "optional"}, ["a", None]),
+        ("u,v\n1,a\n2,", {"expected_bytes": 10, "expected_rows": "0002"}, ["a", None]),
+        ("u,v\n1,Alice\n2,Bob", {}, ["Alice", "Bob"]),
+        ("u,v\n1,\n2,a\n3,", {}, [None, "a", None]),
+        ("u,v\nrow1,NA\nrow2,2\n,2\nTotal Wine,9\n", {}, ["NA", "2", "2", "9"]),
+        ("u,v\na,1\nTotal,1\n", {"odd_rows": "keep"}, ["1", "1"]),
+        ("u,v\n,kg\na,1\nTotal,1\n\nSource: us\n,\n", {"unit_lines": 1, "footer_lines": 2}, ["1"]),
+        ("u|v\n1|ab  \n2|    \n3|\u00a0c\nTRL0003", {"padding": "trim", "footer_lines": 1}, ["ab", None, "c"]),
+        ('{"\\u0076": "\\u00e9\\n"}\n{}\n{"u": {"a": NaN}, "v": ""}', {"format": "jsonl"}, ["é\n", None, ""]),
         ("v\na\n\\.\nb\n\n", {}, ["a", "\\.", "b"]),
     ],
 )
 def test_the_cells_of_an_odd_file(run, content, options, rows):
     listing = check("unexpected_rows_expectation", unexpected_rows_query="SELECT v FROM {batch}")
     assert run(content, [listing], **options).field("details") == [{"unexpected_rows": [{"v": v} for v in rows]}]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "cause"),
+    [
+        ("v\n1\n2", {"last_line_break": "required"}, "line 3 has no line break"),
+        ("v\n1\n2\n", {"expected_rows": 3}, "its number of rows is 2, but expected_rows is 3"),
+        ("v\n1\n2\n", {"expected_bytes": 60}, "its size in bytes is 6, but"),
+        ("v\n1\n2\n", {"expected_sha256": "a" * 64}, "but expected_sha256 is"),
+        ("u,v\n1,a\n2,b\n", {"footer_lines": 1}, "line 3 should be in the footer"),
+        ("u,v\n1,a\n2,b\n3", {"footer_lines": 1}, "line 4 should be in the footer"),
+    ],
+)
+def test_an_option_shows_a_cut_that_the_text_does_not(run, content, options, cause):
+    assert cause in run(content, **options).validation["meta"]["error"]
+
+
+def test_explain_reads_the_columns_and_loads_no_row(assay, module_database, tmp_path):
+    # The server would refuse this number, were it sent.
+    (tmp_path / "f.jsonl").write_text('{"id": 1e999999}\n')
+    write_suite(tmp_path / "s.json", check("*not_be_null", "id"))
+    arguments = ("--suite", "s.json", "--file", "f.jsonl", "--explain")
+    done = assay("run", *arguments, env={"ASSAY_DATABASE_URL": module_database.url}, cwd=tmp_path)
+    assert '"id"' in done.stdout, done.stderr
 
 
 @pytest.mark.parametrize(
@@ -193,6 +245,47 @@ def test_numbers_and_dates_in_doubt_stop_only_the_checks_that_read_them(run):
     content = 'n,d\n"1,234.5",03/04/2027\n"1,5",25/12/2026\n'
     done = run(content, [check("*be_between", "n", min_value=1000), dates], decimal="point", date_order="mdy")
     assert done.field("partial_unexpected_list") == [["1,5"], ["25/12/2026"]]
+
+
+def test_negative_numbers_are_read_however_they_are_written(run):
+    content = 'a,b\n\u22121,"(1,007.25)"\n5,2.75-\n'
+    checks = [check("column_sum_to_be_between", name, min_value=0) for name in "ab"]
+    checks += [check("*not_be_in_set", "b", value_set=[-2.75]), check("*be_of_type", "b", type_="float")]
+    done = run(content, checks, decimal="point")
+    assert done.field("observed_value")[0] == 4
+    assert all("line 2: set the file option negatives" in error for error in done.errors[1:])
+    done = run(content, checks, decimal="point", negatives="accounting")
+    assert done.statuses == ["PASS", "FAIL", "FAIL", "PASS"]
+    assert done.field("observed_value")[1] == -1010
+
+
+def test_stray_spaces_and_serial_dates_give_no_pass_and_are_named(run):
+    content = "a,b,serial,day\nx,x,46388,2027-01-01\nx ,y,46389,46389\nyy,  ,46390,2027-01-03\n"
+    checks = [check("*be_unique", "a"), check("*not_be_null", "b"), check("*not_be_null", "a")]
+    checks += [check("*be_in_set", "a", value_set=["x", "yy"])]
+    checks += [check("*be_between", name, min_value="2027-01-01") for name in ("serial", "day")]
+    done = run(content, checks)
+    assert done.statuses == ["ERROR", "ERROR", "PASS", "FAIL", "ERROR", "FAIL"]
+    said = [error or result["meta"]["finding"] for error, result in zip(done.errors, done.results, strict=True)]
+    assert all("option padding" in said[n] for n in (0, 1, 3))
+    assert all("serial dates" in text for text in said[4:])
+    assert run(content, checks[:4], padding="trim").statuses == ["FAIL", "FAIL", "PASS", "PASS"]
+    assert run(content, checks[:4], padding="keep").statuses == ["PASS", "PASS", "PASS", "FAIL"]
+
+
+def test_conditions_and_orders_read_numbers_and_dates_as_the_file_spells_them(run):
+    content = "gap;n;m;day;due\n;1.200;900;01/12/2027;02/01/2028\nx;3;4;02/03/2027;01/04/2027\n"
+    conditions = ["n > 1000", "n > m", 'day > "2027-06-01"', "day < due"]
+    checks = [check("*not_be_null", "gap", row_condition=text, condition_parser="pandas") for text in conditions]
+    checks.append(check("*be_increasing", "day"))
+    assert all("set the file option" in error for error in run(content, checks).errors)
+    checks.append(check("column_pair_values_a_to_be_greater_than_b", column_A="due", column_B="day"))
+    kind = "dbt_expectations.expect_column_values_to_be_increasing"
+    checks.append({"expectation_type": kind, "kwargs": {"column_name": "n"}})
+    done = run(content, checks, decimal="comma", date_order="dmy")
+    assert done.field("unexpected_count")[:5] == [1] * 5
+    assert "parse_strings_as_datetimes" in done.errors[5]
+    assert "would compare as text" in done.errors[6]
 
 
 def test_dates_in_any_spelling_are_compared_as_dates_but_a_scrap_is_no_date(run):
@@ -263,13 +356,13 @@ def test_no_cell_changes_wherever_a_block_ends(run, end, encoding, pack):
     rows[9000][1] = "long\n" * 80000
     digest = hashlib.md5("".join(f"{n}{a}|{b}" for n, a, b in rows).encode()).hexdigest()
     query = "SELECT md5(string_agg(n || a || '|' || b, '' ORDER BY n::int)) FROM {batch}"
-    content = table([["n", "a", "b"], *rows], end=end)
+    content = table([["n", "a", "b"], *rows, ["(15000 rows)"]], end=end)
     checks = [
         check("unexpected_rows_expectation", unexpected_rows_query=query),
         check("*not_be_in_set", "n", value_set=[14999]),
         check("*be_unique", "n"),
     ]
-    done = run(pack(content.encode(encoding)), checks)
+    done = run(pack(content.encode(encoding)), checks, footer_lines=1)
     assert done.field("details")[0] == {"unexpected_rows": [{"md5": digest}]}
     assert lines_of(done.results[1]) == [content[: content.index(f"{end}14999,")].count("\n") + 2]
     assert done.statuses[2] == "PASS"

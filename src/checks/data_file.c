@@ -17,3 +17,9 @@ bool data_file_says(const DataFile *file, const char *option, const char *value)
 {
     return g_strcmp0(doc_get_text(file->options, option), value) == 0;
 }
+
+gint64 data_file_number(const DataFile *file, const char *option, gint64 absent)
+{
+    const char *text = doc_get_text(file->options, option);
+    return text ? g_ascii_strtoll(text, NULL, 10) : absent;
+}

@@ -22,3 +22,5 @@ bool data_file_equal(const DataFile *a, const DataFile *b);
 
 /* Whether the option is set to this. */
 bool data_file_says(const DataFile *file, const char *option, const char *value);
+/* An option that is a number, or else `absent`. */
+gint64 data_file_number(const DataFile *file, const char *option, gint64 absent);

@@ -1,6 +1,7 @@
 #include "checks/spelling.h"
 
 #include "base/each.h"
+#include "base/error.h"
 #include "checks/type_names.h"
 #include "pg/sql.h"
 
@@ -13,52 +14,112 @@ const char *const spelling_types[READINGS][4] = {
     [READS_UUID] = { "uuid" },    [READS_TIMESTAMP] = { "timestamp", "timestamptz" },
 };
 
-static const char *literal(Trial *trial, const char *text)
+static void replace_in(GString *sql, const char *function, const char *from, const char *to)
 {
-    return trial_keep(trial, sql_literal(text));
+    g_autofree char *quoted_from = sql_literal(from);
+    g_autofree char *quoted_to = sql_literal(to);
+    g_string_prepend(g_string_prepend_c(sql, '('), function);
+    g_string_append_printf(sql, ", %s, %s)", quoted_from, quoted_to);
+}
+
+static char *without_groups(const char *text, char point, bool is_utf8)
+{
+    char other = point == ',' ? '.' : ',';
+    g_autofree char *marks = g_strdup_printf("%c%c '%s", point, other, is_utf8 ? "\u00A0\u202F\u2019" : "");
+    g_autofree char *grouped =
+        g_strdup_printf("^ *[+-]?[1-9][0-9]{0,2}([%s][0-9]{3})+([%c][0-9]*)? *$", marks + 1, point);
+    g_autofree char *quoted_marks = sql_literal(marks);
+    g_autofree char *quoted_pattern = sql_literal(grouped);
+    /* Anywhere but between thousands, the other mark makes the cell unreadable. */
+    return g_strdup_printf("(CASE WHEN %s ~ %s THEN translate(%s, %s, '.') ELSE translate(%s, '%c%c', '.?') END)", text,
+                           quoted_pattern, text, quoted_marks, text, point, other);
+}
+
+char *spelling_number_sql(const Column *column, const char *text, bool is_utf8, GError **error)
+{
+    const Spelling *spelling = column->spelling;
+    if (!spelling)
+        return g_strdup(text);
+    if (spelling->numbers == STYLE_IN_DOUBT)
+        return fail_null(error, ERROR_INPUT,
+                         "%s has numbers whose comma or point may mark decimals or thousands, first on " FILE_LINE
+                         ": set the file option decimal to comma or point",
+                         column->name, spelling->numbers_line);
+    if (spelling->negatives == STYLE_IN_DOUBT)
+        return fail_null(error, ERROR_INPUT,
+                         "%s has numbers in parentheses or with a minus after them, first on " FILE_LINE
+                         ": set the file option negatives to accounting, or to text if they are no numbers",
+                         column->name, spelling->negatives_line);
+    g_autoptr(GString) sql = g_string_new(text);
+    if (spelling->has_wide_minus)
+        replace_in(sql, "translate", "\u2212\u2013", "--");
+    if (spelling->negatives == STYLE_ACCOUNTING && spelling->negatives_line)
+        replace_in(sql, "regexp_replace", "^ *(?:[(](.+)[)]|(.+)-) *$", "-\\1\\2");
+    if (spelling->numbers == STYLE_PLAIN)
+        return g_strdup(sql->str);
+    return without_groups(sql->str, spelling->numbers == STYLE_COMMA ? ',' : '.', is_utf8);
+}
+
+char *spelling_date_sql(const Column *column, const char *text, GError **error)
+{
+    const Spelling *spelling = column->spelling;
+    if (!spelling)
+        return g_strdup(text);
+    if (spelling->dates == STYLE_IN_DOUBT)
+        return fail_null(error, ERROR_INPUT,
+                         "%s has dates whose day may come first or second, first on " FILE_LINE
+                         ": set the file option date_order to dmy or mdy",
+                         column->name, spelling->dates_line);
+    if (spelling->serial_line && spelling->family == FAMILY_DECIMAL)
+        return fail_null(error, ERROR_INPUT,
+                         "%s has numbers where dates are wanted, first on " FILE_LINE
+                         ": if they are a spreadsheet's serial dates, format them as dates and save the file again",
+                         column->name, spelling->serial_line);
+    GString *sql = g_string_new(text);
+    if (spelling->dates != STYLE_PLAIN) {
+        replace_in(sql, "regexp_replace", "^ *([0-9][0-9]?)[./-]([0-9][0-9]?)[./-]",
+                   spelling->dates == STYLE_DAY_FIRST ? "\\2/\\1/" : "\\1/\\2/");
+        /* The reader of dates would take a month past 12 for the day. */
+        replace_in(sql, "regexp_replace", "^(1[3-9]|[2-9][0-9])/[0-9][0-9]?/.*", "?");
+    }
+    return g_string_free(sql, FALSE);
+}
+
+static const char *kept_or_failed(Trial *trial, char *sql, const GError *error)
+{
+    if (sql)
+        return trial_keep(trial, sql);
+    trial_fail(trial, "%s", error->message);
+    return "NULL";
 }
 
 const char *spelling_as_number(Trial *trial, const Column *column, const char *text)
 {
-    Style style = column->spelling ? column->spelling->numbers : STYLE_PLAIN;
-    if (style == STYLE_IN_DOUBT)
-        trial_fail(trial,
-                   "%s has numbers whose comma or point may mark decimals or thousands, first on line %" G_GINT64_FORMAT
-                   ": set the file option decimal to comma or point",
-                   column->name, column->spelling->numbers_line);
-    if (style != STYLE_POINT && style != STYLE_COMMA)
-        return text;
-    char point = style == STYLE_COMMA ? ',' : '.';
-    char other = style == STYLE_COMMA ? '.' : ',';
-    const char *groups = trial_text(trial, "%c '%s", other, trial->subject->is_utf8 ? "\u00A0\u202F\u2019" : "");
-    const char *grouped = trial_text(trial, "^ *[+-]?[1-9][0-9]{0,2}([%s][0-9]{3})+([%c][0-9]*)? *$", groups, point);
-    /* Anywhere but between thousands, the other mark makes the cell unreadable. */
-    return trial_text(trial, "(CASE WHEN %s ~ %s THEN translate(%s, %s, '.') ELSE translate(%s, '%c%c', '.?') END)",
-                      text, literal(trial, grouped), text, literal(trial, trial_text(trial, "%c%s", point, groups)),
-                      text, point, other);
+    g_autoptr(GError) error = NULL;
+    char *sql = spelling_number_sql(column, text, trial->subject->is_utf8, &error);
+    return kept_or_failed(trial, sql, error);
 }
 
 const char *spelling_as_date(Trial *trial, const Column *column, const char *text)
 {
-    Style style = column->spelling ? column->spelling->dates : STYLE_PLAIN;
-    if (style == STYLE_IN_DOUBT)
-        trial_fail(trial,
-                   "%s has dates whose day may come first or second, first on line %" G_GINT64_FORMAT
-                   ": set the file option date_order to dmy or mdy",
-                   column->name, column->spelling->dates_line);
     /* Unless it is asked to, the reader of dates must not make one of "5" or "May". */
     if (column->spelling && !trial_flag(trial, "parse_strings_as_datetimes"))
-        text = trial_text(trial, "(CASE WHEN %s ~ %s THEN %s END)", text, literal(trial, WHOLE_DATE), text);
-    if (style != STYLE_DAY_FIRST && style != STYLE_MONTH_FIRST)
-        return text;
-    const char *american = trial_text(trial, "regexp_replace(%s, '^ *([0-9][0-9]?)[./-]([0-9][0-9]?)[./-]', %s)", text,
-                                      literal(trial, style == STYLE_DAY_FIRST ? "\\2/\\1/" : "\\1/\\2/"));
-    /* The reader of dates would take a month past 12 for the day. */
-    return trial_text(trial, "regexp_replace(%s, '^(1[3-9]|[2-9][0-9])/[0-9][0-9]?/.*', '?')", american);
+        text = trial_text(trial, "(CASE WHEN %s ~ '%s' THEN %s END)", text, WHOLE_DATE, text);
+    g_autoptr(GError) error = NULL;
+    char *sql = spelling_date_sql(column, text, &error);
+    return kept_or_failed(trial, sql, error);
+}
+
+Family spelling_order(const Column *column)
+{
+    const Spelling *spelling = column && column->family == FAMILY_TEXT ? column->spelling : NULL;
+    return spelling && spelling->is_surveyed && !spelling->sorts_as_dates ? spelling->family : FAMILY_TEXT;
 }
 
 bool spelling_wants_dates(const Column *column, const json_t *constant)
 {
+    if (!constant)
+        return spelling_order(column) == FAMILY_TIMESTAMP;
     return column->spelling && column->spelling->is_surveyed && !column->spelling->sorts_as_dates &&
            doc_text(constant) &&
            g_regex_match_simple("^\\d{4}-\\d\\d-\\d\\d([T ]\\d\\d:[-+:.\\dZ]+)?$", doc_text(constant), 0, 0);
@@ -77,9 +138,9 @@ const char *spelling_type_finding(Trial *trial, const Column *column, bool match
         return "every cell could be read so";
     if (line < 0 || matches)
         return trial_text(trial, "it was %s", column->declared_type);
-    if (line == column->spelling->numbers_line)
+    if (line == column->spelling->numbers_line || line == column->spelling->negatives_line)
         spelling_as_number(trial, column, column->sql);
-    return trial_text(trial, "the cell on line %" G_GINT64_FORMAT " could not be read so", line);
+    return trial_text(trial, "the cell on " FILE_LINE " could not be read so", line);
 }
 
 const char *spelling_all_columns(Trial *trial)

@@ -4,6 +4,9 @@
 
 #include "checks/trial.h"
 
+/* For messages. */
+#define FILE_LINE "line %" G_GINT64_FORMAT
+
 typedef enum {
     READS_INT2,
     READS_INT4,
@@ -16,23 +19,45 @@ typedef enum {
     READINGS
 } CellReading;
 
-typedef enum { STYLE_PLAIN, STYLE_IN_DOUBT, STYLE_POINT, STYLE_COMMA, STYLE_MONTH_FIRST, STYLE_DAY_FIRST } Style;
+typedef enum {
+    STYLE_PLAIN,
+    STYLE_IN_DOUBT,
+    STYLE_POINT,
+    STYLE_COMMA,
+    STYLE_MONTH_FIRST,
+    STYLE_DAY_FIRST,
+    STYLE_ACCOUNTING,
+    STYLE_TEXT
+} Style;
 
 typedef struct Spelling {
     bool is_surveyed;         /* the format has no type for the column, or a loose one, so the next field counts */
     gint64 misfits[READINGS]; /* the first line that cannot be read so; 0 if all can */
+    Family family;            /* what most of its cells look like: FAMILY_DECIMAL, FAMILY_TIMESTAMP or FAMILY_TEXT */
     Style numbers;
     gint64 numbers_line; /* the first that raises the doubt */
+    Style negatives;
+    gint64 negatives_line;
+    bool has_wide_minus;
     Style dates;
     gint64 dates_line;
     bool sorts_as_dates; /* every cell starts as 2027-01-31 does */
+    gint64 serial_line;  /* the first with a number that may be a spreadsheet's date; 0 if there is none */
+    gint64 padded_line;  /* the first with spaces around a cell, unless an option says what they are */
+    gint64 blank_line;   /* and with nothing else in it */
 } Spelling;
 
-/* `text` is the column's text, as SQL. These give it as the engine reads numbers and dates, or fail the trial. */
+/* `text` is the column's text, as SQL. These give it as the engine reads numbers and dates, or say why it must not. */
+char *spelling_number_sql(const Column *column, const char *text, bool is_utf8, GError **error);
+char *spelling_date_sql(const Column *column, const char *text, GError **error);
+/* The same, but they fail the trial. */
 const char *spelling_as_number(Trial *trial, const Column *column, const char *text);
 const char *spelling_as_date(Trial *trial, const Column *column, const char *text);
 
-/* Whether the constant is an ISO date that the column's text could not be compared with. */
+/* What a file's column of text must be read as to be put in order. FAMILY_TEXT for any other column, or for NULL. */
+Family spelling_order(const Column *column);
+
+/* Whether the column's text could not be compared with the constant, an ISO date; or with NULL, among itself. */
 bool spelling_wants_dates(const Column *column, const json_t *constant);
 
 /* The types, by their names in pg_type, that each reading stands for. Each list ends with NULL. */

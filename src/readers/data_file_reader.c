@@ -2,11 +2,10 @@
 
 #include "base/error.h"
 #include "base/words.h"
-#include "readers/parameters.h"
 
 #include <string.h>
 
-enum { MAX_HEADER_LINE = 10000 };
+enum { MAX_HEADER_LINE = 10000, MAX_SKIPPED_LINES = 100, SHA256_DIGITS = 64 };
 
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
@@ -21,6 +20,21 @@ static const char *test_line(const char *text)
     return g_ascii_string_to_unsigned(text, 10, 0, MAX_HEADER_LINE, NULL, NULL)
                ? NULL
                : "a line's number up to 10000, or 0 for no header";
+}
+
+static const char *test_lines(const char *text)
+{
+    return g_ascii_string_to_unsigned(text, 10, 0, MAX_SKIPPED_LINES, NULL, NULL) ? NULL : "a number up to 100";
+}
+
+static const char *test_count(const char *text)
+{
+    return g_ascii_string_to_unsigned(text, 10, 0, G_MAXINT64, NULL, NULL) ? NULL : "a whole number";
+}
+
+static const char *test_sha256(const char *text)
+{
+    return strlen(text) == SHA256_DIGITS && !text[strspn(text, G_CSET_DIGITS "abcdefABCDEF")] ? NULL : "64 hex digits";
 }
 
 static const char *test_encoding(const char *text)
@@ -38,6 +52,7 @@ typedef struct {
     const char *const *words;
     const char *(*test)(const char *text); /* gives what it must be, if it is not */
     bool is_list;
+    bool varies; /* from one delivery to the next, so it may hold placeholders */
 } Option;
 
 static const Option known_options[] = {
@@ -52,6 +67,15 @@ static const Option known_options[] = {
     { "allow_no_rows", .words = WORDS("true", "false") },
     { "decimal", .words = WORDS("comma", "point") },
     { "date_order", .words = WORDS("dmy", "mdy") },
+    { "negatives", .words = WORDS("accounting", "text") },
+    { "padding", .words = WORDS("trim", "keep") },
+    { "unit_lines", .test = test_lines },
+    { "footer_lines", .test = test_lines },
+    { "odd_rows", .words = WORDS("keep") },
+    { "last_line_break", .words = WORDS("required", "optional") },
+    { "expected_rows", .test = test_count, .varies = true },
+    { "expected_bytes", .test = test_count, .varies = true },
+    { "expected_sha256", .test = test_sha256, .varies = true },
 };
 
 static const Option *find_option(const char *key, GError **error)
@@ -81,14 +105,20 @@ static json_t *read_list(const json_t *value)
     return list;
 }
 
-static json_t *read_option(const char *key, const json_t *value, GError **error)
+/* With no parameters, placeholders are left as they are. */
+static json_t *read_option(const char *key, const json_t *value, const Parameters *parameters, GError **error)
 {
     const Option *option = find_option(key, error);
     if (!option)
         return NULL;
     if (option->is_list)
         return json_is_object(value) ? fail_null(error, ERROR_INPUT, "%s must be a list", key) : read_list(value);
-    g_autofree char *text = doc_display(value);
+    bool is_open = option->varies && doc_text(value) && placeholders_appear_in(doc_text(value));
+    if (is_open && !parameters)
+        return parameters_test_form(value, error) ? json_incref((json_t *) value) : NULL;
+    g_autofree char *text = is_open ? placeholders_fill_text(doc_text(value), parameters, error) : doc_display(value);
+    if (!text)
+        return fail_null_within(error, "%s", key);
     if (option->test) {
         const char *wanted = option->test(text);
         return wanted ? fail_null(error, ERROR_INPUT, "%s must be %s", key, wanted) : doc_new_text(text);
@@ -99,13 +129,13 @@ static json_t *read_option(const char *key, const json_t *value, GError **error)
                      : doc_new_text(option->words[index]);
 }
 
-static json_t *read_options(const json_t *written, GError **error)
+static json_t *read_options(const json_t *written, const Parameters *parameters, GError **error)
 {
     g_autoptr(json_t) options = json_object();
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach ((json_t *) written, key, value)
-        if (!json_is_null(value) && json_object_set_new(options, key, read_option(key, value, error)) != 0)
+        if (!json_is_null(value) && json_object_set_new(options, key, read_option(key, value, parameters, error)) != 0)
             return NULL;
     if (g_strcmp0(doc_get_text(options, "header_line"), "0") == 0 &&
         !json_array_size(json_object_get(options, "columns")))
@@ -124,7 +154,7 @@ bool data_file_test_fields(const Spot *validation)
     g_autoptr(GError) error = NULL;
     if (!parameters_test_form(file.value, &error))
         return spot_refuse_error(&file, error);
-    g_autoptr(json_t) options = read_options(written.value, &error);
+    g_autoptr(json_t) options = read_options(written.value, NULL, &error);
     return options || spot_refuse_error(&written, error);
 }
 
@@ -165,9 +195,10 @@ static bool test_name(const char *name, const Settings *settings, GError **error
                 name);
 }
 
-DataFile *data_file_admit(const char *name, const json_t *options, Settings *settings, GError **error)
+DataFile *data_file_admit(const char *name, const json_t *options, const Parameters *parameters, Settings *settings,
+                          GError **error)
 {
-    json_t *tested = test_name(name, settings, error) ? read_options(options, error) : NULL;
+    json_t *tested = test_name(name, settings, error) ? read_options(options, parameters, error) : NULL;
     if (!tested)
         return fail_null_within(error, "file");
     DataFile *file = g_new(DataFile, 1);

@@ -75,10 +75,27 @@ static bool read_object(const DataFile *file, Intake *intake, GError **error)
                                        intake->stop, error);
 }
 
-static bool load(Scratch *scratch, Db *db, Stop *stop, GError **error)
+/* What the sender says of the file. */
+static bool test_control_totals(const DataFile *file, const json_t *facts, GError **error)
+{
+    static const char *const totals[][3] = { { "expected_bytes", "bytes", "size in bytes" },
+                                             { "expected_rows", "rows", "number of rows" },
+                                             { "expected_sha256", "sha256", "SHA-256" } };
+    for (size_t i = 0; i < G_N_ELEMENTS(totals); i++) {
+        const char *expected = doc_get_text(file->options, totals[i][0]);
+        g_autofree char *found = doc_display(json_object_get(facts, totals[i][1]));
+        /* A trailer gives its count with leading zeros. */
+        if (expected && g_ascii_strcasecmp(expected + strspn(expected, "0"), found + strspn(found, "0")) != 0)
+            return fail(error, ERROR_INPUT, "its %s is %s, but %s is %s: it is cut off, or another file", totals[i][2],
+                        found, totals[i][0], expected);
+    }
+    return true;
+}
+
+static bool load(Scratch *scratch, Db *db, bool keeps_rows, Stop *stop, GError **error)
 {
     const DataFile *file = scratch->file;
-    g_autoptr(LandingTable) table = landing_table_new(scratch, db);
+    g_autoptr(LandingTable) table = landing_table_new(scratch, db, keeps_rows);
     g_autoptr(json_t) found = json_object();
     Landing landing = { file, table, found, stop };
     g_auto(Intake) intake = {
@@ -96,14 +113,25 @@ static bool load(Scratch *scratch, Db *db, Stop *stop, GError **error)
     scratch->facts = json_pack("{sosssIsIsO}", "name", doc_new_text(file->name), "sha256", sha256, "bytes",
                                (json_int_t) intake.bytes, "rows", (json_int_t) rows, "options", file->options);
     json_object_update(scratch->facts, found);
-    return rows || data_file_says(file, "allow_no_rows", "true") ||
+    if (!test_control_totals(file, scratch->facts, error))
+        return false;
+    return rows || json_object_get(file->options, "expected_rows") || data_file_says(file, "allow_no_rows", "true") ||
            fail(error, ERROR_INPUT,
                 "it has no rows, and may be cut off: if none is right, set the file option "
                 "allow_no_rows to true");
 }
 
+static bool name_file(const Scratch *scratch, GError **error)
+{
+    return (*error)->domain == ASSAY_ERROR && fail_within(error, "%s", scratch->file->name);
+}
+
 bool landing_load(Scratch *scratch, Db *db, Stop *stop, GError **error)
 {
-    return load(scratch, db, stop, error) ||
-           ((*error)->domain == ASSAY_ERROR && fail_within(error, "%s", scratch->file->name));
+    return load(scratch, db, true, stop, error) || name_file(scratch, error);
+}
+
+bool landing_outline(Scratch *scratch, Db *db, Stop *stop, GError **error)
+{
+    return load(scratch, db, false, stop, error) || name_file(scratch, error);
 }

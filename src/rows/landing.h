@@ -4,3 +4,5 @@
 #include "engine/engine.h"
 
 FileLoader landing_load;
+/* Reads the file for its columns, and sends the server none of its rows. */
+FileLoader landing_outline;

@@ -1,12 +1,11 @@
 /* CSV and TSV. */
 #include "base/error.h"
+#include "rows/landing_ending.h"
 #include "rows/landing_formats.h"
 #include "rows/landing_layout.h"
-#include "rows/landing_survey.h"
+#include "rows/landing_odd_rows.h"
 
 #include <string.h>
-
-#define LINE "line %" G_GINT64_FORMAT
 
 typedef struct {
     const Landing *landing;
@@ -21,6 +20,12 @@ typedef struct {
     guint row_width;
     gint64 empty_rows;
     gint64 unsettled_line; /* an empty line in a file of one column, which matters only if a row follows */
+    bool trims;
+    gint64 unit_lines; /* still to be passed over */
+    gint64 footer_lines;
+    bool had_crlf; /* the record before this one */
+    Ending ending;
+    OddRows odd_rows;
 } Csv;
 
 static bool add_column(Csv *csv, const char *name, GError **error)
@@ -35,6 +40,7 @@ static bool add_column(Csv *csv, const char *name, GError **error)
                     "columns %d and %u have the same name: give all the names in the file option columns", twin + 1,
                     position + 1);
     Survey survey = survey_begin(csv->landing->file);
+    survey.minds_padding = !json_object_get(csv->landing->file->options, "padding");
     g_array_append_val(csv->surveys, survey);
     return landing_table_add_column(table, own, error);
 }
@@ -75,8 +81,8 @@ static bool read_header(Csv *csv, GError **error)
     csv->header_width = header->width;
     if (told)
         return (told >= header->used && told <= header->width) ||
-               fail(error, ERROR_INPUT, "the file option columns has %u names, but the header on " LINE " has %u", told,
-                    csv->line, header->used);
+               fail(error, ERROR_INPUT, "the file option columns has %u names, but the header on " FILE_LINE " has %u",
+                    told, csv->line, header->used);
     for (guint i = 0; i < header->used; i++) {
         g_autofree char *name = trimmed(i < LANDING_MAX_COLUMNS ? header->cells[i] : (FileCell){ 0 });
         if (!add_column(csv, name, error))
@@ -92,16 +98,17 @@ static bool test_width(Csv *csv, GError **error)
     guint columns = landing_table_width(csv->landing->table);
     if (row->width < columns || row->used > csv->header_width)
         return fail(error, ERROR_INPUT,
-                    LINE " has %u cell%s for %u column%s: the file is ragged or cut off, or needs the file option "
-                         "separator or header_line",
+                    FILE_LINE " has %u cell%s for %u column%s: the file is ragged or cut off, or needs the file option "
+                              "separator, header_line or footer_lines",
                     csv->line, row->width, row->width == 1 ? "" : "s", columns, columns == 1 ? "" : "s");
     if (!csv->row_width) {
         csv->row_width = row->width;
         csv->first_row_line = csv->line;
     }
     if (row->width != csv->row_width)
-        return fail(error, ERROR_INPUT, LINE " has %u cells, but " LINE " has %u: the file is ragged or cut off",
-                    csv->line, row->width, csv->first_row_line, csv->row_width);
+        return fail(error, ERROR_INPUT,
+                    FILE_LINE " has %u cells, but " FILE_LINE " has %u: the file is ragged or cut off", csv->line,
+                    row->width, csv->first_row_line, csv->row_width);
     while (landing_table_width(csv->landing->table) < row->used)
         if (!add_column(csv, "", error))
             return false;
@@ -122,12 +129,75 @@ static bool add_row(Csv *csv, GError **error)
 {
     FileCell *cells = csv->records->cells;
     for (guint i = 0; i < csv->surveys->len; i++) {
+        if (csv->trims && i < csv->records->width && cells[i].length)
+            cells[i] = survey_trim(cells[i]);
         if (i >= csv->records->width || !cells[i].length || stands_for_null(csv, cells[i]))
             cells[i].text = NULL;
-        else
-            survey_cell(&g_array_index(csv->surveys, Survey, i), cells[i], false, csv->line);
     }
+    if (!odd_rows_test(&csv->odd_rows, cells, csv->line, error))
+        return false;
+    for (guint i = 0; i < csv->surveys->len; i++)
+        if (cells[i].text)
+            survey_cell(&g_array_index(csv->surveys, Survey, i), cells[i], false, csv->line);
     return landing_table_add_row(csv->landing->table, csv->line, cells, error);
+}
+
+static bool ends_line(const char *end)
+{
+    return end[-1] == '\n' || end[-1] == '\r';
+}
+
+/* A size or a hash is compared later, and is better proof than any look at the text. */
+static bool is_vouched_for(const DataFile *file)
+{
+    return data_file_says(file, "last_line_break", "optional") || json_object_get(file->options, "expected_bytes") ||
+           json_object_get(file->options, "expected_sha256");
+}
+
+static bool test_last_cell(Csv *csv, const char *end, GError **error)
+{
+    const Records *row = csv->records;
+    guint last = MIN(row->width, LANDING_MAX_COLUMNS) - 1;
+    bool may_be_cut = !ends_line(end) && (end[-1] != row->dialect.quote || !end[-1]) && last < csv->surveys->len;
+    const char *doubt = may_be_cut && !is_vouched_for(csv->landing->file)
+                            ? ending_doubt(&csv->ending, &g_array_index(csv->surveys, Survey, last), row->cells[last])
+                            : NULL;
+    ending_note(&csv->ending, row->cells[last]);
+    return !doubt ||
+           fail(error, ERROR_INPUT,
+                FILE_LINE " has no line break, and its last cell %s: the file may be cut off. If it is whole, set "
+                          "the file option last_line_break to optional",
+                csv->line, doubt);
+}
+
+static bool test_last_break(Csv *csv, const char *start, const char *end, bool is_last, GError **error)
+{
+    const DataFile *file = csv->landing->file;
+    bool is_halved = csv->had_crlf && end[-1] == '\r';
+    csv->had_crlf = end - start > 1 && end[-1] == '\n' && end[-2] == '\r';
+    if (!is_last || *start == '\x1A')
+        return true;
+    if (!ends_line(end) && data_file_says(file, "last_line_break", "required"))
+        return fail(error, ERROR_INPUT,
+                    FILE_LINE " has no line break, which the file option last_line_break requires: the file is cut off",
+                    csv->line);
+    return !is_halved || is_vouched_for(file) ||
+           fail(error, ERROR_INPUT, FILE_LINE " ends in half of a line break: the file is cut off", csv->line);
+}
+
+/* Were the footer cut off, the last rows would go unchecked in its place. */
+static bool read_footer(const Csv *csv, const char *end, GError **error)
+{
+    const DataFile *file = csv->landing->file;
+    bool is_counted = json_object_get(file->options, "expected_rows") ||
+                      json_object_get(file->options, "expected_bytes") ||
+                      json_object_get(file->options, "expected_sha256");
+    return is_counted || odd_rows_is_footer(&csv->odd_rows, csv->records, ends_line(end) || is_vouched_for(file)) ||
+           fail(error, ERROR_INPUT,
+                FILE_LINE
+                " should be in the footer, but may be a row: the file is cut off, or the file option footer_lines "
+                "is too high. If neither, give expected_rows",
+                csv->line);
 }
 
 static bool read_empty_row(Csv *csv, GError **error)
@@ -141,31 +211,39 @@ static bool read_empty_row(Csv *csv, GError **error)
     return true;
 }
 
-static bool read_record(Csv *csv, const char *start, const char *end, GError **error)
+static bool read_record(Csv *csv, const char *start, const char *end, bool is_in_footer, GError **error)
 {
     const Records *record = csv->records;
     if (!record->is_ascii && !g_utf8_validate_len(start, (size_t) (end - start), NULL))
         return records_refuse_bytes(csv->landing->facts, csv->line, error);
     if (record->has_open_quote)
         return fail(error, ERROR_INPUT,
-                    LINE " opens a quote that is never closed: the file is cut off, or needs the file option quote set "
-                         "to none",
+                    FILE_LINE
+                    " opens a quote that is never closed: the file is cut off, or needs the file option quote set "
+                    "to none",
                     csv->line);
     if (record->has_stray_quote)
         return fail(error, ERROR_INPUT,
-                    LINE " has text after a closing quote: a quote within a cell must be doubled, unless the file "
-                         "option quote is none",
+                    FILE_LINE " has text after a closing quote: a quote within a cell must be doubled, unless the file "
+                              "option quote is none",
                     csv->line);
     if (!csv->header_width)
         return read_header(csv, error);
-    if (record->is_blank || (!record->used && record->width > 1))
-        return read_empty_row(csv, error);
+    bool is_cut = !ends_line(end) && record->width < csv->row_width;
+    if (record->is_blank || (!record->used && record->width > 1 && !is_cut))
+        return is_in_footer || read_empty_row(csv, error);
+    if (is_in_footer)
+        return read_footer(csv, end, error);
+    if (csv->unit_lines) {
+        csv->unit_lines--;
+        return true;
+    }
     if (csv->unsettled_line)
         return fail(error, ERROR_INPUT,
-                    LINE " is empty, which in a file of one column may be a missing value: set the file option "
-                         "empty_rows to keep or skip, or header_line if it follows a title",
+                    FILE_LINE " is empty, which in a file of one column may be a missing value: set the file option "
+                              "empty_rows to keep or skip, or header_line if it follows a title",
                     csv->unsettled_line);
-    return test_width(csv, error) && add_row(csv, error);
+    return test_width(csv, error) && test_last_cell(csv, end, error) && add_row(csv, error);
 }
 
 /* Gives where the records start; `text` itself if that is not known yet. */
@@ -188,7 +266,20 @@ static const char *begin(Csv *csv, const char *text, const char *end, bool is_la
     return layout.start;
 }
 
-static void finish(const Csv *csv)
+/* Where the last lines that hold anything begin. More text can only move it on. */
+static const char *find_footer(const Csv *csv, const char *start, const char *end)
+{
+    const char fillers[] = { csv->records->dialect.separator, ' ', '\t', '\r', '\n', '"', '\x1A', '\0' };
+    for (gint64 left = csv->footer_lines; left; left--) {
+        while (end > start && strchr(fillers, end[-1]))
+            end--;
+        while (end > start && !ends_line(end))
+            end--;
+    }
+    return end;
+}
+
+static bool finish(const Csv *csv, GError **error)
 {
     const char separator[] = { csv->records->dialect.separator, '\0' };
     const Survey *surveys = (const Survey *) csv->surveys->data;
@@ -201,6 +292,13 @@ static void finish(const Csv *csv)
                            json_pack("{sssssIsI}", "format", *separator == '\t' ? "tsv" : "csv", "separator", separator,
                                      "header_line", (json_int_t) csv->header_line, "empty_rows",
                                      (json_int_t) csv->empty_rows));
+    for (guint i = 0; i < csv->surveys->len; i++)
+        if (survey_is_filled_out(&surveys[i]))
+            return fail(error, ERROR_INPUT,
+                        "the cells of column %u are filled out with spaces, first on " FILE_LINE
+                        ": set the file option padding to trim or keep",
+                        i + 1, survey_first_line(&surveys[i], MARK_PADDED));
+    return odd_rows_finish(&csv->odd_rows, error);
 }
 
 static gssize take(void *context, const char *text, size_t length, bool is_last, GError **error)
@@ -210,19 +308,20 @@ static gssize take(void *context, const char *text, size_t length, bool is_last,
     const char *at = csv->records ? text : begin(csv, text, end, is_last, error);
     if (!at)
         return -1;
-    for (const char *next; csv->records && (next = records_next(csv->records, at, end, is_last)); at = next) {
-        if (!read_record(csv, at, next, error))
+    const char *footer = csv->records ? find_footer(csv, at, end) : at;
+    for (const char *next;
+         csv->records && (is_last || at < footer) && (next = records_next(csv->records, at, end, is_last)); at = next) {
+        if (!test_last_break(csv, at, next, is_last && next == end, error) ||
+            !read_record(csv, at, next, at >= footer, error))
             return -1;
         csv->line += csv->records->lines;
     }
     if (end - at > LANDING_MAX_ROW_BYTES) {
-        fail(error, ERROR_LIMIT, LINE " starts a row of over %d MB, or opens a quote that is never closed", csv->line,
-             LANDING_MAX_ROW_BYTES >> 20);
+        fail(error, ERROR_LIMIT, FILE_LINE " starts a row of over %d MB, or opens a quote that is never closed",
+             csv->line, LANDING_MAX_ROW_BYTES >> 20);
         return -1;
     }
-    if (is_last && csv->records)
-        finish(csv);
-    return at - text;
+    return is_last && csv->records && !finish(csv, error) ? -1 : at - text;
 }
 
 static void csv_free(void *context)
@@ -231,6 +330,7 @@ static void csv_free(void *context)
     g_clear_pointer(&csv->records, records_free);
     g_array_unref(csv->surveys);
     g_array_unref(csv->nulls);
+    ending_clear(&csv->ending);
     g_free(csv);
 }
 
@@ -241,7 +341,13 @@ Sink *landing_csv(const Landing *landing, bool is_tsv)
                   .is_tsv = is_tsv,
                   .surveys = g_array_new(FALSE, FALSE, sizeof(Survey)),
                   .nulls = g_array_new(FALSE, FALSE, sizeof(FileCell)),
-                  .line = 1 };
+                  .line = 1,
+                  .trims = data_file_says(landing->file, "padding", "trim"),
+                  .unit_lines = data_file_number(landing->file, "unit_lines", 0),
+                  .footer_lines = data_file_number(landing->file, "footer_lines", 0) };
+    csv->odd_rows = (OddRows){ .columns = landing_table_columns(landing->table),
+                               .surveys = csv->surveys,
+                               .are_kept = data_file_says(landing->file, "odd_rows", "keep") };
     const json_t *nulls = json_object_get(landing->file->options, "null");
     for (size_t i = 0; i < json_array_size(nulls); i++) {
         const char *text = doc_text(json_array_get(nulls, i));

@@ -3,6 +3,7 @@
 #include "rows/landing_formats.h"
 #include "rows/landing_record.h"
 #include "rows/landing_survey.h"
+#include "values/json_value.h"
 
 #include <string.h>
 
@@ -11,27 +12,74 @@ typedef enum { HAS_TEXT = 1, HAS_NUMBER = 2, HAS_BOOLEAN = 4, HAS_DOCUMENT = 8 }
 typedef struct {
     unsigned content;
     Survey survey;
+    gint64 line; /* the latest that has it */
 } Key;
 
 typedef struct {
     const Landing *landing;
     GArray *keys;
+    GArray *spans; /* of the line in hand */
     GArray *cells;
     GPtrArray *texts; /* that the cells point into */
     gint64 lines;     /* read so far */
 } Lines;
 
-static void set_cell(Lines *lines, guint column, const json_t *value)
+static FileCell keep(Lines *lines, char *text)
 {
-    Key *key = &g_array_index(lines->keys, Key, column);
-    const char *text = doc_text(value);
-    Content content = HAS_TEXT;
-    if (!text) {
-        content = doc_is_number(value) ? HAS_NUMBER : json_is_boolean(value) ? HAS_BOOLEAN : HAS_DOCUMENT;
-        text = content == HAS_NUMBER ? doc_number(value) : doc_dump(value, DOC_COMPACT);
-        g_ptr_array_add(lines->texts, (char *) text);
+    g_ptr_array_add(lines->texts, text);
+    return (FileCell){ text, strlen(text) };
+}
+
+/* NULL if it holds what PostgreSQL's text cannot. */
+static FileCell text_of(Lines *lines, JsonSpan span)
+{
+    if (!memchr(span.text, '\\', span.length))
+        return (FileCell){ span.text + 1, span.length - 2 };
+    g_autoptr(JsonValue) value = NULL;
+    json_value_read(span.text, span.length, &value);
+    return g_utf8_validate_len(value->text, value->length, NULL) ? keep(lines, g_steal_pointer(&value->text))
+                                                                 : (FileCell){ 0 };
+}
+
+/* jsonb takes neither Python's NaN and Infinity nor every escape. */
+static FileCell document_of(Lines *lines, JsonSpan span)
+{
+    static const char *const suspects[] = { "\\u", "NaN", "Infinity" };
+    for (size_t i = 0; i < G_N_ELEMENTS(suspects); i++) {
+        if (!memmem(span.text, span.length, suspects[i], strlen(suspects[i])))
+            continue;
+        g_autoptr(json_t) document = doc_parse(span.text, span.length, DOC_JSON, NULL, NULL);
+        return document ? keep(lines, doc_dump(document, DOC_COMPACT)) : (FileCell){ 0 };
     }
-    FileCell cell = { text, strlen(text) };
+    return (FileCell){ span.text, span.length };
+}
+
+static bool refuse_escape(const Lines *lines, GError **error)
+{
+    return fail(error, ERROR_INPUT,
+                FILE_LINE " holds \\u0000, half of a surrogate pair, or a nested value that PostgreSQL cannot store",
+                lines->lines);
+}
+
+static bool set_cell(Lines *lines, guint column, JsonSpan span, GError **error)
+{
+    static const Content contents[] = { [VALUE_BOOLEAN] = HAS_BOOLEAN,
+                                        [VALUE_NUMBER] = HAS_NUMBER,
+                                        [VALUE_STRING] = HAS_TEXT,
+                                        [VALUE_ARRAY] = HAS_DOCUMENT,
+                                        [VALUE_OBJECT] = HAS_DOCUMENT };
+    Key *key = &g_array_index(lines->keys, Key, column);
+    if (key->line == lines->lines)
+        return fail(error, ERROR_INPUT, FILE_LINE " repeats a key", lines->lines);
+    key->line = lines->lines;
+    Content content = contents[span.type];
+    if (!content)
+        return true;
+    FileCell cell = { span.text, span.length };
+    if (content & (HAS_TEXT | HAS_DOCUMENT))
+        cell = (content == HAS_TEXT ? text_of : document_of)(lines, span);
+    if (!cell.text)
+        return refuse_escape(lines, error);
     g_array_index(lines->cells, FileCell, column) = cell;
     key->content |= content;
     /* JSON's own numbers have a point, whatever its strings have. */
@@ -39,29 +87,41 @@ static void set_cell(Lines *lines, guint column, const json_t *value)
     key->survey.numbers = content == HAS_TEXT ? told : STYLE_PLAIN;
     survey_cell(&key->survey, cell, content == HAS_TEXT, lines->lines);
     key->survey.numbers = told;
+    return true;
 }
 
-static bool add_row(Lines *lines, json_t *object, GError **error)
+/* Keys mostly come in one order, which saves looking them up. Gives -1 on failure. */
+static int find_column(Lines *lines, FileCell name, guint likely, GError **error)
 {
     LandingTable *table = lines->landing->table;
+    const char *expected =
+        likely < lines->keys->len ? g_array_index(landing_table_columns(table), FileColumn, likely).name : NULL;
+    if (expected && strncmp(expected, name.text, name.length) == 0 && !expected[name.length])
+        return (int) likely;
+    g_autofree char *own = g_strndup(name.text, name.length);
+    int column = landing_table_find(table, own);
+    if (column >= 0)
+        return column;
+    Key key = { .survey = survey_begin(lines->landing->file) };
+    g_array_append_val(lines->keys, key);
+    g_array_set_size(lines->cells, lines->keys->len);
+    return landing_table_add_column(table, own, error) ? (int) lines->keys->len - 1 : -1;
+}
+
+static bool add_row(Lines *lines, GError **error)
+{
     g_ptr_array_set_size(lines->texts, 0);
     g_array_set_size(g_array_set_size(lines->cells, 0), lines->keys->len);
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach (object, name, value) {
-        int column = landing_table_find(table, name);
-        if (column < 0) {
-            column = (int) lines->keys->len;
-            Key key = { .survey = survey_begin(lines->landing->file) };
-            g_array_append_val(lines->keys, key);
-            g_array_set_size(lines->cells, lines->keys->len);
-            if (!landing_table_add_column(table, name, error))
-                return false;
-        }
-        if (!json_is_null(value))
-            set_cell(lines, (guint) column, value);
+    int column = -1;
+    for (guint i = 0; i < lines->spans->len; i += 2) {
+        FileCell name = text_of(lines, g_array_index(lines->spans, JsonSpan, i));
+        if (!name.text)
+            return refuse_escape(lines, error);
+        column = find_column(lines, name, (guint) (column + 1), error);
+        if (column < 0 || !set_cell(lines, (guint) column, g_array_index(lines->spans, JsonSpan, i + 1), error))
+            return false;
     }
-    return landing_table_add_row(table, lines->lines, (const FileCell *) lines->cells->data, error);
+    return landing_table_add_row(lines->landing->table, lines->lines, (const FileCell *) lines->cells->data, error);
 }
 
 static bool read_line(Lines *lines, const char *start, const char *end, GError **error)
@@ -71,13 +131,11 @@ static bool read_line(Lines *lines, const char *start, const char *end, GError *
         return records_refuse_bytes(lines->landing->facts, lines->lines, error);
     if (strspn(start, " \t\x1A") >= length)
         return true;
-    /* The parser's own message may quote the line. */
-    g_autoptr(json_t) object = doc_parse(start, length, DOC_JSON, NULL, NULL);
-    if (json_is_object(object))
-        return add_row(lines, object, error);
-    return fail(error, ERROR_INPUT, "line %" G_GINT64_FORMAT " %s: JSON Lines has one whole object on each line",
-                lines->lines,
-                object ? "is not an object" : "is cut off, is not valid JSON, repeats a key or holds \\u0000");
+    if (json_text_members(start, length, g_array_set_size(lines->spans, 0)))
+        return add_row(lines, error);
+    return fail(error, ERROR_INPUT, FILE_LINE " %s: JSON Lines has one whole object on each line", lines->lines,
+                json_text_parses(start, length) == JSON_TEXT_GOOD ? "is not an object"
+                                                                  : "is cut off, or is not valid JSON");
 }
 
 static void finish(const Lines *lines)
@@ -109,8 +167,7 @@ static gssize take(void *context, const char *text, size_t length, bool is_last,
             return -1;
     }
     if (text + length - at > LANDING_MAX_ROW_BYTES) {
-        fail(error, ERROR_LIMIT, "line %" G_GINT64_FORMAT " is longer than %d MB", lines->lines + 1,
-             LANDING_MAX_ROW_BYTES >> 20);
+        fail(error, ERROR_LIMIT, FILE_LINE " is longer than %d MB", lines->lines + 1, LANDING_MAX_ROW_BYTES >> 20);
         return -1;
     }
     if (is_last)
@@ -122,6 +179,7 @@ static void lines_free(void *context)
 {
     Lines *lines = context;
     g_array_unref(lines->keys);
+    g_array_unref(lines->spans);
     g_array_unref(lines->cells);
     g_ptr_array_unref(lines->texts);
     g_free(lines);
@@ -132,6 +190,7 @@ Sink *landing_json(const Landing *landing)
     Lines *lines = g_new(Lines, 1);
     *lines = (Lines){ .landing = landing,
                       .keys = g_array_new(FALSE, FALSE, sizeof(Key)),
+                      .spans = g_array_new(FALSE, FALSE, sizeof(JsonSpan)),
                       .cells = g_array_new(FALSE, TRUE, sizeof(FileCell)),
                       .texts = g_ptr_array_new_with_free_func(g_free) };
     return sink_taking(take, lines, lines_free);

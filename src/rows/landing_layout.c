@@ -233,7 +233,7 @@ bool layout_find(const DataFile *file, bool is_tsv, const char *text, const char
     Sample sample = { records_skip_mark(text), end, 1, is_last, .is_header_known = header_line != NULL };
     const char declared[] = { declared_separator(&sample), '\0' };
     *layout = (Layout){ 0 };
-    while (header_line && sample.line < g_ascii_strtoll(header_line, NULL, 10))
+    while (sample.line < data_file_number(file, "header_line", 0))
         if (!skip_line(&sample))
             return true;
 

@@ -1,5 +1,6 @@
 #include "rows/landing_survey.h"
 
+#include <math.h>
 #include <string.h>
 
 #define READS(reading) (1U << (reading))
@@ -8,7 +9,10 @@
 enum {
     ALL_READINGS = READS(READINGS) - 1,
     NUMBERS = READS(READS_INT2) | READS(READS_INT4) | READS(READS_INT8) | READS(READS_NUMBER),
+    ANY_NUMBER = READS(READS_NUMBER) | MARKED(MARK_SEPARATED) | MARKED(MARK_ACCOUNTING),
     MONTHS = 12,
+    FIRST_SERIAL = 10000, /* 1927 */
+    LAST_SERIAL = 73050,  /* 2099 */
 };
 
 typedef struct {
@@ -44,21 +48,21 @@ static int read_part(Cursor *cursor, size_t least, size_t most)
     return count >= least && count <= most ? (int) value : -1;
 }
 
+static bool skip_text(Cursor *cursor, const char *text)
+{
+    size_t length = strlen(text);
+    bool found = (size_t) (cursor->end - cursor->at) >= length && memcmp(cursor->at, text, length) == 0;
+    cursor->at += found ? length : 0;
+    return found;
+}
+
 static bool skip_group_mark(Cursor *cursor, char point)
 {
-    static const char *const wide_marks[] = { "\u00A0", "\u202F", "\u2019" };
     if (cursor->at == cursor->end || *cursor->at == point)
         return false;
-    if (skip(cursor, ',') || skip(cursor, '.') || skip(cursor, ' ') || skip(cursor, '\''))
-        return true;
-    for (size_t i = 0; *cursor->at & 0x80 && i < G_N_ELEMENTS(wide_marks); i++) {
-        size_t length = strlen(wide_marks[i]);
-        if ((size_t) (cursor->end - cursor->at) >= length && memcmp(cursor->at, wide_marks[i], length) == 0) {
-            cursor->at += length;
-            return true;
-        }
-    }
-    return false;
+    if (*cursor->at & 0x80)
+        return skip_text(cursor, "\u00A0") || skip_text(cursor, "\u202F") || skip_text(cursor, "\u2019");
+    return skip(cursor, ',') || skip(cursor, '.') || skip(cursor, ' ') || skip(cursor, '\'');
 }
 
 typedef struct {
@@ -66,13 +70,14 @@ typedef struct {
     bool is_grouped;
     bool has_point;
     bool could_be_grouped; /* were its point a mark between thousands */
+    double size;           /* without its exponent */
 } Number;
 
-static Number read_number(Cursor cursor, char point)
+/* From after the sign. */
+static Number read_number(Cursor cursor, char point, bool is_negative)
 {
-    bool is_negative = skip(&cursor, '-');
-    if (!is_negative)
-        skip(&cursor, '+');
+    enum { MOST_DECIMALS = 6 };
+    static const double units[MOST_DECIMALS + 1] = { 0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6 };
     const char *start = cursor.at;
     guint64 whole = 0;
     size_t digits = skip_digits(&cursor, &whole);
@@ -82,12 +87,14 @@ static Number read_number(Cursor cursor, char point)
         if (skip_digits(&cursor, &whole) != 3)
             return (Number){ 0 };
     number.has_point = skip(&cursor, point);
-    size_t decimals = number.has_point ? skip_digits(&cursor, &(guint64){ 0 }) : 0;
+    guint64 fraction = 0;
+    size_t decimals = number.has_point ? skip_digits(&cursor, &fraction) : 0;
     bool has_exponent = !number.is_grouped && (skip(&cursor, 'e') || skip(&cursor, 'E'));
     if (has_exponent && !skip(&cursor, '-'))
         skip(&cursor, '+');
     if (digits + decimals == 0 || (has_exponent && read_part(&cursor, 1, 4) < 0) || cursor.at != cursor.end)
         return (Number){ 0 };
+    number.size = (double) whole + (double) fraction * units[decimals <= MOST_DECIMALS ? decimals : 0];
     number.could_be_grouped = may_group && decimals == 3 && !has_exponent;
     if (number.has_point || has_exponent)
         return number;
@@ -97,9 +104,10 @@ static Number read_number(Cursor cursor, char point)
     return number;
 }
 
-static unsigned look_at_number(Cursor cursor, Style style)
+static unsigned look_at_digits(Cursor cursor, Style style, bool is_negative, double *size)
 {
-    Number number = read_number(cursor, style == STYLE_COMMA ? ',' : '.');
+    Number number = read_number(cursor, style == STYLE_COMMA ? ',' : '.', is_negative);
+    *size = number.size;
     if (style != STYLE_PLAIN)
         return number.readings;
     if (number.is_grouped)
@@ -108,7 +116,31 @@ static unsigned look_at_number(Cursor cursor, Style style)
         return number.readings | MARKED(number.could_be_grouped ? MARK_POINT_OR_NOT : MARK_POINT);
     if (number.readings)
         return number.readings;
-    return read_number(cursor, ',').readings ? MARKED(MARK_SEPARATED) | MARKED(MARK_COMMA) : 0;
+    number = read_number(cursor, ',', is_negative);
+    *size = number.size;
+    return number.readings ? MARKED(MARK_SEPARATED) | MARKED(MARK_COMMA) : 0;
+}
+
+static unsigned look_at_number(const Survey *survey, Cursor cursor, double *value)
+{
+    unsigned sign = 0;
+    bool is_bracketed = *cursor.at == '(' && cursor.end[-1] == ')';
+    if (survey->negatives != STYLE_TEXT && (is_bracketed || cursor.end[-1] == '-')) {
+        cursor = (Cursor){ cursor.at + is_bracketed, cursor.end - 1 };
+        sign = MARKED(MARK_ACCOUNTING);
+    } else if (*cursor.at & 0x80 && (skip_text(&cursor, "\u2212") || skip_text(&cursor, "\u2013"))) {
+        sign = MARKED(MARK_WIDE_MINUS);
+    }
+    bool is_negative = sign || skip(&cursor, '-');
+    if (!is_negative)
+        skip(&cursor, '+');
+    unsigned found = look_at_digits(cursor, survey->numbers, is_negative, value);
+    if (!found)
+        return 0;
+    *value = is_negative ? -*value : *value;
+    if (sign == MARKED(MARK_ACCOUNTING) && survey->negatives != STYLE_ACCOUNTING)
+        found &= ~NUMBERS;
+    return found | sign | (*value >= FIRST_SERIAL && *value <= LAST_SERIAL ? MARKED(MARK_SERIAL) : 0);
 }
 
 static bool is_time(Cursor cursor)
@@ -191,23 +223,48 @@ static bool is_uuid(FileCell cell)
     return true;
 }
 
-static unsigned look_at_figure(const Survey *survey, FileCell cell)
+static unsigned look_at_figure(const Survey *survey, FileCell cell, double *value)
 {
     Cursor cursor = { cell.text, cell.text + cell.length };
     while (skip(&cursor, ' '))
         continue;
     while (cursor.end > cursor.at && cursor.end[-1] == ' ')
         cursor.end--;
-    /* Signs, marks and digits lie together in ASCII. */
-    if (cursor.at == cursor.end || *cursor.at < '+' || *cursor.at > '9')
+    if (cursor.at == cursor.end || g_ascii_isalpha(*cursor.at))
         return 0;
-    unsigned as_date = look_at_date(cursor, survey->dates);
-    return as_date ? as_date : look_at_number(cursor, survey->numbers);
+    /* No cell is both, so the likelier is tried first. */
+    unsigned found = survey->date_cells ? look_at_date(cursor, survey->dates) : 0;
+    found = found ? found : look_at_number(survey, cursor, value);
+    return found || survey->date_cells ? found : look_at_date(cursor, survey->dates);
+}
+
+FileCell survey_trim(FileCell cell)
+{
+    Cursor cursor = { cell.text, cell.text + cell.length };
+    while (skip(&cursor, ' ') || skip(&cursor, '\t') || skip_text(&cursor, "\u00A0"))
+        continue;
+    while (cursor.end > cursor.at) {
+        bool is_wide = cursor.end - cursor.at > 1 && memcmp(cursor.end - 2, "\u00A0", 2) == 0;
+        if (!is_wide && cursor.end[-1] != ' ' && cursor.end[-1] != '\t')
+            break;
+        cursor.end -= 1 + is_wide;
+    }
+    return (FileCell){ cursor.at, (size_t) (cursor.end - cursor.at) };
+}
+
+static unsigned look_at_padding(FileCell cell)
+{
+    if ((signed char) cell.text[0] > ' ' && (signed char) cell.text[cell.length - 1] > ' ')
+        return 0;
+    size_t left = survey_trim(cell).length;
+    return (left < cell.length ? MARKED(MARK_PADDED) : 0) | (left ? 0 : MARKED(MARK_BLANK));
 }
 
 Survey survey_begin(const DataFile *file)
 {
-    Survey survey = { 0 };
+    Survey survey = { .shortest = G_MAXSIZE };
+    if (json_object_get(file->options, "negatives"))
+        survey.negatives = data_file_says(file, "negatives", "accounting") ? STYLE_ACCOUNTING : STYLE_TEXT;
     if (json_object_get(file->options, "decimal"))
         survey.numbers = data_file_says(file, "decimal", "comma") ? STYLE_COMMA : STYLE_POINT;
     if (json_object_get(file->options, "date_order"))
@@ -217,7 +274,15 @@ Survey survey_begin(const DataFile *file)
 
 void survey_cell(Survey *survey, FileCell cell, bool is_text, gint64 line)
 {
-    unsigned found = look_at_figure(survey, cell);
+    double value = 0;
+    unsigned found = look_at_figure(survey, cell, &value) | (survey->minds_padding ? look_at_padding(cell) : 0);
+    survey->cells++;
+    survey->number_cells += !is_text && found & ANY_NUMBER;
+    survey->date_cells += (found & READS(READS_TIMESTAMP)) != 0;
+    survey->padded_cells += (found & MARKED(MARK_PADDED)) != 0;
+    survey->shortest = MIN(survey->shortest, cell.length);
+    survey->longest = MAX(survey->longest, cell.length);
+    survey->sum += value;
     if (!(survey->seen & READS(READS_BOOLEAN)) && is_boolean(cell))
         found |= READS(READS_BOOLEAN);
     if (!(survey->seen & READS(READS_UUID)) && is_uuid(cell))
@@ -238,10 +303,26 @@ gint64 survey_first_line(const Survey *survey, Mark mark)
     return survey->first_lines[READINGS + mark];
 }
 
+static Family family_of_most(const Survey *survey)
+{
+    if (survey->number_cells * 2 > survey->cells)
+        return FAMILY_DECIMAL;
+    return survey->date_cells * 2 > survey->cells ? FAMILY_TIMESTAMP : FAMILY_TEXT;
+}
+
 Spelling survey_end(const Survey *survey, bool may_be_continental)
 {
     const gint64 *marks = survey->first_lines + READINGS;
-    Spelling spelling = { .is_surveyed = true, .numbers = survey->numbers };
+    Spelling spelling = { .is_surveyed = true,
+                          .family = family_of_most(survey),
+                          .numbers = survey->numbers,
+                          .negatives = marks[MARK_ACCOUNTING] && survey->negatives == STYLE_PLAIN ? STYLE_IN_DOUBT
+                                                                                                  : survey->negatives,
+                          .negatives_line = marks[MARK_ACCOUNTING],
+                          .has_wide_minus = marks[MARK_WIDE_MINUS],
+                          .serial_line = marks[MARK_SERIAL],
+                          .padded_line = marks[MARK_PADDED],
+                          .blank_line = marks[MARK_BLANK] };
     memcpy(spelling.misfits, survey->first_lines, sizeof spelling.misfits);
     spelling.numbers_line = marks[MARK_SEPARATED];
     if (!spelling.numbers_line && may_be_continental && !marks[MARK_POINT])
@@ -261,7 +342,28 @@ Spelling survey_end(const Survey *survey, bool may_be_continental)
     return spelling;
 }
 
+bool survey_is_filled_out(const Survey *survey)
+{
+    return family_of_most(survey) == FAMILY_TEXT && survey->padded_cells > 1 &&
+           (survey->shortest == survey->longest || survey->padded_cells * 2 > survey->cells);
+}
+
+bool survey_is_stranger(const Survey *survey, FileCell cell)
+{
+    unsigned found = look_at_figure(survey, cell, &(double){ 0 });
+    return survey->cells && ((survey->number_cells == survey->cells && !(found & ANY_NUMBER)) ||
+                             (survey->date_cells == survey->cells && !(found & READS(READS_TIMESTAMP))));
+}
+
+bool survey_is_sum(const Survey *survey, FileCell cell)
+{
+    /* A spreadsheet adds its figures before it rounds them. */
+    const double leeway = 1e-3;
+    double value = 0;
+    return look_at_figure(survey, cell, &value) & ANY_NUMBER && fabs(value - survey->sum) < fabs(value) * leeway;
+}
+
 bool survey_is_figure(FileCell cell)
 {
-    return look_at_figure(&(Survey){ 0 }, cell) != 0;
+    return look_at_figure(&(Survey){ .negatives = STYLE_TEXT }, cell, &(double){ 0 }) != 0;
 }

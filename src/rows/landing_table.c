@@ -16,16 +16,18 @@ struct LandingTable {
     GString *retyping;     /* clauses of ALTER TABLE, each after a comma */
     GString *unsent;
     guint created_width; /* with the line's column; 0 until the table is there */
+    bool keeps_rows;
     bool is_copying;
     gint64 rows;
     gint64 rows_taken; /* as the server counts them */
 };
 
-LandingTable *landing_table_new(Scratch *scratch, Db *db)
+LandingTable *landing_table_new(Scratch *scratch, Db *db, bool keeps_rows)
 {
     LandingTable *table = g_new(LandingTable, 1);
     *table = (LandingTable){ .scratch = scratch,
                              .db = db,
+                             .keeps_rows = keeps_rows,
                              .positions = g_hash_table_new(g_str_hash, g_str_equal),
                              .retyping = g_string_new(NULL),
                              .unsent = g_string_new(NULL) };
@@ -47,6 +49,11 @@ guint landing_table_width(const LandingTable *table)
     return table->scratch->columns->len;
 }
 
+const GArray *landing_table_columns(const LandingTable *table)
+{
+    return table->scratch->columns;
+}
+
 static FileColumn *column_at(const LandingTable *table, guint position)
 {
     return &g_array_index(table->scratch->columns, FileColumn, position);
@@ -64,7 +71,7 @@ Spelling *landing_table_spelling(LandingTable *table, guint column)
 
 static bool send_rows(LandingTable *table, GError **error)
 {
-    bool sent = !table->db || db_copy_send(table->db, table->unsent->str, table->unsent->len, error);
+    bool sent = db_copy_send(table->db, table->unsent->str, table->unsent->len, error);
     g_string_truncate(table->unsent, 0);
     return sent;
 }
@@ -139,7 +146,10 @@ static char *put(char *at, const void *bytes, size_t length)
 
 bool landing_table_add_row(LandingTable *table, gint64 line, const FileCell *cells, GError **error)
 {
-    if (table->db && !table->is_copying && !begin_copy(table, error))
+    table->rows++;
+    if (!table->keeps_rows)
+        return true;
+    if (!table->is_copying && !begin_copy(table, error))
         return false;
     guint width = landing_table_width(table);
     size_t size = sizeof(guint16) + (width + 1) * sizeof(guint32) + sizeof line;
@@ -155,7 +165,6 @@ bool landing_table_add_row(LandingTable *table, gint64 line, const FileCell *cel
         if (cells[i].text)
             at = put(at, cells[i].text, cells[i].length);
     }
-    table->rows++;
     return table->unsent->len < LANDING_BLOCK_BYTES || send_rows(table, error);
 }
 
@@ -163,7 +172,7 @@ gint64 landing_table_finish(LandingTable *table, GError **error)
 {
     if (!end_copy(table, error) || !create_columns(table, error))
         return -1;
-    if (table->rows_taken != table->rows) {
+    if (table->keeps_rows && table->rows_taken != table->rows) {
         fail(error, ERROR_CONFLICT, "the server took %" G_GINT64_FORMAT " of its %" G_GINT64_FORMAT " rows",
              table->rows_taken, table->rows);
         return -1;

@@ -13,12 +13,13 @@ typedef struct {
 
 typedef struct LandingTable LandingTable;
 
-/* With no connection, the rows go nowhere. */
-LandingTable *landing_table_new(Scratch *scratch, Db *db);
+/* The connection may be NULL if the rows are not kept and the table is never finished. */
+LandingTable *landing_table_new(Scratch *scratch, Db *db, bool keeps_rows);
 void landing_table_free(LandingTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LandingTable, landing_table_free)
 
 guint landing_table_width(const LandingTable *table);
+const GArray *landing_table_columns(const LandingTable *table);
 /* Its position, or -1. */
 int landing_table_find(const LandingTable *table, const char *name);
 /* Earlier rows have NULL in it. Its spelling is the reader's to fill in. */

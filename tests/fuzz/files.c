@@ -5,11 +5,13 @@
 static char *outcome(const char *bytes, size_t size, size_t block)
 {
     Settings settings = { .files = { .max_size = 1 << 20, .duckdb = "/nowhere" } };
-    g_autoptr(json_t) options = json_object();
+    g_autoptr(json_t) options =
+        size % 3 ? json_object()
+                 : json_pack("{ssssss}", "footer_lines", "2", "padding", "trim", "negatives", "accounting");
     g_autoptr(json_t) facts = json_object();
     DataFile file = { .name = "file", .options = options, .settings = &settings };
     g_autoptr(Scratch) scratch = scratch_new(&file, 1);
-    g_autoptr(LandingTable) table = landing_table_new(scratch, NULL);
+    g_autoptr(LandingTable) table = landing_table_new(scratch, NULL, false);
     Landing landing = { .file = &file, .table = table, .facts = facts };
     g_autoptr(Sink) sink = landing_sink(&landing);
     g_autoptr(GError) error = NULL;
