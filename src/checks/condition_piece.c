@@ -2,6 +2,7 @@
 
 #include "base/decimal.h"
 #include "base/error.h"
+#include "checks/spelling.h"
 #include "pg/sql.h"
 #include "values/date_text.h"
 
@@ -169,6 +170,17 @@ static Family broad_family(Family family)
     return family_is_number(family) ? FAMILY_DECIMAL : family_is_moment(family) ? FAMILY_TIMESTAMP : family;
 }
 
+/* A file may spell its numbers and dates as no cast would read them. */
+static bool respell(Piece *piece, Family family, GError **error)
+{
+    if (!piece->column || piece->family != FAMILY_TEXT || family == FAMILY_BOOLEAN)
+        return true;
+    g_autofree char *text = piece->sql;
+    piece->sql = family == FAMILY_DECIMAL ? spelling_number_sql(piece->column, text, true, error)
+                                          : spelling_date_sql(piece->column, text, error);
+    return piece->sql != NULL;
+}
+
 bool piece_read_as(Piece *piece, Family family, GError **error)
 {
     static const struct {
@@ -191,6 +203,8 @@ bool piece_read_as(Piece *piece, Family family, GError **error)
             cast = casts[i].cast;
     if (!cast)
         return refuse_reading(piece, family, error);
+    if (!respell(piece, family, error))
+        return false;
     piece_wrap(piece, cast);
     piece->family = family;
     return true;
@@ -204,7 +218,9 @@ static bool meet_constant(Piece *typed, Piece *constant, GError **error)
         return fail(error, ERROR_INPUT, "the time between two dates is no number; take its .dt.days");
     bool gives_way =
         typed->family == FAMILY_TEXT || (typed->family == FAMILY_BOOLEAN && constant->family == FAMILY_DECIMAL);
-    if (gives_way && !piece_read_as(typed, constant->family, error))
+    bool wants_dates =
+        typed->family == FAMILY_TEXT && typed->column && spelling_wants_dates(typed->column, constant->constant);
+    if (gives_way && !piece_read_as(typed, wants_dates ? FAMILY_TIMESTAMP : constant->family, error))
         return false;
     return type_constant(constant, typed->family, error);
 }
@@ -225,6 +241,10 @@ bool pieces_meet(Piece *left, Piece *right, Rules rules, GError **error)
         return false;
     if (!left->sql || !right->sql)
         return left->sql ? meet_constant(left, right, error) : meet_constant(right, left, error);
+
+    Family order = spelling_order(left->column);
+    if (order != FAMILY_TEXT && order == spelling_order(right->column))
+        return piece_read_as(left, order, error) && piece_read_as(right, order, error);
 
     bool has_text = left->family == FAMILY_TEXT || right->family == FAMILY_TEXT;
     if (left->family != right->family && (has_text || rules != RULES_POSTGRESQL)) {

@@ -1,6 +1,7 @@
 #include "checks/trial.h"
 
 #include "base/error.h"
+#include "checks/spelling_review.h"
 #include "checks/threshold.h"
 #include "pg/sql.h"
 
@@ -180,6 +181,8 @@ Verdict check_try(const Check *check, const Subject *subject, Samples samples, S
         check->kind->judge(&trial);
     if (trial_ready(&trial))
         thresholds_apply(&trial);
+    if (trial_ready(&trial) && subject->is_file)
+        spelling_review(&trial);
 
     if (trial.verdict.result_stands) {
         trial.verdict.decided = true;

@@ -183,9 +183,10 @@ static int run(const Invocation *invocation, GError **error)
         listing_problems(&terminal, problems);
         return EXIT_ERROR;
     }
-    g_autoptr(Engine) engine = engine_new((EngineLimits){ .memory_budget = settings->jobs.memory_budget,
-                                                          .lock_patience = settings->jobs.lock_patience_seconds,
-                                                          .load_file = landing_load });
+    g_autoptr(Engine) engine =
+        engine_new((EngineLimits){ .memory_budget = settings->jobs.memory_budget,
+                                   .lock_patience = settings->jobs.lock_patience_seconds,
+                                   .load_file = given.explain ? landing_outline : landing_load });
     double timeout = isinf(given.timeout) ? settings->jobs.timeout_seconds : MIN(given.timeout, YEAR_SECONDS);
     return given.explain ? explain(engine, request->gate, error) : check(engine, request, timeout, error);
 }

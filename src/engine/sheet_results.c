@@ -108,8 +108,8 @@ json_t *sheet_results(const Sheet *sheet, gint64 now, const GError *failure)
     json_int_t evaluated = sheet->entries->len;
     /* A job that was stopped has no verdict, even if all that it had left to run were warnings. */
     Status status = evaluated && !g_error_matches(failure, ASSAY_ERROR, ERROR_STOPPED) ? STATUS_PASS : STATUS_ERROR;
-    /* Nor is a file that could not be read fit to load, however mild its checks. */
-    if (failure && sheet->validation->file && sheet->validation->mode == MODE_BLOCK)
+    /* Nor is a file that could not be read fit to load, however mild its checks or its mode. */
+    if (failure && sheet->validation->file)
         status = STATUS_ERROR;
     json_int_t passed = 0;
     json_int_t warnings = 0;

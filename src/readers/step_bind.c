@@ -109,7 +109,7 @@ static bool select_file(Validation *validation, const Step *step, const Binding 
         return fail(error, ERROR_INPUT, "file: cannot be quarantined: load it into a table, and quarantine that");
     const json_t *options =
         binding->file_options ? binding->file_options : json_object_get(step->fields, "file_options");
-    validation->file = data_file_admit(name, options, project_settings(binding->project), error);
+    validation->file = data_file_admit(name, options, parameters, project_settings(binding->project), error);
     return validation->file != NULL;
 }
 

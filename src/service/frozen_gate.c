@@ -160,7 +160,7 @@ static bool read_validation(Gate *gate, const json_t *frozen, const Project *pro
     const char *file = doc_get_text(frozen, "file");
     Settings *settings = project_settings(project);
     if (file && data_file_source(source_name, settings, error))
-        validation->file = data_file_admit(file, json_object_get(frozen, "file_options"), settings, error);
+        validation->file = data_file_admit(file, json_object_get(frozen, "file_options"), NULL, settings, error);
     return !file || validation->file;
 }
 

@@ -245,6 +245,47 @@ JsonTextVerdict json_value_read(const char *text, size_t length, JsonValue **val
     return verdict;
 }
 
+static ValueType type_starting(char first)
+{
+    switch (first) {
+    case '"':
+        return VALUE_STRING;
+    case '{':
+        return VALUE_OBJECT;
+    case '[':
+        return VALUE_ARRAY;
+    case 't':
+    case 'f':
+        return VALUE_BOOLEAN;
+    default:
+        return first == 'n' ? VALUE_NULL : VALUE_NUMBER;
+    }
+}
+
+static bool read_span(Scanner *scanner, bool is_key, GArray *spans)
+{
+    skip_space(scanner);
+    const char *start = scanner->at;
+    if (!read_value(scanner, NULL) || (is_key && *start != '"'))
+        return false;
+    JsonSpan span = { type_starting(*start), start, (size_t) (scanner->at - start) };
+    g_array_append_val(spans, span);
+    return true;
+}
+
+bool json_text_members(const char *text, size_t length, GArray *spans)
+{
+    Scanner scanner = { .at = text, .end = text + length };
+    if (!take_mark(&scanner, '{'))
+        return false;
+    for (bool is_first = true; !take_mark(&scanner, '}'); is_first = false)
+        if (!(is_first || take(&scanner, ',')) || !read_span(&scanner, true, spans) || !take_mark(&scanner, ':') ||
+            !read_span(&scanner, false, spans))
+            return false;
+    skip_space(&scanner);
+    return scanner.at == scanner.end;
+}
+
 void json_value_free(JsonValue *value)
 {
     if (!value)

@@ -21,6 +21,16 @@ JsonTextVerdict json_value_read(const char *text, size_t length, JsonValue **val
 void json_value_free(JsonValue *value);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JsonValue, json_value_free)
 
+/* A value as it is written, with its quotes if it is a string. */
+typedef struct {
+    ValueType type;
+    const char *text;
+    size_t length;
+} JsonSpan;
+
+/* Adds each key of an object, and then its value, to an array of JsonSpan. False if the text is no object. */
+bool json_text_members(const char *text, size_t length, GArray *spans);
+
 /* A total order, in which 1 equals 1.0 but not true. Numbers are compared exactly. */
 int json_value_compare(const JsonValue *a, const JsonValue *b);
 
