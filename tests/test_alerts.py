@@ -4,6 +4,9 @@ import hashlib
 import hmac
 import json
 import shutil
+import signal
+import ssl
+import subprocess
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -11,7 +14,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from harness import ROOT, wait_until
-from harness.jobs import ORDERS, PASSING, check, metrics, suite
+from harness.jobs import ORDERS, PASSING, Hold, check, finish, metrics, slow, submit, suite, tamper
 from tools.servers.server import ServerError
 
 SECRET = "what-messages-are-signed-with"
@@ -22,11 +25,12 @@ OUTBOX = 'assay_outbox_entries{kind="alert"}'
 class Receiver(ThreadingHTTPServer):
     """Gives the statuses in `answers`, then 200. While `open` is clear it keeps its caller waiting."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), Handler)
+        self.socket = tls.wrap_socket(self.socket, server_side=True) if tls else self.socket
         self.posts, self.answers, self.open = [], [], threading.Event()
         self.open.set()
-        self.url = f"http://127.0.0.1:{self.server_port}/{HOOK}"
+        self.url = f"http{'s' if tls else ''}://127.0.0.1:{self.server_port}/{HOOK}"
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
     def handle_error(self, *_):
@@ -45,7 +49,10 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         self.server.posts.append((self.headers, self.rfile.read(int(self.headers["Content-Length"]))))
         self.server.open.wait()
-        self.send_response(self.server.answers.pop(0) if self.server.answers else 200)
+        status = self.server.answers.pop(0) if self.server.answers else 200
+        self.send_response(status)
+        if status == 429:
+            self.send_header("Retry-After", "900")
         self.send_header("Location", self.server.url)
         self.end_headers()
         self.wfile.write(self.path.encode())
@@ -66,6 +73,7 @@ def all_receivers():
 def receivers(all_receivers):
     for receiver in all_receivers.values():
         receiver.posts.clear()
+        receiver.answers.clear()
     return all_receivers
 
 
@@ -275,6 +283,86 @@ def test_a_receiver_that_hangs_holds_up_nothing_and_loses_nothing(start_daemon, 
     receivers["ops"].open.set()
     drain(start_daemon(database, env))
     assert [message["job"] for message in receivers["ops"].messages()] == [jobs[0]["id"], jobs[0]["id"], jobs[1]["id"]]
+
+
+def test_a_reload_changes_the_targets(start_daemon, database, receivers):
+    def targets(**urls):
+        return "".join(f"[alert {name}]\nkind = slack\nurl = {receivers[to].url}\n" for name, to in urls.items())
+
+    database.sql(ORDERS)
+    daemon = start_daemon(database, ini=targets(rotated="slack", retired="slack"))
+    define(daemon, "gate", [{"to": name} for name in ("rotated", "retired", "added")])
+    receivers["slack"].answers[:] = [404] * 100
+    first = run(daemon, "gate", "fail")
+    postpone = "UPDATE audit.assay_outbox SET due_at = now() + '1 hour' WHERE refused RETURNING 1"
+    wait_until(lambda: len(database.sql(postpone)) == 2, "both refusals")
+    daemon.config_path.write_text(targets(rotated="team", added="ops"))
+    daemon.signal(signal.SIGHUP)
+    daemon.wait_for_log("serve.reloaded")
+    second = run(daemon, "gate", "fail")
+    wait_until(lambda: database.sql("SELECT target FROM audit.assay_outbox") == [("retired",)], "the deliveries")
+    told = {name: [m["text"].split("/")[-2] for m in receivers[name].messages()] for name in ("team", "ops")}
+    assert told == {"team": [first["id"], second["id"]], "ops": [second["id"]]}
+
+    database.sql("UPDATE audit.assay_outbox SET created_at = now() - interval '8 days'")
+    daemon.restart()
+    daemon.wait_for_log(f'event=alert.dropped job={first["id"]} target=retired error="the receiver answered 404"')
+    drain(daemon)
+
+
+def test_retry_after_and_results_that_cannot_be_read_back(daemon, receivers, module_database):
+    define(daemon, "busy", [{"to": "slack"}])
+    receivers["slack"].answers[:] = [429]
+    job = run(daemon, "busy", "fail")
+    pause = "SELECT extract(epoch FROM due_at - created_at) FROM audit.assay_outbox WHERE last_error LIKE '%429'"
+    assert wait_until(lambda: module_database.sql(pause), "the pause")[0][0] >= 900
+    tamper(module_database, f"UPDATE audit.assay_jobs SET results = '{'[' * 200}{']' * 200}' WHERE id = '{job['id']}'")
+    module_database.sql("UPDATE audit.assay_outbox SET due_at = now()")
+    drain(daemon)
+    link = f"https://assay.example.com{job['report']['url']}"
+    assert receivers["slack"].messages()[1]["text"] == f"FAIL busy: See the report.\nReport: {link}"
+
+
+def test_a_receiver_is_trusted_only_by_its_authority(start_daemon, database, tmp_path):
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=hook -keyout key -out cert"
+    subprocess.run(["openssl", *request.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=tmp_path, check=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    receiver = Receiver(tls)
+    target = f"kind = slack\nurl = {receiver.url}\n"
+    database.sql(ORDERS)
+    daemon = start_daemon(database, ini=f"[alert wary]\n{target}[alert told]\n{target}ca_file = {tmp_path}/cert\n")
+    define(daemon, "gate", [{"to": "wary"}, {"to": "told"}])
+    job = run(daemon, "gate", "fail")
+    daemon.wait_for_log(f"event=alert.sent job={job['id']} target=told")
+    daemon.wait_for_log('target=wary attempt=1 error="SSL peer certificate')
+    receiver.end()
+    assert len(receiver.posts) == 1
+
+
+def test_a_job_that_cannot_be_read_is_a_change_and_so_is_the_next_pass(start_daemon, database, receivers):
+    database.sql(ORDERS)
+    daemon = start_daemon(database, {**settings(receivers), "ASSAY_WORKERS": "1"})
+    define(daemon, "gate", [{"to": "slack", "when": "change"}])
+    with Hold(database) as hold:
+        submit(daemon, slow())
+        hold.wait_for(1)
+        job = submit(daemon, {"checkpoint": "gate"})
+        database.sql("UPDATE audit.assay_queue SET gate = replace(gate::text, '\"default\"', '\"gone\"')::json")
+    assert finish(daemon, job)["status"] == "ERROR"
+    run(daemon, "gate", "pass")
+    drain(daemon)
+    assert [m["text"].split(":")[0] for m in receivers["slack"].messages()] == ["ERROR gate", "PASS (was ERROR) gate"]
+
+
+def test_slack_is_told_of_the_gravest_checkpoints(daemon, receivers):
+    names = [f"c{n}" for n in range(10)]
+    for name in names:
+        define(daemon, name, [{"to": "slack", "when": "always"}], GRADED if name == "c9" else PASSING)
+    daemon.run_job(checkpoints=names, parameters=PARAMETERS["fail"])
+    drain(daemon)
+    lines = receivers["slack"].messages()[0]["text"].split("\n")
+    assert (lines[0][:8], len(lines), lines[-2]) == ("FAIL c9:", 11, "Checkpoints not shown: 2")
 
 
 def test_settings_that_are_refused(start_daemon, module_database, receivers):

@@ -1,12 +1,13 @@
 """History checks and schema drift, through one daemon. Each test has a table and a checkpoint of its own."""
 
+import io
 import json
 import random
 import secrets
 
 import pytest
 
-from harness import ROOT
+from harness import ROOT, wait_until
 from harness.jobs import ORDERS, Hold, check, finish, slow, submit, suite, tamper
 
 RUNNER = "a-token-that-may-only-run-jobs"
@@ -16,7 +17,8 @@ REASON = "the northern book was merged in"
 @pytest.fixture(scope="module")
 def daemon(module_database, start_module_daemon):
     module_database.sql(ORDERS)
-    return start_module_daemon(module_database, {"ASSAY_TOKEN_RUN_SECRET": RUNNER, "ASSAY_WORKERS": "1"})
+    writer = {"ASSAY_DATASOURCE_DEFAULT_WRITER": module_database.url}
+    return start_module_daemon(module_database, {"ASSAY_TOKEN_RUN_SECRET": RUNNER, "ASSAY_WORKERS": "1", **writer})
 
 
 class Product:
@@ -127,6 +129,136 @@ def test_history_outlasts_edits_and_days_but_keeps_to_its_rows(product):
     assert [r["result"]["history"].get("baseline") for r in product.validation["results"]] == [None, 200, 100]
     product.run(parameters={"ds": "2027-01-02", "region": "US", "batch": 3})
     assert [status(result) for result in product.validation["results"]] == ["ERROR"] * 3
+
+
+def run_day(product, day, rows=None, **fields):
+    ds = f"2027-01-{day:02}"
+    if rows is not None:
+        product.database.sql(f"DELETE FROM {product.name} WHERE day = '{ds}'")
+        product.add(rows, day=ds)
+    return product.run(parameters={"ds": ds}, **fields)
+
+
+@pytest.mark.parametrize("chooser", ["where", "row_condition"])
+def test_retries_and_backfills_leave_the_baseline_alone(product, chooser):
+    if chooser == "where":
+        product.define(volume(window=3), where="day = ${ds}", mode="warn")
+    else:
+        product.define(volume(window=3, row_condition="day == @ds", condition_parser="pandas"), mode="warn")
+    for rows in (7, 8, 100):
+        assert "needs 3 more passing runs, and has 0 of 3 (runs for one date" in message(run_day(product, 10, rows))
+    for day, rows in [(11, 105), (12, 110), (13, 115), (14, 120), (15, 125)]:
+        run_day(product, day, rows)
+    assert [history(run_day(product, 15), "baseline") for _ in range(3)] == [(115,)] * 3
+    backfill = [run_day(product, day, 100) for day in (7, 8, 9, 10)]
+    assert [(status(r), *history(r, "baseline")) for r in backfill] == [("PASS", 105)] + [("PASS", 100)] * 3
+    result = run_day(product, 16, 100)
+    assert (status(result), *history(result, "baseline", "period")) == ("FAIL", 120, "20270116")
+
+    assert status(run_day(product, 16, 900, accept_because=REASON)) == "PASS"
+    later = [run_day(product, day, rows) for day, rows in [(16, 900), (16, 910), (14, 120), (17, 920)]]
+    assert [(status(r), *history(r, "baseline")) for r in later] == [("PASS", b) for b in (900, 900, 110, 910)]
+
+
+def test_what_makes_a_period(product):
+    product.add(1)
+    hours = "${hour} >= 0 AND ${month} > 0 AND ${year} > 0"
+    for where, given, fields, period in [
+        (hours, {"hour": 3, "month": 2, "year": 2027}, {}, "20270203"),
+        ("${name} <> ''", {"name": "2027/01/part7_2027-01-31.csv", "unused": "2020-02-02"}, {}, "20270120270131"),
+        ("day > ${since}", {}, {"parameters": {"since": "2020-01-01"}}, None),
+        ("day = ${ds} AND ${batch} > 0", {"ds": "2027-01-01", "batch": 1}, {"history_ignores": ["batch"]}, None),
+    ]:
+        product.define(volume(), where=where, **fields)
+        assert product.run(parameters=given)["result"]["history"].get("period") == period
+
+
+def test_a_parameter_of_a_condition_has_its_own_history_unless_ignored(product):
+    product.add(100)
+    condition = {"row_condition": "amount <= @batch and region != @region", "condition_parser": "pandas"}
+    product.define(volume(min_runs=1, **condition), history_ignores=["batch"], mode="warn")
+    results = [product.run(parameters={"batch": n, "region": r}) for n, r in [(1, "US"), (2, "US"), (3, "UK")]]
+    assert [status(result) for result in results] == ["ERROR", "PASS", "ERROR"]
+
+
+def test_a_slow_job_does_not_undo_an_acceptance(product, start_daemon, module_database):
+    daemon = start_daemon(module_database)
+    query = f"SELECT * FROM {product.name} WHERE CASE WHEN id = 0 THEN released() = 1 ELSE true END"
+    daemon.put(
+        "/v1/checkpoints/slow", {"validations": [{"suite": suite(volume(min_runs=1)), "query": query, "mode": "warn"}]}
+    )
+    product.add(100)
+    daemon.run_job(checkpoint="slow")
+    module_database.sql(f"UPDATE {product.name} SET id = 0 WHERE id = 1")
+    with Hold(module_database) as hold:
+        slow_job = submit(daemon, {"checkpoint": "slow"})
+        hold.wait_for(1)
+        module_database.sql(f"UPDATE {product.name} SET id = 1")
+        product.add(900)
+        daemon.run_job(checkpoint="slow", accept_because=REASON)
+    assert finish(daemon, slow_job)["warnings"] == 0
+    result = daemon.results(daemon.run_job(checkpoint="slow"))["validations"][0]["results"][0]
+    assert history(result, "runs", "baseline") == (1, 1000)
+
+
+def test_history_under_quarantine(product, module_database):
+    checks = [volume(min_runs=1), check("column_values_to_not_be_null", column="amount")]
+    product.learn(checks, [100])
+    product.define(*checks, mode="quarantine", quarantine_to=f"{product.name}_bad", publish_to=f"{product.name}_good")
+    for rows, expected, runs in [(104, "PASS", 1), (50, "FAIL", 2), (104, "PASS", 2)]:
+        assert history(product.run(rows, "nullif(n, 1)"), "runs") == (runs,)
+        assert product.job["status"] == expected
+        assert module_database.value(f"SELECT count(*) FROM {product.name}_good") == 103
+
+
+def test_drift_and_charts_of_a_dbt_selection(product, start_daemon, module_database, tmp_path):
+    table = {"name": product.name, "columns": [{"name": "id", "tests": ["not_null", "unique"]}]}
+    (tmp_path / "models").mkdir()
+    (tmp_path / "dbt_project.yml").write_text("name: shop")
+    (tmp_path / "models/raw.yml").write_text(json.dumps({"sources": [{"name": "public", "tables": [table]}]}))
+    daemon = start_daemon(module_database, {"ASSAY_PROJECT_DIR": str(tmp_path)})
+
+    def run(**selection):
+        assert daemon.put("/v1/checkpoints/raw", {"validations": [selection]}).status in (200, 201)
+        return daemon.results(daemon.run_job(checkpoint="raw"))["validations"][0]
+
+    first = run(select="source:*")
+    module_database.sql(f"ALTER TABLE {product.name} DROP region")
+    second = run(select="test_name:unique")
+    assert [change["column"] for change in second["meta"]["schema_changes"]] == ["region"]
+    assert second["results"][0]["meta"]["id"] == first["results"][1]["meta"]["id"]
+
+
+def test_history_of_landing_files(start_daemon, module_database, minio, bucket):
+    minio.client.make_bucket(bucket)
+    files = {"ASSAY_FILES_PREFIXES": f"s3://{bucket}/in/", "ASSAY_FILES_DATASOURCE": "default"}
+    daemon = start_daemon(module_database, minio.env(bucket) | files)
+    checks = suite(volume(min_runs=1), metric("mean", column="amount", min_runs=1))
+    validation = {"suite": checks, "file": f"s3://{bucket}/in/${{ds}}.csv", "mode": "warn"}
+    daemon.put("/v1/checkpoints/files", {"validations": [validation]})
+    seen = []
+    for ds, text in [("20270101", b"amount\n1\n3\n"), ("20270102", b"amount,note\n2,a\n")]:
+        minio.client.put_object(bucket, f"in/{ds}.csv", io.BytesIO(text), len(text))
+        (validation,) = daemon.results(daemon.run_job(checkpoint="files", parameters={"ds": ds}))["validations"]
+        seen.append(
+            [status(r) for r in validation["results"]] + [c["column"] for c in validation["meta"]["schema_changes"]]
+        )
+    assert seen == [["ERROR", "ERROR"], ["FAIL", "PASS", "note"]]
+
+
+def test_an_accepted_day_outlasts_a_backfill(product):
+    product.define(volume(date_column="day", date={"$PARAMETER": "ds"}))
+    for day in range(1, 6):
+        product.add(100, day=f"2027-01-0{day}")
+    assert status(run_day(product, 6, 50, accept_because=REASON)) == "PASS"
+    assert status(run_day(product, 4, 20, accept_because=REASON)) == "PASS"
+    results = [run_day(product, day, rows) for day, rows in [(6, 20), (6, 50), (7, 50), (4, 20)]]
+    assert [(status(r), *history(r, "baseline")) for r in results] == [
+        ("FAIL", 50),
+        ("PASS", 50),
+        ("PASS", 50),
+        ("PASS", 20),
+    ]
 
 
 def test_the_batches_of_gx_share_a_history(assay, database):
@@ -299,18 +431,18 @@ def test_a_trend_has_every_run_and_reads_only_its_end(product, module_database):
 
     with module_database.connect(autocommit=False) as connection:
         lookups = "SELECT audit.assay_recent(%s), audit.assay_lessons(%s), audit.assay_trend('s', 'c', 20)"
-        wishes = [json.dumps({"validations": [{"series": "s"}]}), json.dumps([["s", "c", 20]])]
+        wishes = [json.dumps({"validations": [{"series": "s"}]}), json.dumps([["s", "c", 20, "5"]])]
         connection.execute(lookups, wishes)
         connection.execute(
             "INSERT INTO audit.assay_runs SELECT gen_random_uuid(), 0, 's', to_timestamp(n), '{}',"
             " CASE n WHEN 1 THEN '[]'::json END FROM generate_series(1, 2000) n;"
-            "INSERT INTO audit.assay_baselines SELECT gen_random_uuid(), 0, 0, 's', 'c', to_timestamp(n), '1'"
+            "INSERT INTO audit.assay_baselines SELECT gen_random_uuid(), 0, 0, 's', 'c', to_timestamp(n), '1', NULL, n"
             " FROM generate_series(1, 2000) n"
         )
         read = "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables"
         before = connection.execute(read).fetchone()[0]
         connection.execute(lookups, wishes)
-        assert connection.execute(read).fetchone()[0] - before <= 62
+        assert connection.execute(read).fetchone()[0] - before <= 64
         connection.execute(
             "INSERT INTO audit.assay_runs SELECT gen_random_uuid(), 0, 's', now() + n * interval '1 s',"
             " to_json(repeat('x', 300000)) FROM generate_series(1, 5) n"
@@ -336,5 +468,7 @@ def test_history_is_sealed_and_pruned(product, assay, module_database):
         left = "SELECT job_id FROM audit.assay_runs UNION SELECT job_id FROM audit.assay_baselines"
         assert connection.execute(left).fetchall() == []
         connection.rollback()
-    module_database.sql("INSERT INTO audit.assay_baselines VALUES (gen_random_uuid(), 0, 0, 's', 'c', now(), '1')")
+    module_database.sql(
+        "INSERT INTO audit.assay_baselines VALUES (gen_random_uuid(), 0, 0, 's', 'c', now(), '1', NULL, '')"
+    )
     assert "that no record seals" in verify().stdout

@@ -1,5 +1,6 @@
 /* The kinds that hold a figure against its own past. */
 #include "base/decimal.h"
+#include "base/each.h"
 #include "base/error.h"
 #include "checks/catalog.h"
 #include "checks/history.h"
@@ -127,4 +128,17 @@ int history_runs_wanted(const Check *check)
     /* A parameter may be yet to fill it. */
     const json_t *window = json_object_get(check->arguments, "window");
     return window ? (int) json_integer_value(window) : HISTORY_MAX_WINDOW;
+}
+
+bool history_is_read_by(const Suite *suite)
+{
+    EACH (const Check, check, suite->checks)
+        if (history_runs_wanted(check))
+            return true;
+    return false;
+}
+
+bool history_is_by_day(const Check *check)
+{
+    return !doc_is_nothing(json_object_get(check->kwargs, "date_column"));
 }

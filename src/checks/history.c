@@ -7,6 +7,13 @@
 #include <math.h>
 #include <stdlib.h>
 
+void history_period_append(GString *period, const char *date)
+{
+    for (; *date; date++)
+        if (g_ascii_isdigit(*date))
+            g_string_append_c(period, *date);
+}
+
 Precedent precedent_new(const char *noun)
 {
     return (Precedent){ .values = g_array_new(FALSE, FALSE, sizeof(double)), .noun = noun };
@@ -31,10 +38,14 @@ Precedent precedent_of_runs(Trial *trial)
     bool level_began = false;
     for (size_t i = 0; i < MIN(json_array_size(memory->lessons), count_of(trial, "window")); i++) {
         const json_t *lesson = json_array_get(memory->lessons, i);
+        bool accepted = json_is_true(json_object_get(lesson, "accepted"));
+        /* The later periods that fill up a backfill's window end where another level begins. */
+        if (accepted && memory->period && g_strcmp0(doc_get_text(lesson, "period"), memory->period) > 0)
+            break;
         double value = doc_double(json_object_get(lesson, "value"));
         g_array_append_val(precedent.values, value);
         precedent.current += !level_began;
-        level_began = level_began || json_is_true(json_object_get(lesson, "accepted"));
+        level_began = level_began || accepted;
     }
     return precedent;
 }
@@ -53,10 +64,13 @@ bool precedent_suffices(Trial *trial, const Precedent *precedent)
     guint lacking = least - MIN(known, least);
     history_report_field(trial, "runs", json_integer(precedent->current));
     history_report_field(trial, "runs_needed", json_integer(lacking));
+    const char *period = trial->subject->memory->period;
+    if (period)
+        history_report_field(trial, "period", doc_new_text(period));
     if (!lacking)
         return true;
-    trial_fail(trial, "too little history: it needs %u more %s%s, and has %u of %u%s", lacking, precedent->noun,
-               lacking == 1 ? "" : "s", known, least,
+    trial_fail(trial, "too little history: it needs %u more %s%s, and has %u of %u%s%s", lacking, precedent->noun,
+               lacking == 1 ? "" : "s", known, least, period ? " (runs for one date count once)" : "",
                trial_argument(trial, "date_column") ? "" : "; run it as a warning until it has learned");
     trial->verdict.result_stands = true;
     return false;

@@ -3,6 +3,7 @@
  * Beside its observed_value, such a check's result has
  *   "history": { "runs": how many it was held against, "runs_needed": how many more it needs, or 0,
  *                "baseline", "min_value", "max_value": once it has enough,
+ *                "period": that of its rows, if the job's dates chose them,
  *                "day": the one that was checked, and "level_since": the first that counts, with date_column,
  *                "accepted": { "by", "because" }, if this job accepted the value as a new level } */
 #pragma once
@@ -13,6 +14,13 @@ enum { HISTORY_MAX_WINDOW = 1000 };
 
 /* How many earlier passing runs the check reads; 0 for any other kind. */
 int history_runs_wanted(const Check *check);
+/* Whether it has such a check. */
+bool history_is_read_by(const Suite *suite);
+/* Whether the check is held against the days in its table. Its lessons are then only the days that were accepted. */
+bool history_is_by_day(const Check *check);
+
+/* Adds the digits of a date or a time to a period. */
+void history_period_append(GString *period, const char *date);
 
 /* The rest is for the family's own files. */
 

@@ -50,13 +50,23 @@ static const Rows *count_days(Trial *trial, Operand operand)
                        counts, empty_day, (int) json_integer_value(trial_argument(trial, "window")) + 1);
 }
 
+/* The last acceptance of this day or an earlier one; else NULL. */
+static const json_t *acceptance_up_to(const Trial *trial, const char *day)
+{
+    size_t index = 0;
+    json_t *lesson = NULL;
+    json_array_foreach (trial->subject->memory->lessons, index, lesson)
+        if (g_strcmp0(doc_get_text(lesson, "period"), day) <= 0)
+            return lesson;
+    return NULL;
+}
+
+/* The days before an accepted one no longer count, and that day itself is held against what was accepted. */
 static void decide_on_days(Trial *trial, const Rows *days)
 {
     const char *today = rows_text(days, 0, 0);
-    /* Each passing run hands on the day of the last acceptance. The days before that one no longer count, unless
-     * one of them is being checked, and that day itself is held against its last run. */
-    const json_t *last_run = json_array_get(trial->subject->memory->lessons, 0);
-    const char *since = doc_get_text(last_run, "level_since");
+    const json_t *level = acceptance_up_to(trial, today);
+    const char *since = doc_get_text(level, "period");
     g_auto(Precedent) precedent = precedent_new("earlier day");
     for (int row = 1; row < rows_count(days); row++) {
         double count = (double) rows_integer(days, row, 1);
@@ -64,7 +74,7 @@ static void decide_on_days(Trial *trial, const Rows *days)
         precedent.current += !since || strcmp(rows_text(days, row, 0), since) >= 0;
     }
     if (g_strcmp0(today, since) == 0) {
-        double accepted = doc_double(json_object_get(last_run, "value"));
+        double accepted = doc_double(json_object_get(level, "value"));
         g_array_prepend_val(precedent.values, accepted);
         precedent.current = 1;
         precedent.noun = "passing run";

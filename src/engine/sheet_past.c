@@ -10,8 +10,9 @@ Memory sheet_memory(const Sheet *sheet, guint position)
                                     "job is ad hoc" };
     if (!validation->past)
         return (Memory){ .absence = "assay run keeps none; have the daemon run the checkpoint" };
-    return (Memory){ .lessons =
-                         json_object_get(json_object_get(validation->past, "lessons"), sheet->ids->pdata[position]),
+    const json_t *own = json_object_get(json_object_get(validation->past, "checks"), sheet->ids->pdata[position]);
+    return (Memory){ .period = doc_get_text(own, "period"),
+                     .lessons = json_object_get(own, "lessons"),
                      .acceptance = json_object_get(validation->past, "acceptance") };
 }
 

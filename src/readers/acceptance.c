@@ -5,14 +5,6 @@
 
 #include <string.h>
 
-static bool has_history_checks(const Validation *validation)
-{
-    EACH (const Check, check, validation->suite->checks)
-        if (history_runs_wanted(check))
-            return validation->series != NULL;
-    return false;
-}
-
 bool acceptance_read(const Spot *request, Gate *gate)
 {
     Spot spot = spot_key(request, "accept_because");
@@ -24,7 +16,7 @@ bool acceptance_read(const Spot *request, Gate *gate)
         return spot_refuse(&spot, "must say why, in two words or more");
     bool applies = false;
     EACH (Validation, validation, gate->validations) {
-        if (has_history_checks(validation))
+        if (validation->series && history_is_read_by(validation->suite))
             validation->accept_because = g_strdup(reason);
         applies |= validation->accept_because != NULL;
     }

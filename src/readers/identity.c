@@ -2,14 +2,16 @@
 
 #include "base/each.h"
 #include "base/words.h"
+#include "checks/history.h"
 #include "checks/kind.h"
-#include "readers/parameters.h"
+#include "readers/condition_reader.h"
 
 #include <pthread.h>
 #include <string.h>
 
 enum { NAME_CHARACTERS = 16 };
 
+static const char *const parts_of_dates[] = { "year", "quarter", "month", "week", "day", "hour", "minute", NULL };
 static GRegex *dates;
 
 /* 2027-01, 2027-01-31 and 20270131, perhaps with a time of day. */
@@ -20,11 +22,16 @@ static void compile_dates(void)
                         0, 0, NULL);
 }
 
-static json_t *without_dates(const char *text)
+static const GRegex *date_pattern(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, compile_dates);
-    g_autofree char *rest = text ? g_regex_replace_literal(dates, text, -1, 0, "", 0, NULL) : NULL;
+    return dates;
+}
+
+static json_t *without_dates(const char *text)
+{
+    g_autofree char *rest = text ? g_regex_replace_literal(date_pattern(), text, -1, 0, "", 0, NULL) : NULL;
     return doc_new_text(rest);
 }
 
@@ -39,7 +46,6 @@ static bool is_listed(const char *name, const json_t *names)
 /* What the parameters say of which rows are meant, apart from when. */
 static json_t *lasting_part(json_t *used, const json_t *ignored)
 {
-    static const char *const parts_of_dates[] = { "year", "quarter", "month", "week", "day", "hour", "minute", NULL };
     json_t *lasting = json_object();
     const char *name = NULL;
     json_t *value = NULL;
@@ -81,14 +87,65 @@ static json_t *describe_validation(const Validation *validation, const Step *ste
                      lasting_part(used, json_object_get(step->fields, "history_ignores")));
 }
 
-char *identity_of_validation(const Gate *gate, const Step *step, json_t *used)
+static void add_whole_dates(json_t *found, const char *name, const json_t *value)
 {
-    const Validation *validation = gate->validations->pdata[gate->validations->len - 1];
+    g_autofree char *text = json_is_array(value) || json_is_object(value) ? NULL : doc_display(value);
+    g_autoptr(GString) period = g_string_new(NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(date_pattern(), text ? text : "", 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *date = g_match_info_fetch(match, 0);
+        history_period_append(period, date);
+    }
+    if (period->len)
+        doc_set_text(found, name, period->str);
+}
+
+/* The parameters that hold a date or a part of one, each as a piece of a period, the largest unit first. */
+static json_t *find_dates(json_t *given)
+{
+    g_autoptr(GList) names = NULL;
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (given, name, value)
+        names = g_list_prepend(names, (char *) name);
+    names = g_list_sort(names, (GCompareFunc) strcmp);
+    json_t *found = json_object();
+    for (const GList *link = names; link; link = link->next)
+        add_whole_dates(found, link->data, json_object_get(given, link->data));
+    for (const char *const *part = parts_of_dates; *part; part++) {
+        if (!json_object_get(given, *part) || json_object_get(found, *part))
+            continue;
+        g_autofree char *text = doc_display(json_object_get(given, *part));
+        json_object_set_new(found, *part, doc_new_text(text));
+        if (strlen(text) == 1)
+            doc_set_text(found, *part, (char[]){ '0', *text, '\0' });
+    }
+    return found;
+}
+
+/* A date that is only a default may never move, so the job's own count alone. */
+static json_t *describe_timing(const Validation *validation, json_t *ignored, json_t *used, json_t *given)
+{
+    if (!history_is_read_by(validation->suite))
+        return ignored ? json_pack("{sO}", "ignored", ignored) : NULL;
+    json_t *of_rows = json_object();
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (used, name, value)
+        json_object_set(of_rows, name, json_true());
+    return json_pack("{sO*soso}", "ignored", ignored, "dates", find_dates(given), "of_rows", of_rows);
+}
+
+void identity_assign(const Gate *gate, const Step *step, json_t *used, json_t *given)
+{
+    Validation *validation = gate->validations->pdata[gate->validations->len - 1];
     g_autofree char *name = name_of(describe_validation(validation, step, used));
     guint earlier = 0;
     EACH (const Validation, other, gate->validations)
         earlier += other->series && g_str_has_prefix(other->series, name);
-    return name_after(name, earlier);
+    validation->series = name_after(name, earlier);
+    validation->timing = describe_timing(validation, json_object_get(step->fields, "history_ignores"), used, given);
 }
 
 /* Whether it says what is measured, and not what is demanded of it. */
@@ -103,7 +160,8 @@ static bool names_the_subject(const Argument *argument, const json_t *value)
     return !doc_is_nothing(value) && !json_is_boolean(value) && !g_strv_contains(demands, argument->name);
 }
 
-static json_t *describe_check(const Check *check, const Validation *validation)
+/* Adds to `used` the parameters that say what it measures. */
+static json_t *describe_check(const Check *check, const Validation *validation, json_t *used)
 {
     json_t *subject =
         json_pack("{s:s, s:O*}", "", kind_name(check->kind), "row_condition",
@@ -115,9 +173,13 @@ static json_t *describe_check(const Check *check, const Validation *validation)
     }
     if (!check->awaits_job)
         return json_pack("[o{}]", subject);
-    g_autoptr(json_t) used = json_object();
-    json_decref(parameters_fill(subject, &(Parameters){ .values = validation->parameters, .used = used }, NULL));
-    return json_pack("[oo]", subject, lasting_part(used, NULL));
+    Parameters parameters = { .values = validation->parameters, .used = used };
+    json_decref(parameters_fill(subject, &parameters, NULL));
+    /* A condition has its own way to name one: @region. */
+    const json_t *written = json_object_get(subject, "row_condition");
+    g_autoptr(Condition) condition =
+        written ? condition_read(written, doc_get_text(check->kwargs, "condition_parser"), &parameters, NULL) : NULL;
+    return json_pack("[oo]", subject, lasting_part(used, json_object_get(validation->timing, "ignored")));
 }
 
 GPtrArray *identity_of_checks(const Validation *validation)
@@ -125,10 +187,28 @@ GPtrArray *identity_of_checks(const Validation *validation)
     GPtrArray *names = g_ptr_array_new_full(validation->suite->checks->len, g_free);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     EACH (const Check, check, validation->suite->checks) {
-        char *name = name_of(describe_check(check, validation));
+        g_autoptr(json_t) used = check->awaits_job ? json_object() : NULL;
+        char *name = name_of(describe_check(check, validation, used));
         guint earlier = GPOINTER_TO_UINT(g_hash_table_lookup(seen, name));
         g_ptr_array_add(names, name_after(name, earlier));
         g_hash_table_replace(seen, name, GUINT_TO_POINTER(earlier + 1));
     }
     return names;
+}
+
+char *identity_period(const Validation *validation, const Check *check)
+{
+    g_autoptr(json_t) used = json_object();
+    json_decref(describe_check(check, validation, used));
+    json_object_update(used, json_object_get(validation->timing, "of_rows"));
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (used, name, value)
+        if (is_listed(name, json_object_get(validation->timing, "ignored")))
+            return NULL;
+    GString *period = g_string_new(NULL);
+    json_object_foreach (json_object_get(validation->timing, "dates"), name, value)
+        if (json_object_get(used, name))
+            history_period_append(period, doc_text(value));
+    return g_string_free(period, period->len == 0);
 }

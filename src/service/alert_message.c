@@ -1,13 +1,14 @@
 #include "service/alert_message.h"
 
 #include "base/each.h"
+#include "base/words.h"
 #include "report/phrase.h"
 #include "report/printable.h"
 
 #include <string.h>
 
 /* Slack cuts a message at 4,000 characters or splits it. */
-enum { SLACK_PROBLEMS = 8, LINE_CHARACTERS = 400, MAX_PROBLEMS = 50, MAX_SAMPLES = 3 };
+enum { SLACK_CHECKPOINTS = 8, SLACK_PROBLEMS = 8, LINE_CHARACTERS = 400, MAX_PROBLEMS = 50, MAX_SAMPLES = 3 };
 
 json_t *results_of_checkpoint(const json_t *results, const char *checkpoint)
 {
@@ -71,6 +72,15 @@ static json_t *describe_checkpoint(const Alert *alert, const char *name, json_t 
                      "problems_left_out", (int) left_out);
 }
 
+static char *public_url_of(const HttpSettings *http)
+{
+    if (http->public_url)
+        return g_strndup(http->public_url, strlen(http->public_url) - g_str_has_suffix(http->public_url, "/"));
+    bool everywhere = words_index(http->listen.host, (const char *[]){ "0.0.0.0", "::", NULL }) >= 0;
+    return g_uri_join(0, http->tls_certificate ? "https" : "http", NULL,
+                      everywhere ? g_get_host_name() : http->listen.host, http->listen.port, "", NULL, NULL);
+}
+
 static json_t *describe(const Alert *alert)
 {
     json_t *checkpoints = json_array();
@@ -79,7 +89,8 @@ static json_t *describe(const Alert *alert)
     json_object_foreach ((json_t *) alert->checkpoints, name, status_before)
         json_array_append_new(checkpoints, describe_checkpoint(alert, name, status_before));
     const json_t *job = alert->job;
-    g_autofree char *url = g_strconcat(alert->public_url, doc_get_text(json_object_get(job, "report"), "url"), NULL);
+    g_autofree char *daemon = public_url_of(alert->http);
+    g_autofree char *url = g_strconcat(daemon, doc_get_text(json_object_get(job, "report"), "url"), NULL);
     return json_pack("{sOsOsOsOsoso}", "job", json_object_get(job, "id"), "status", json_object_get(job, "status"),
                      "run_id", json_object_get(job, "run_id"), "finished_at", json_object_get(job, "finished_at"),
                      "report_url", doc_new_text(url), "checkpoints", checkpoints);
@@ -134,10 +145,16 @@ static json_t *for_slack(const json_t *description)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     size_t room = SLACK_PROBLEMS;
-    size_t index = 0;
-    json_t *checkpoint = NULL;
-    json_array_foreach (json_object_get(description, "checkpoints"), index, checkpoint)
-        add_checkpoint(text, checkpoint, &room);
+    size_t count = 0;
+    for (int status = STATUS_FAIL; status >= STATUS_PASS; status--) {
+        size_t index = 0;
+        json_t *checkpoint = NULL;
+        json_array_foreach (json_object_get(description, "checkpoints"), index, checkpoint)
+            if (g_str_equal(doc_get_text(checkpoint, "status"), status_names[status]) && count++ < SLACK_CHECKPOINTS)
+                add_checkpoint(text, checkpoint, &room);
+    }
+    if (count > SLACK_CHECKPOINTS)
+        g_string_append_printf(text, "Checkpoints not shown: %zu\n", count - SLACK_CHECKPOINTS);
     if (doc_get_text(description, "run_id"))
         add_line(g_string_append(text, "Run: "), doc_get_text(description, "run_id"));
     g_string_append_printf(text, "Report: %s", doc_get_text(description, "report_url"));

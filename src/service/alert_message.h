@@ -2,14 +2,14 @@
  */
 #pragma once
 
-#include "base/alert_target.h"
 #include "base/doc.h"
+#include "base/settings.h"
 
 typedef struct {
     const json_t *job;         /* as the API gives it */
     const json_t *results;     /* NULL if they are too large to read back */
     const json_t *checkpoints; /* an object: those that call for the alert, each with its status before, or null */
-    const char *public_url;    /* with no slash at its end */
+    const HttpSettings *http;  /* for the link to the report */
 } Alert;
 
 /* The JSON to post to this kind of target. */

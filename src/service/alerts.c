@@ -8,62 +8,88 @@
 #include "service/alert_message.h"
 #include "service/courier.h"
 
+#include <pthread.h>
 #include <string.h>
 
 struct Alerts {
+    Store *store;
+    pthread_mutex_t lock; /* for the rest */
     Settings *settings;
-    char *public_url;
-    GPtrArray *couriers;
+    GHashTable *couriers; /* by name, of every target that the settings have ever had */
 };
-
-static char *public_url_of(const HttpSettings *http)
-{
-    if (http->public_url)
-        return g_strndup(http->public_url, strlen(http->public_url) - g_str_has_suffix(http->public_url, "/"));
-    bool everywhere = words_index(http->listen.host, (const char *[]){ "0.0.0.0", "::", NULL }) >= 0;
-    return g_uri_join(0, http->tls_certificate ? "https" : "http", NULL,
-                      everywhere ? g_get_host_name() : http->listen.host, http->listen.port, "", NULL, NULL);
-}
 
 Alerts *alerts_start(Store *store, const Settings *settings, GError **error)
 {
     Alerts *alerts = g_new(Alerts, 1);
-    *alerts = (Alerts){ .settings = settings_ref((Settings *) settings),
-                        .public_url = public_url_of(&settings->http),
-                        .couriers = g_ptr_array_new() };
+    *alerts = (Alerts){ .store = store, .couriers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+    pthread_mutex_init(&alerts->lock, NULL);
+    if (alerts_reload(alerts, settings, error))
+        return alerts;
+    alerts_free(alerts);
+    return NULL;
+}
+
+bool alerts_reload(Alerts *alerts, const Settings *settings, GError **error)
+{
+    pthread_mutex_lock(&alerts->lock);
+    g_clear_pointer(&alerts->settings, settings_unref);
+    alerts->settings = settings_ref((Settings *) settings);
+    g_autoptr(GList) running = g_hash_table_get_values(alerts->couriers);
+    for (const GList *link = running; link; link = link->next)
+        courier_reload(link->data, alerts->settings);
+    bool started = true;
     EACH (const AlertTarget, target, settings->alert_targets) {
-        Courier *courier = courier_start(store, target, alerts->public_url);
-        if (!courier) {
-            alerts_free(alerts);
-            return fail_null(error, ERROR_UNAVAILABLE, "cannot start a thread");
-        }
-        g_ptr_array_add(alerts->couriers, courier);
+        if (g_hash_table_contains(alerts->couriers, target->name))
+            continue;
+        Courier *courier = courier_start(alerts->store, target->name, alerts->settings);
+        if (courier)
+            g_hash_table_insert(alerts->couriers, g_strdup(target->name), courier);
+        started = started && courier;
     }
-    return alerts;
+    pthread_mutex_unlock(&alerts->lock);
+    return started || fail(error, ERROR_UNAVAILABLE, "cannot start a thread");
+}
+
+static GList *list_couriers(Alerts *alerts)
+{
+    pthread_mutex_lock(&alerts->lock);
+    GList *couriers = g_hash_table_get_values(alerts->couriers);
+    pthread_mutex_unlock(&alerts->lock);
+    return couriers;
+}
+
+static Settings *current_settings(Alerts *alerts)
+{
+    pthread_mutex_lock(&alerts->lock);
+    Settings *settings = settings_ref(alerts->settings);
+    pthread_mutex_unlock(&alerts->lock);
+    return settings;
 }
 
 void alerts_stop(Alerts *alerts, gint64 deadline)
 {
-    EACH (Courier, courier, alerts->couriers)
-        courier_close(courier);
-    EACH (Courier, courier, alerts->couriers)
-        courier_end(courier, deadline);
-    g_ptr_array_set_size(alerts->couriers, 0);
+    g_autoptr(GList) couriers = list_couriers(alerts);
+    for (const GList *link = couriers; link; link = link->next)
+        courier_close(link->data);
+    for (const GList *link = couriers; link; link = link->next)
+        courier_end(link->data, deadline);
+    g_hash_table_remove_all(alerts->couriers);
 }
 
 void alerts_free(Alerts *alerts)
 {
     alerts_stop(alerts, 0);
-    g_ptr_array_unref(alerts->couriers);
+    g_hash_table_unref(alerts->couriers);
     settings_unref(alerts->settings);
-    g_free(alerts->public_url);
+    pthread_mutex_destroy(&alerts->lock);
     g_free(alerts);
 }
 
 void alerts_wake(Alerts *alerts)
 {
-    EACH (Courier, courier, alerts->couriers)
-        courier_wake(courier);
+    g_autoptr(GList) couriers = list_couriers(alerts);
+    for (const GList *link = couriers; link; link = link->next)
+        courier_wake(link->data);
 }
 
 /* Only the store knows of a change, so that counts as yes here. */
@@ -90,19 +116,21 @@ static void tell_of_loss(const Claim *claim, const json_t *results, const GError
     log_warning("alert.no_target", "job", claim_text(claim, CLAIM_ID), "error", loss->message);
 }
 
-json_t *alerts_called_for(const Alerts *alerts, const Claim *claim, json_t *results)
+json_t *alerts_called_for(Alerts *alerts, const Claim *claim, json_t *results)
 {
     const char *frozen = claim_text(claim, CLAIM_GATE);
     /* Most jobs have no rules, and are spared the parsing. */
-    g_autoptr(json_t) gate =
-        strstr(frozen, "\"alerts\"") ? doc_parse(frozen, strlen(frozen), DOC_JSON, NULL, NULL) : NULL;
+    if (!strstr(frozen, "\"alerts\""))
+        return NULL;
+    g_autoptr(json_t) gate = doc_parse(frozen, strlen(frozen), DOC_JSON, NULL, NULL);
+    g_autoptr(Settings) settings = current_settings(alerts);
     g_autoptr(json_t) called = json_array();
     size_t index = 0;
     json_t *rule = NULL;
     json_array_foreach (json_object_get(gate, "alerts"), index, rule) {
         g_autoptr(json_t) own = results_of_checkpoint(results, doc_get_text(rule, "checkpoint"));
         g_autoptr(GError) loss = NULL;
-        const char *target = alert_rule_target(rule, alerts->settings->alert_targets, &loss);
+        const char *target = alert_rule_target(rule, settings->alert_targets, &loss);
         When when = (When) words_index(doc_get_text(rule, "when"), when_names);
         if (!target)
             tell_of_loss(claim, own, loss);

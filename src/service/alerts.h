@@ -8,7 +8,9 @@
 typedef struct Alerts Alerts;
 
 Alerts *alerts_start(Store *store, const Settings *settings, GError **error);
-/* Gives what is due until this monotonic time to go out. */
+/* Takes the targets and the public address from these settings. It waits for no delivery. */
+bool alerts_reload(Alerts *alerts, const Settings *settings, GError **error);
+/* Gives what is due until this monotonic time to go out. No job may still be running. */
 void alerts_stop(Alerts *alerts, gint64 deadline);
 void alerts_free(Alerts *alerts);
 
@@ -17,4 +19,4 @@ void alerts_wake(Alerts *alerts);
 
 /* What audit.assay_queue_alerts() takes; NULL if there is nothing. A rule that names no target is logged, and becomes a
  * caveat in the results. */
-json_t *alerts_called_for(const Alerts *alerts, const Claim *claim, json_t *results);
+json_t *alerts_called_for(Alerts *alerts, const Claim *claim, json_t *results);

@@ -1,5 +1,6 @@
 #include "service/courier.h"
 
+#include "base/each.h"
 #include "base/log.h"
 #include "remote/webhook.h"
 #include "service/alert_message.h"
@@ -17,15 +18,35 @@ static const double refused_seconds = 3600;
 
 struct Courier {
     Store *store;
-    const AlertTarget *target;
-    const char *public_url;
-    Webhook *webhook;
+    char *name;
+    Settings *_Atomic reloaded; /* until the thread takes them */
     pthread_t thread;
     Bell wake;
     Bell ended;
     Stop *stop;
     atomic_bool closing;
+    /* The thread's own. */
+    Settings *settings;
+    const AlertTarget *target; /* NULL if they have none of its name */
+    Webhook *webhook;
+    bool has_new_address; /* so what was refused before is worth another try */
 };
+
+static void take_settings(Courier *courier)
+{
+    Settings *settings = atomic_exchange(&courier->reloaded, NULL);
+    if (!settings)
+        return;
+    g_clear_pointer(&courier->webhook, webhook_free);
+    g_clear_pointer(&courier->settings, settings_unref);
+    courier->settings = settings;
+    courier->target = NULL;
+    EACH (const AlertTarget, target, settings->alert_targets)
+        if (g_str_equal(target->name, courier->name))
+            courier->target = target;
+    courier->webhook = courier->target ? webhook_new(courier->target) : NULL;
+    courier->has_new_address = true;
+}
 
 static char *write_message(const Courier *courier, const Delivery *delivery, GError **error)
 {
@@ -35,7 +56,7 @@ static char *write_message(const Courier *courier, const Delivery *delivery, GEr
         return NULL;
     g_autoptr(json_t) results =
         doc_parse(g_bytes_get_data(stored, NULL), g_bytes_get_size(stored), DOC_JSON, NULL, NULL);
-    Alert alert = { .job = job, .results = results, .checkpoints = delivery->about, .public_url = courier->public_url };
+    Alert alert = { .job = job, .results = results, .checkpoints = delivery->about, .http = &courier->settings->http };
     return alert_message(&alert, courier->target->kind);
 }
 
@@ -51,10 +72,14 @@ static double pause_after(const Courier *courier, const Delivery *delivery, cons
 /* False if there is nothing to do for now. */
 static bool deliver_next(Courier *courier)
 {
+    take_settings(courier);
     const AlertTarget *target = courier->target;
+    if (!target || !store_is_up(courier->store, NULL))
+        return false;
+    if (courier->has_new_address)
+        courier->has_new_address = !outbox_hasten_alerts(courier->store, target->name, NULL);
     g_autoptr(Delivery) delivery = NULL;
-    if (!store_is_up(courier->store, NULL) ||
-        !outbox_take_alert(courier->store, target->name, target->timeout_seconds + 2 * look_seconds, &delivery, NULL) ||
+    if (!outbox_take_alert(courier->store, target->name, target->timeout_seconds + 2 * look_seconds, &delivery, NULL) ||
         !delivery)
         return false;
     g_autoptr(GError) error = NULL;
@@ -84,25 +109,35 @@ static void *deliver_all(void *context)
 
 static void courier_free(Courier *courier)
 {
-    webhook_free(courier->webhook);
+    take_settings(courier);
+    g_clear_pointer(&courier->webhook, webhook_free);
+    settings_unref(courier->settings);
+    g_free(courier->name);
     bell_clear(&courier->wake);
     bell_clear(&courier->ended);
     stop_free(courier->stop);
     g_free(courier);
 }
 
-Courier *courier_start(Store *store, const AlertTarget *target, const char *public_url)
+Courier *courier_start(Store *store, const char *name, Settings *settings)
 {
     Courier *courier = g_new(Courier, 1);
-    *courier = (Courier){
-        .store = store, .target = target, .public_url = public_url, .webhook = webhook_new(target), .stop = stop_new(0)
-    };
+    *courier =
+        (Courier){ .store = store, .name = g_strdup(name), .reloaded = settings_ref(settings), .stop = stop_new(0) };
     bell_init(&courier->wake);
     bell_init(&courier->ended);
     if (pthread_create(&courier->thread, NULL, deliver_all, courier) == 0)
         return courier;
     courier_free(courier);
     return NULL;
+}
+
+void courier_reload(Courier *courier, Settings *settings)
+{
+    Settings *untaken = atomic_exchange(&courier->reloaded, settings_ref(settings));
+    if (untaken)
+        settings_unref(untaken);
+    bell_ring(&courier->wake);
 }
 
 void courier_wake(Courier *courier)

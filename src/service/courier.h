@@ -2,13 +2,15 @@
  * up nothing else. */
 #pragma once
 
-#include "base/alert_target.h"
+#include "base/settings.h"
 #include "store/store.h"
 
 typedef struct Courier Courier;
 
-/* Borrows the target and the address. NULL if no thread can be started. */
-Courier *courier_start(Store *store, const AlertTarget *target, const char *public_url);
+/* For the target of this name. NULL if no thread can be started. */
+Courier *courier_start(Store *store, const char *name, Settings *settings);
+/* They hold from its next delivery on. While they lack its target, it rests. */
+void courier_reload(Courier *courier, Settings *settings);
 void courier_wake(Courier *courier);
 
 /* Has it end once nothing is due. */

@@ -16,7 +16,7 @@ json_t *past_recent(const Claim *claim)
 static json_t *start_past(const Validation *validation, const Claim *claim, const json_t *recent)
 {
     json_t *past = json_pack("{s:O*, s:{}}", "columns",
-                             json_object_get(json_object_get(recent, validation->series), "columns"), "lessons");
+                             json_object_get(json_object_get(recent, validation->series), "columns"), "checks");
     if (validation->accept_because)
         json_object_set_new(past, "acceptance",
                             json_pack("{soso}", "by", doc_new_text(claim_text(claim, CLAIM_REQUESTED_BY)), "because",
@@ -29,14 +29,18 @@ static void add_wishes(const Validation *validation, json_t *wishes, json_t *lis
 {
     g_autoptr(GPtrArray) ids = NULL;
     for (guint i = 0; i < validation->suite->checks->len; i++) {
-        int runs = history_runs_wanted(validation->suite->checks->pdata[i]);
+        const Check *check = validation->suite->checks->pdata[i];
+        int runs = history_runs_wanted(check);
         if (!runs)
             continue;
         ids = ids ? ids : identity_of_checks(validation);
+        const char *id = ids->pdata[i];
+        g_autofree char *period = history_is_by_day(check) ? NULL : identity_period(validation, check);
         json_t *list = json_array();
-        json_array_append_new(wishes, json_pack("[ssi]", validation->series, (char *) ids->pdata[i], runs));
+        json_array_append_new(wishes, json_pack("[ssis?]", validation->series, id, runs, period));
         json_array_append_new(lists, list);
-        json_object_set(json_object_get(validation->past, "lessons"), ids->pdata[i], list);
+        json_object_set_new(json_object_get(validation->past, "checks"), id,
+                            json_pack("{sosO}", "period", doc_new_text(period), "lessons", list));
     }
 }
 

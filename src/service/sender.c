@@ -18,7 +18,7 @@ static const double pruning_seconds = 3600;
 static const double unanswered_seconds = 10;
 static const double refused_seconds = 60;
 
-enum { CHORES = 5 };
+enum { CHORES = 5, ALERT_DAYS = 7 };
 
 struct Sender {
     Store *store;
@@ -128,18 +128,22 @@ static double step_index(Sender *sender, const Chore *chore, bool *failed)
     return pause_after(error, G_MAXINT8);
 }
 
-/* The head goes to the bucket first, as a cut beyond the bucket's record is taken for tampering. */
+/* An alert that nobody takes is given up, since its job could never be pruned. The head goes to the bucket before a
+ * pruning, as a cut beyond the bucket's record is taken for tampering. */
 static bool prune(Sender *sender, bool *pruned, GError **error)
 {
-    return (!sender->bucket || advance_witness(sender, error)) &&
-           evidence_prune(sender->store, sender->retention_days, pruned, error);
+    int days = sender->retention_days;
+    if (!outbox_drop_alerts(sender->store, days ? MIN(days, ALERT_DAYS) : ALERT_DAYS, error))
+        return false;
+    return !days ||
+           ((!sender->bucket || advance_witness(sender, error)) && evidence_prune(sender->store, days, pruned, error));
 }
 
 static double step_pruning(Sender *sender, const Chore *chore, bool *failed)
 {
     g_autoptr(GError) error = NULL;
     bool pruned = false;
-    if (!sender->retention_days || sender->closing || prune(sender, &pruned, &error))
+    if (sender->closing || prune(sender, &pruned, &error))
         return pruned ? 0 : pruning_seconds;
     *failed = true;
     log_warning(chore->failure, "error", error->message);

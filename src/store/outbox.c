@@ -46,6 +46,26 @@ bool outbox_take_alert(Store *store, const char *target, double lease_seconds, D
                          delivery);
 }
 
+bool outbox_hasten_alerts(Store *store, const char *target, GError **error)
+{
+    return store_done(STORE_WORK(
+        store, error, "UPDATE audit.assay_outbox SET due_at = now() WHERE kind = 'alert' AND target = $1 AND refused",
+        { .text = target }));
+}
+
+bool outbox_drop_alerts(Store *store, int days, GError **error)
+{
+    g_autoptr(Rows) dropped = STORE_WORK(
+        store, error,
+        "DELETE FROM audit.assay_outbox WHERE kind = 'alert' AND created_at < now() - make_interval(days => $1) "
+        "RETURNING job_id, target, last_error",
+        { .text = store_number(days).text });
+    for (int row = 0; dropped && row < rows_count(dropped); row++)
+        log_error("alert.dropped", "job", rows_text(dropped, row, 0), "target", rows_text(dropped, row, 1), "error",
+                  rows_text(dropped, row, 2));
+    return dropped != NULL;
+}
+
 bool outbox_remove(Store *store, const Delivery *delivery, GError **error)
 {
     return store_done(STORE_WORK(store, error,

@@ -21,6 +21,12 @@ bool outbox_take(Store *store, const char *kind, double lease_seconds, Delivery 
 /* The same for one target's alerts, which are given in order. */
 bool outbox_take_alert(Store *store, const char *target, double lease_seconds, Delivery **delivery, GError **error);
 
+/* Makes the alerts that a target has refused due now. */
+bool outbox_hasten_alerts(Store *store, const char *target, GError **error);
+
+/* Gives up the alerts that are older than this, and logs each. */
+bool outbox_drop_alerts(Store *store, int days, GError **error);
+
 /* It has been delivered. */
 bool outbox_remove(Store *store, const Delivery *delivery, GError **error);
 

@@ -1,6 +1,7 @@
 #include "store/run_rows.h"
 
 #include "checks/gate.h"
+#include "checks/history.h"
 #include "checks/series.h"
 
 typedef struct {
@@ -41,6 +42,17 @@ static bool would_have_failed(const json_t *validation)
     return false;
 }
 
+/* Rows that no date chose are of the time at which they were read, so a slow job does not follow a later one. */
+static json_t *period_of(const Run *run, const json_t *history)
+{
+    json_t *known = json_object_get(history, json_object_get(history, "day") ? "day" : "period");
+    if (known)
+        return json_incref(known);
+    g_autoptr(GString) period = g_string_new(NULL);
+    history_period_append(period, doc_get_text(json_object_get(run->validation, "meta"), "validation_time"));
+    return doc_new_text(period->str);
+}
+
 /* A value that failed as a warning stays out too, or a fault that lasts would become the norm. */
 static void add_baselines(json_t *rows, const Run *run, const char *series)
 {
@@ -49,14 +61,14 @@ static void add_baselines(json_t *rows, const Run *run, const char *series)
     json_array_foreach (json_object_get(run->validation, "results"), index, check) {
         const json_t *result = json_object_get(check, "result");
         const json_t *history = json_object_get(result, "history");
-        if (!history || meta_is(check, "status", status_names[STATUS_FAIL]))
+        json_t *accepted_by = json_object_get(json_object_get(history, "accepted"), "by");
+        if (!history || meta_is(check, "status", status_names[STATUS_FAIL]) ||
+            (json_object_get(history, "day") && !accepted_by))
             continue;
-        json_array_append_new(rows, json_pack("[soosssoO?O?]", run->job, text_of_position(run->position),
-                                              text_of_position(index), series,
-                                              doc_get_text(json_object_get(check, "meta"), "id"), run->finished,
-                                              text_of(json_object_get(result, "observed_value")),
-                                              json_object_get(json_object_get(history, "accepted"), "by"),
-                                              json_object_get(history, "level_since")));
+        json_array_append_new(
+            rows, json_pack("[soosssoO?o]", run->job, text_of_position(run->position), text_of_position(index), series,
+                            doc_get_text(json_object_get(check, "meta"), "id"), run->finished,
+                            text_of(json_object_get(result, "observed_value")), accepted_by, period_of(run, history)));
     }
 }
 

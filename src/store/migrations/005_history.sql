@@ -23,11 +23,11 @@ CREATE TABLE audit.assay_baselines (
     finished_at timestamptz NOT NULL,
     value       json NOT NULL,
     accepted_by text,
-    level_since text,
+    period      text COLLATE "C" NOT NULL, -- what time the rows are of; of one period, the last value counts
     PRIMARY KEY (job_id, validation, position)
 );
 COMMENT ON TABLE audit.assay_baselines IS 'The values that history checks have learned';
-CREATE INDEX assay_baselines_by_check ON audit.assay_baselines (series, check_id, finished_at);
+CREATE INDEX assay_baselines_by_check ON audit.assay_baselines (series, check_id, period);
 
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON audit.assay_runs
 EXECUTE FUNCTION audit.assay_refuse_change();
@@ -60,17 +60,25 @@ BEGIN
         WHERE name IS NOT NULL);
 END $$;
 
--- For each [series, check, runs] that is wanted, a list of the check's last values, newest first.
+-- For each [series, check, runs, period] that is wanted, a value for each of the periods before that one, newest
+-- first. The period itself counts only if it was accepted. Later ones, oldest first, make up for any that are lacking.
 CREATE FUNCTION audit.assay_lessons(_wanted json) RETURNS json LANGUAGE plpgsql STABLE
-SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+SET enable_seqscan = off SET enable_bitmapscan = off SET enable_hashagg = off SET enable_sort = off SET jit = off
+SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
     RETURN (
-        SELECT json_agg((SELECT json_agg(json_build_object('value', value, 'accepted', accepted_by IS NOT NULL,
-                                                           'level_since', level_since) ORDER BY finished_at DESC)
-                         FROM (SELECT * FROM audit.assay_baselines WHERE series = wish ->> 0 AND check_id = wish ->> 1
-                               ORDER BY finished_at DESC LIMIT (wish ->> 2)::integer) last)
-                        ORDER BY number)
-        FROM json_array_elements(_wanted) WITH ORDINALITY AS wanted (wish, number));
+        SELECT json_agg((
+            SELECT json_agg(json_build_object('period', period, 'value', last[1], 'accepted', accepted)
+                            ORDER BY period > own, CASE WHEN period > own THEN period END, period DESC)
+            FROM ((SELECT period, array_agg(value ORDER BY finished_at DESC) AS last, count(accepted_by) > 0 AS accepted
+                   FROM audit.assay_baselines WHERE series = wish ->> 0 AND check_id = wish ->> 1 AND period <= own
+                   GROUP BY period HAVING period < own OR count(accepted_by) > 0 ORDER BY period DESC)
+                  UNION ALL
+                  (SELECT period, array_agg(value ORDER BY finished_at DESC), count(accepted_by) > 0
+                   FROM audit.assay_baselines WHERE series = wish ->> 0 AND check_id = wish ->> 1 AND period > own
+                   GROUP BY period ORDER BY period)
+                  LIMIT (wish ->> 2)::integer) periods) ORDER BY number)
+        FROM json_array_elements(_wanted) WITH ORDINALITY AS wanted (wish, number), coalesce(wish ->> 3, '~') own);
 END $$;
 
 CREATE FUNCTION audit.assay_trend(_series text, _check text, _runs integer) RETURNS json LANGUAGE plpgsql STABLE
