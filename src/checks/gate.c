@@ -18,6 +18,7 @@ static void validation_free(void *pointer)
     json_decref(validation->index_columns);
     json_decref(validation->parameters);
     g_free(validation->series);
+    json_decref(validation->timing);
     g_free(validation->accept_because);
     json_decref(validation->past);
     g_free(validation);

@@ -22,8 +22,9 @@ typedef struct {
     json_t *index_columns; /* the names of the columns that name a failing row; may be NULL */
     json_t *parameters; /* an object: the job's, over the checkpoint's, over the suite's and the allowed environment */
     char *series;       /* the name of its history; NULL unless it is a stored checkpoint's, run as it is written */
+    json_t *timing;     /* which of its parameters move with each run, for readers/identity.h; may be NULL */
     char *accept_because; /* why its history checks are to accept a new level; else NULL */
-    json_t *past;         /* { "columns", "lessons": { check's id: list }, "acceptance" }; NULL without a store */
+    json_t *past; /* { "columns", "checks": { id: { "period", "lessons" } }, "acceptance" }; NULL without a store */
 } Validation;
 
 typedef struct {

@@ -10,7 +10,8 @@
 /* What one check's earlier passing runs have left for it. */
 typedef struct {
     const char *absence;   /* why it can have none; else NULL */
-    const json_t *lessons; /* [ { "value", "accepted": bool, "level_since" } ], newest first */
+    const char *period;    /* the dates that chose its rows, if any did: see readers/identity.h */
+    const json_t *lessons; /* [ { "period", "value", "accepted": bool } ], as audit.assay_lessons() orders them */
     json_t *acceptance;    /* { "by", "because" }, if the job accepts a new level */
 } Memory;
 

@@ -138,7 +138,8 @@ const Command serve_command = {
     .name = "serve",
     .summary = "Run the daemon",
     .details = "ASSAY_DATABASE_URL and ASSAY_TOKEN are enough to serve.\n"
-               "SIGHUP reloads the project and the tokens. SIGTERM lets running jobs finish; a second does not wait.\n"
+               "SIGHUP reloads the project, the tokens and the alert targets.\n"
+               "SIGTERM lets running jobs finish; a second does not wait.\n"
                "--check changes nothing, and exits with 1 if there is something to mend.\n",
     .options = options,
     .run = run,

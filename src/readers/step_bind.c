@@ -212,6 +212,6 @@ bool step_bind(const Step *step, const Binding *binding, Gate *gate, GError **er
         return false;
     if (binding->checkpoint && !binding->datasource && !binding->table && !binding->query && !binding->file &&
         !binding->where)
-        validation->series = identity_of_validation(gate, step, used);
+        identity_assign(gate, step, used, binding->parameters);
     return quarantine_terms_bind(validation, step->fields, error);
 }

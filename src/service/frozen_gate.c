@@ -82,6 +82,7 @@ static json_t *write_validation(const Validation *validation)
     }
     doc_set_text(frozen, "where", validation->where);
     doc_set_text(frozen, "series", validation->series);
+    json_object_set(frozen, "timing", validation->timing);
     doc_set_text(frozen, "accept_because", validation->accept_because);
     doc_set_text(frozen, "mode", mode_names[validation->mode]);
     json_object_set(frozen, "quarantine", validation->quarantine);
@@ -150,6 +151,7 @@ static bool read_validation(Gate *gate, const json_t *frozen, const Project *pro
     validation->query = g_strdup(doc_get_text(frozen, "query"));
     validation->where = g_strdup(doc_get_text(frozen, "where"));
     validation->series = g_strdup(doc_get_text(frozen, "series"));
+    validation->timing = json_incref(json_object_get(frozen, "timing"));
     validation->accept_because = g_strdup(doc_get_text(frozen, "accept_because"));
     validation->mode = (Mode) mode;
     validation->quarantine = json_incref(json_object_get(frozen, "quarantine"));

@@ -58,7 +58,9 @@ Service *service_start(const Settings *settings, GError **error)
 
 bool service_reload(Service *service, const Settings *settings, GError **error)
 {
-    return registry_load(service->registry, settings, error);
+    /* The targets go first, so that a project that cannot be read does not keep a revoked address in use. */
+    return alerts_reload(sender_alerts(service->sender), settings, error) &&
+           registry_load(service->registry, settings, error);
 }
 
 void service_drain(Service *service)

@@ -44,7 +44,7 @@ static const char select_runs[] =
     "FROM audit.assay_runs WHERE job_id = $1 ORDER BY validation";
 static const char select_baselines[] =
     "SELECT job_id, validation, position, series, check_id, " STORE_MOMENT("finished_at") ", value, accepted_by,"
-    " level_since FROM audit.assay_baselines WHERE job_id = $1 ORDER BY validation, position";
+    " period FROM audit.assay_baselines WHERE job_id = $1 ORDER BY validation, position";
 static const char select_upload[] =
     "SELECT job_id, bucket, u.key, version_id, sha256, " STORE_MOMENT("uploaded_at") " "
     "FROM audit.assay_jobs LEFT JOIN audit.assay_uploads u ON job_id = id WHERE id = $1";

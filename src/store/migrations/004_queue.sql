@@ -231,7 +231,8 @@ BEGIN
     INSERT INTO audit.assay_checkpoint_verdicts AS old
     SELECT key, _job.id, value, _job.finished_at, CASE value WHEN 'PASS' THEN _job.finished_at END,
            ARRAY[(_job.id, _job.finished_at, value)::audit.assay_verdict]
-    FROM json_each_text(_verdicts)
+    -- A job that could not even be read has no results, and is still its checkpoints' last word.
+    FROM (SELECT DISTINCT unnest(_job.checkpoints)) named (key), coalesce(_verdicts ->> key, 'ERROR') value
     ON CONFLICT (checkpoint) DO UPDATE
     SET job_id = excluded.job_id, status = excluded.status, finished_at = excluded.finished_at,
         passed_at = coalesce(excluded.passed_at, old.passed_at), recent = excluded.recent || old.recent[:19];
