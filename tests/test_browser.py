@@ -88,6 +88,7 @@ def test_every_page_keeps_hostile_text_as_text_and_fits_a_phone(signed_in, daemo
         ('[href*="/trend"]', NAME),
         ('nav [href="/queue"]', "0 queued"),
         ('nav [href="/quarantines"]', "<img src=y>"),
+        ('nav [href="/coverage"]', NAME),
         ('nav [href="/suites"]', NAME),
         ("td.name a", VALUE),
         ('[href^="/jobs?suite"]', NAME),
