@@ -61,6 +61,7 @@ def test_references_find_the_orphans_whatever_the_types(db):
     assert run.field("unexpected_count") == [len(orphans) for _, orphans in cases]
     assert run.statuses == ["FAIL" if orphans else "PASS" for _, orphans in cases]
     assert run.results[0]["result"]["partial_unexpected_index_list"] == [{"n": 3}]
+    assert sum("NOT EXISTS (SELECT FROM \"t\"" in sql and "assay_own" in sql for sql in run.sql) == 1, "one anti-join"
     assert run.results[-1]["meta"]["rule"] == 'id, region must be in "Parent" as id, region'
 
 
@@ -125,6 +126,19 @@ def test_freshness_goes_by_the_newest_value_that_is_not_far_ahead(db):
     assert run.statuses == [status for _, status in cases]
     assert run.results[10]["meta"]["finding"] == "the newest was 30 hours old, leaving out 1 in the future"
     assert run.results[12]["meta"]["finding"] == "1 of its values could not be read as dates"
+
+
+def test_freshness_reads_a_large_tables_index_and_not_its_rows(db):
+    db.sql(
+        "CREATE TABLE large (at timestamptz, unset date, filler char(900)) WITH (fillfactor = 10);"
+        "INSERT INTO large SELECT now() - n * interval '2 hours', NULL, '' FROM generate_series(1, 2000) n;"
+        "CREATE INDEX ON large (at); CREATE INDEX ON large (unset)"
+    )
+    run = run_checks(db, [fresh("at", "3h"), fresh("at", "1h"), fresh("unset")], table="large")
+    assert run.statuses == ["PASS", "FAIL", "FAIL"]
+    assert not any("count(" in sql for sql in run.sql)
+    narrowed = fresh("at", "3h", row_condition="at < now() - interval '3 hours'", condition_parser="sql")
+    assert run_checks(db, [narrowed], table="large").statuses == ["FAIL"]
 
 
 def test_a_time_with_no_zone_is_in_the_data_sources(db, tmp_path):

@@ -83,6 +83,22 @@ def test_they_share_the_scan_and_take_what_other_kinds_do(db, tmp_path):
     assert (run.code, run.statuses, len(run.sql)) == (0, ["PASS", "FAIL", "PASS"], 1)
 
 
+def test_a_subquery_tells_the_rows_column_from_its_namesake(db, tmp_path):
+    db.sql("CREATE TABLE known (code) AS VALUES ('abc')")
+    (tmp_path / "in.csv").write_text("code\nabc\nabcd\n")
+    exists = "EXISTS (SELECT FROM known k WHERE k.{column} = {batch}.{column})"
+    bodies = {
+        "expect_row": {"expression": exists},
+        "expect_query": {"query": "SELECT FROM {batch} WHERE {column} > '' AND NOT " + exists},
+        "expect_steps": {"query": "WITH a AS (TABLE {batch}), b AS (SELECT {column} FROM a) TABLE b LIMIT 1"},
+    }
+    define(tmp_path, {name: {"arguments": {"column": "column"}, **body} for name, body in bodies.items()})
+    checks = [{"type": name, "kwargs": {"column": "code"}} for name in bodies]
+    for rows in (("--table", "public.t"), ("--query", "TABLE t"), ("--file", tmp_path / "in.csv")):
+        run = run_checks(db, checks, "--project", tmp_path, *rows, table=None)
+        assert [result["meta"].get("failures") for result in run.results] == [1, 1, 1], run.errors
+
+
 def test_the_manuals_example_runs(db, assay, tmp_path):
     kind, suite = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/custom-kinds.md").read_text(), re.DOTALL)
     (define(tmp_path, {}) / "suites").mkdir()
@@ -113,6 +129,8 @@ def test_lint_names_what_is_wrong_with_a_kind_or_its_use(assay, tmp_path):
         "threshold": ({"arguments": {"warn_if": "text"}, "expression": "{warn_if}"}, "already has a meaning"),
         "both": ({"expression": "true", "query": "SELECT"}, "either an expression"),
         "two": ({"query": "SELECT 1; SELECT 2"}, "one statement"),
+        "captured": (column | {"expression": "EXISTS (SELECT FROM p WHERE p.id = {column})"}, "of either table"),
+        "nested": (column | {"query": "SELECT FROM {batch} WHERE 1 IN (SELECT {column} FROM p)"}, "of either table"),
         "ruled": ({"expression": "true", "rule": "{a?b}"}, "braces hold only"),
         "expect_column_to_exist": ({"expression": "true"}, "is built in"),
     }

@@ -1,6 +1,7 @@
 """Folders as suites and checkpoints: SQL assertions, warning/ and failing/, and a folder for each data product."""
 
 import json
+import signal
 
 import pytest
 
@@ -67,6 +68,12 @@ def test_what_is_not_one_query_is_refused_by_its_name(run, assay, tmp_path):
         "delete.sql": ("DELETE FROM orders RETURNING id", "starts with DELETE"),
         "empty.sql": ("-- to do\n", "is empty"),
         "jinja.sql": ("SELECT * FROM {{ ref('orders') }}", "Jinja"),
+        "quoted.sql": ("SELECT FROM orders WHERE id::text = '{{ params.id }}'", "Jinja"),
+        "script.sql": ("\\echo it's time\nSELECT 1", "\\echo is a command of psql's"),
+        "late.sql": ("SELECT 1 -- assay.severity: warning", "belongs before the query"),
+        "misspelt.sql": ("-- assay.warnif: > 0\nSELECT 1", "write severity, warn_if or error_if"),
+        "share.sql": ("-- assay.error_if: > 1%\nSELECT 1", "give a count"),
+        "twice.sql": ("-- assay.error_if: > 1\n-- assay.error_if: > 9\nSELECT 1", "given twice"),
         "pasted.sql": ("SELECT id FROM\u00a0orders", "no-break space"),
         "two.sql": ("SELECT ${a}; SELECT 2", "one statement"),
         "wide.sql": ("SELECT 1".encode("utf-16"), "not UTF-8"),
@@ -78,6 +85,55 @@ def test_what_is_not_one_query_is_refused_by_its_name(run, assay, tmp_path):
     for name, (_, words) in faults.items():
         for output in (refusal, linted.stdout):
             assert any(name in line and words in line for line in output.splitlines()), output
+
+
+def test_an_assertion_sets_its_own_severity_and_thresholds(run, tmp_path):
+    openings = {
+        "-- Slow.\n-- assay.severity: warning": (False, False),
+        "/* assay.warn_if: > 1 */ -- assay.error_if: > 2": (False, False),
+        "-- assay.warn_if: > 2\n-- assay.error_if: > 5": (True, True),
+        "-- assay.error_if: > 1": (False, True),
+        "-- severity: warning": (False, True),
+        "/* -- assay.severity: warning */": (False, True),
+    }
+    write(tmp_path, {f"{n}.pgsql": f"{opening}\nTABLE orders" for n, opening in enumerate(openings)})
+    _, [validation] = run("--suite", tmp_path)
+    assert [(result["success"], result["meta"]["blocking"]) for result in validation["results"]] == [*openings.values()]
+    assert validation["results"][0]["meta"]["notes"] == "Slow."
+
+
+def test_jinja_that_nothing_fills_in_never_selects_no_rows_and_passes(run, tmp_path):
+    today = "id::text = '{{ ds }}'"
+    own_kind = {"kinds": {"k": {"expression": f"NOT {today}"}}, "expectations": [{"type": "k"}]}
+    suites = [
+        NO_NULLS | {"query": f"SELECT * FROM orders WHERE {today}"},
+        {"expectations": [check("*not_be_null", "id", row_condition=today, condition_parser="sql")]},
+        {"expectations": [check("query_to_return_no_rows", query=f"SELECT FROM orders WHERE {today}")]},
+        own_kind,
+    ]
+    write(tmp_path, {f"jinja/{n}.json": suite for n, suite in enumerate(suites)} | {"plain.json": NO_NULLS})
+    assert run("--suite", tmp_path / "jinja")[1].count("Jinja") == len(suites)
+    assert "Jinja" in run("--suite", tmp_path / "plain.json", "--table", "orders", "--where", today)[1]
+    in_meta = write(tmp_path, {"meta.json": {"meta": {"query": suites[0]["query"]}, **NO_NULLS}}) / "meta.json"
+    assert "Jinja" in run("--suite", in_meta)[1]
+    braces = "-- {{ ds }}\nSELECT '{{a,b},{c,d}}'::text[], $$\\;$$ WHERE '{{1}}' LIKE '{%}' AND '{' || '{ x }}' = ''"
+    assert run("--suite", write(tmp_path, {"braces.sql": braces}) / "braces.sql")[0] == 0
+
+
+def test_what_a_suite_says_in_two_ways_is_not_guessed(run, tmp_path):
+    both = check("*not_be_null", "id", severity="critical") | {"severity": "warning"}
+    rows = {"table": "orders", "query": "TABLE gaps"}
+    write(tmp_path, {"severity.json": {"expectations": [both]}, "rows.json": {"meta": rows, **NO_NULLS}})
+    assert "contradicts" in run("--suite", tmp_path / "severity.json", "--table", "gaps")[1]
+    assert "needs a table or a query" in run("--suite", tmp_path / "rows.json")[1]
+
+
+def test_a_table_beside_a_folder_goes_only_to_the_suites_that_name_none(run, tmp_path):
+    write(tmp_path, {"p/own.json": {"table": "gaps", **NO_NULLS}, "p/open.json": NO_NULLS})
+    code, validations = run("--suite", tmp_path / "p", "--table", "orders")
+    assert (code, [validation["meta"]["asset"] for validation in validations]) == (1, ["orders", "gaps"])
+    write(tmp_path, {"p/open.json": {"table": "orders", **NO_NULLS}})
+    assert "several assets" in run("--suite", tmp_path / "p", "--table", "orders")[1]
 
 
 PROJECT = {
@@ -141,6 +197,8 @@ def test_a_validation_overrules_its_suite_and_its_folder(run, tmp_path):
         ({"suites/sales/more/bad.json": "{"}, "bad.json"),
         ({"suites/sales/homeless.json": NO_NULLS}, "needs a table"),
         ({"suites/sales.json": NO_NULLS, "suites/sales/top.sql": CLEAN}, "also defined by"),
+        ({"expectations/sales/x.json": NO_NULLS, "suites/sales.x.json": NO_NULLS}, "also defined by"),
+        ({"checkpoints/copy.json": {"name": "sales", "validations": [{"suite": "sales.failing"}]}}, "calls itself"),
     ],
 )
 def test_a_product_never_runs_without_one_of_its_suites(run, assay, tmp_path, files, words):
@@ -154,6 +212,56 @@ def test_two_products_can_link_to_one_folder(run, tmp_path):
     for product in "ab":
         (tmp_path / "suites" / product / "common").symlink_to(tmp_path / "common")
     assert [run("--project", tmp_path, product)[0] for product in "ab"] == [1, 1]
+    (tmp_path / "common").rename(tmp_path / "moved")
+    assert "common: leads nowhere" in run("--project", tmp_path, "a")[1]
+
+
+def test_a_product_is_one_wherever_its_modes_folders_lie(run, tmp_path):
+    write(tmp_path, {"suites/a/ids.sql": CLEAN, "suites/failing/a/x.sql": DIRTY, "suites/warning/a/x.sql": DIRTY})
+    code, validations = run("--project", tmp_path, "a")
+    assert (code, [validation["meta"]["mode"] for validation in validations]) == (1, ["block", "block", "warn"])
+
+
+def test_lint_names_what_a_products_name_would_not_run(assay, tmp_path):
+    written = {"validations": [{"suite": name} for name, *_ in SALES[1:]]}
+    write(tmp_path, PROJECT | {"suites/sales/new.sql.txt": DIRTY, "checkpoints/sales.json": written})
+    unread, left_out, _ = assay("lint", tmp_path).stdout.splitlines()
+    assert "new.sql.txt: " in unread
+    assert 'does not name its suite "sales.failing"' in left_out
+
+
+def test_a_new_folder_never_takes_a_stored_checkpoints_place(db, start_daemon, tmp_path):
+    daemon = start_daemon(db, env={"ASSAY_PROJECT_DIR": write(tmp_path, {"suites/strict/x.sql": DIRTY})})
+    assert daemon.put("/v1/checkpoints/stock", {"validations": [{"suite": "strict"}]}).status == 201
+    write(tmp_path, {"suites/stock/warning/new.sql": CLEAN})
+    daemon.signal(signal.SIGHUP)
+    daemon.wait_for_log("project.loaded", 2)
+    refusal = daemon.post("/v1/jobs", {"checkpoint": "stock"})
+    assert (refusal.status, "has that name too" in refusal.text) == (422, True)
+    assert daemon.delete("/v1/checkpoints/stock").status == 204
+    assert daemon.run_job(checkpoint="stock")["status"] == "PASS"
+
+
+def test_one_job_runs_gx_dbt_and_sql_with_one_report(db, run, start_daemon, tmp_path):
+    source = {"name": "shop", "schema": "public", "tables": [{"name": "gaps", "columns": [{"name": "id", "tests": ["not_null"]}]}]}
+    steps = [{"suite": "of_gx.warning", "table": "orders"}, {"select": "source:shop"}, {"suite": "assertions"}]
+    files = {
+        "dbt_project.yml": {"name": "shop"},
+        "models/sources.yml": {"sources": [source]},
+        "checkpoints/all.json": {"validations": steps},
+    }
+    daemon = start_daemon(db, env={"ASSAY_PROJECT_DIR": write(tmp_path, PROJECT | files)})
+    job = daemon.run_job(checkpoint="all")
+    for validations in (daemon.results(job)["validations"], run("--project", tmp_path, "all")[1]):
+        results = [result for validation in validations for result in validation["results"]]
+        assert [(result["expectation_config"]["expectation_type"], result["success"]) for result in results] == [
+            ("expect_column_values_to_not_be_null", True),
+            ("dbt.not_null", False),
+            ("expect_query_to_return_no_rows", False),
+        ]
+    report = daemon.get(job["report"]["url"]).text
+    assert job["status"] == "FAIL"
+    assert all(name in report for name in ("of_gx.warning", "source_not_null_shop_gaps_id", "totals.sql"))
 
 
 def test_the_daemon_runs_a_product(db, start_daemon, tmp_path):

@@ -1,6 +1,7 @@
 #include "checks/custom_kind.h"
 
 #include "base/error.h"
+#include "base/words.h"
 #include "checks/catalog.h"
 #include "checks/custom_types.h"
 #include "checks/judges.h"
@@ -35,11 +36,12 @@ static bool has_several_columns(const Kind *kind)
                : has_argument(kind, "column_A", &as_name) && has_argument(kind, "column_B", &as_name);
 }
 
-/* A piece of the definition's SQL: {name}, {name[2]}, or one token. */
+/* A piece of the definition's SQL: {name}, {name[2]}, {batch}, or one token. */
 typedef struct {
     size_t length;
     const Argument *argument; /* NULL for a token */
     size_t position;
+    bool is_batch;
 } Piece;
 
 static Piece piece_at(const CustomKind *custom, const char *at)
@@ -52,10 +54,10 @@ static Piece piece_at(const CustomKind *custom, const char *at)
         bool picks = argument->type->is_list && *end == '[' && g_ascii_isdigit(end[1]);
         size_t position = picks ? g_ascii_strtoull(end + 1, &end, 10) : 0;
         if (picks ? position && g_str_has_prefix(end++, "]}") : *end == '}')
-            return (Piece){ (size_t) (end + 1 - at), argument, position };
+            return (Piece){ (size_t) (end + 1 - at), argument, position, false };
     }
-    bool is_batch = g_str_has_prefix(at, "{batch}") && custom->kind.counting == COUNTS_FAILURES;
-    return (Piece){ .length = is_batch ? strlen("{batch}") : sql_token(at).length };
+    bool is_batch = g_str_has_prefix(at, custom->kind.counting == COUNTS_FAILURES ? "{batch}" : "{batch}.");
+    return (Piece){ .length = is_batch ? strlen("{batch}") : sql_token(at).length, .is_batch = is_batch };
 }
 
 /* In one pass, so that nothing in a value is taken for a slot. */
@@ -67,6 +69,8 @@ static const char *filled_sql(Trial *trial)
         Piece piece = piece_at(custom, at);
         if (piece.argument)
             g_string_append(sql, custom_argument_sql(trial, piece.argument, piece.position));
+        else if (piece.is_batch && custom->kind.counting != COUNTS_FAILURES)
+            g_string_append(sql, trial->subject->is_table ? trial->subject->from : "batch");
         else
             g_string_append_len(sql, at, (gssize) piece.length);
         at += piece.length;
@@ -177,6 +181,57 @@ static bool test_slots(const CustomKind *custom, GError **error)
     return true;
 }
 
+static bool piece_is_one_of(const char *at, Piece piece, const char *const *words)
+{
+    g_autofree char *word = g_strndup(at, piece.length);
+    return words_index(word, words) >= 0;
+}
+
+/* The first column, from here to the subquery's end, that does not say whose it is; NULL if the subquery reads the
+ * batch. */
+static const Argument *bare_column(const CustomKind *custom, const char *at)
+{
+    const Argument *bare = NULL;
+    Piece piece;
+    for (int depth = 1; *at && depth; at += piece.length) {
+        piece = piece_at(custom, at);
+        depth += (*at == '(') - (*at == ')');
+        if (piece.is_batch && at[piece.length] != '.')
+            return NULL;
+        const ArgumentType *type = piece.argument ? piece.argument->type : NULL;
+        bool is_list = type == &as_columns && !piece.position;
+        if (!bare && (is_list || ((type == &as_name || type == &as_columns) && at[-1] != '.')))
+            bare = piece.argument;
+    }
+    return bare;
+}
+
+/* In EXISTS (SELECT FROM countries c WHERE c.code = {column}), a column named code would be compared with itself. */
+static bool test_subqueries(const CustomKind *custom, GError **error)
+{
+    static const char *const queries[] = { "select", "with", NULL };
+    static const char *const before_relations[] = { "from",  "join",   "as",        "materialized",
+                                                    "union", "except", "intersect", NULL };
+    bool relation_follows = custom->kind.counting == COUNTS_FAILURES;
+    bool just_opened = false;
+    Piece piece;
+    for (const char *at = custom->sql; *at; at += piece.length) {
+        piece = piece_at(custom, at);
+        if (g_ascii_isspace(*at))
+            continue;
+        const Argument *bare =
+            just_opened && !relation_follows && piece_is_one_of(at, piece, queries) ? bare_column(custom, at) : NULL;
+        if (bare)
+            return fail(error, ERROR_INPUT,
+                        "in a subquery, {%s} could be a column of either table; put {batch}. or an alias before %s",
+                        bare->name, bare->type == &as_columns ? "each member" : "it");
+        just_opened = *at == '(';
+        if (!just_opened)
+            relation_follows = piece_is_one_of(at, piece, before_relations);
+    }
+    return true;
+}
+
 static bool set_sql(CustomKind *custom, const json_t *definition, GError **error)
 {
     const char *expression = doc_get_text(definition, "expression");
@@ -195,7 +250,8 @@ static bool set_sql(CustomKind *custom, const json_t *definition, GError **error
                 : (Argument){ "ignore_row_if", &as_pair_skip, OPTIONAL, "\"both_values_are_missing\"" };
     g_autofree char *sql = sql_fragment(query ? query : expression, error);
     custom->sql = sql ? g_string_chunk_insert(custom->strings, sql) : NULL;
-    return (sql && test_slots(custom, error)) || fail_within(error, query ? "query" : "expression");
+    return (sql && test_slots(custom, error) && test_subqueries(custom, error)) ||
+           fail_within(error, query ? "query" : "expression");
 }
 
 static bool set_rule(CustomKind *custom, const char *written, GError **error)

@@ -81,16 +81,25 @@ typedef struct {
     double age;       /* in seconds */
 } Newest;
 
+/* An index gives it without a scan. Else it shares the table's one. */
+static const char *max_of(Trial *trial, Operand operand, const char *filter)
+{
+    Question question = { .type = METRIC_MAX, .value = operand.sql, .value_type = operand.type, .filter = filter };
+    if (!operand.column->leads_index || operand.read_from_text || trial->condition || trial->subject->where || filter)
+        return trial_ask(trial, question)->text;
+    const Rows *max = trial_query(trial, "SELECT max(%s)::text %s", operand.sql, trial_from(trial, NULL));
+    return max ? rows_text(max, 0, 0) : NULL;
+}
+
 /* The server works out the age, as it alone knows the data source's zone. */
 static Newest newest_of(Trial *trial, Operand operand, const char *filter)
 {
-    const Metric *max = trial_ask(
-        trial, (Question){ .type = METRIC_MAX, .value = operand.sql, .value_type = operand.type, .filter = filter });
+    const char *max = max_of(trial, operand, filter);
     const Rows *age =
-        max->text ? trial_query(trial, "SELECT %" G_GINT64_FORMAT " / 1e6 - extract(epoch FROM '%s'::%s::timestamptz)",
-                                trial->subject->now, max->text, operand.type)
-                  : NULL;
-    return age ? (Newest){ max->text, g_ascii_strtod(rows_text(age, 0, 0), NULL) } : (Newest){ 0 };
+        max ? trial_query(trial, "SELECT %" G_GINT64_FORMAT " / 1e6 - extract(epoch FROM '%s'::%s::timestamptz)",
+                          trial->subject->now, max, operand.type)
+            : NULL;
+    return age ? (Newest){ max, g_ascii_strtod(rows_text(age, 0, 0), NULL) } : (Newest){ 0 };
 }
 
 static const char *age_words(Trial *trial, Newest newest)

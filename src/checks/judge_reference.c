@@ -1,4 +1,5 @@
 /* Keys that must exist in another table. */
+#include "base/each.h"
 #include "base/error.h"
 #include "checks/blame.h"
 #include "checks/judges_contract.h"
@@ -58,7 +59,8 @@ static Sides sides_of(Trial *trial, Operand own, Operand other)
 typedef struct {
     GPtrArray *own;     /* its value */
     GPtrArray *present; /* that is not NULL */
-    GPtrArray *named;   /* that, as assay_key_N */
+    GPtrArray *names;   /* assay_key_N */
+    GPtrArray *named;   /* its value, as that */
     GPtrArray *matches; /* the other table's row has it */
     GPtrArray *listed;  /* all its values, again as rows */
 } Key;
@@ -69,16 +71,18 @@ static void add_column(Trial *trial, Key *key, const Column *own, const Column *
     const char *name = trial_text(trial, "assay_key_%u", key->own->len + 1);
     g_ptr_array_add(key->own, (char *) sides.own);
     g_ptr_array_add(key->present, (char *) trial_text(trial, "%s IS NOT NULL", sides.own));
+    g_ptr_array_add(key->names, (char *) name);
     g_ptr_array_add(key->named, (char *) trial_text(trial, "%s AS %s", sides.own, name));
     g_ptr_array_add(key->matches, (char *) trial_text(trial, "%s = %s", name, sides.other));
     g_ptr_array_add(key->listed, (char *) trial_text(trial, "unnest(array_agg(%s))", name));
 }
 
-static const char *orphans_sql(Trial *trial, const Key *key, const char *table, const char *filter)
+static const char *orphans_sql(Trial *trial, const Key *key, const char *table, const char *filter,
+                               const char *more_columns)
 {
     return trial_text(trial, "FROM (SELECT %s %s) AS assay_own WHERE NOT EXISTS (SELECT FROM %s WHERE %s)",
-                      trial_join_list(trial, key->named, ", "), trial_from(trial, filter), table,
-                      trial_join_list(trial, key->matches, " AND "));
+                      trial_join(trial, trial_join_list(trial, key->named, ", "), ", ", more_columns),
+                      trial_from(trial, filter), table, trial_join_list(trial, key->matches, " AND "));
 }
 
 /* Within a row's predicate, the server hashes a subquery only if it expects few rows; else it goes through them all
@@ -90,7 +94,32 @@ static const char *holds_sql(Trial *trial, const Key *key, const char *table)
     return trial_text(trial,
                       "CASE WHEN %s THEN (%s) NOT IN (SELECT %s FROM (SELECT DISTINCT * %s) AS assay_orphan) END",
                       present, trial_join_list(trial, key->own, ", "), trial_join_list(trial, key->listed, ", "),
-                      orphans_sql(trial, key, table, present));
+                      orphans_sql(trial, key, table, present, NULL));
+}
+
+static void add_names(GPtrArray *names, const GPtrArray *columns)
+{
+    EACH (const Column, column, columns)
+        if (!g_ptr_array_find(names, column->sql, NULL))
+            g_ptr_array_add(names, column->sql);
+}
+
+/* The first few orphans, each with the count of all, from one anti-join. That may run in parallel and spill to disk, so
+ * its rows are put in order. */
+static const Rows *ask_orphans(Trial *trial, const Scope *scope, const Key *key, const char *table)
+{
+    GPtrArray *shown = trial_list(trial);
+    add_names(shown, trial->subject->shape->key);
+    const char *order = trial_join_list(trial, shown->len ? shown : key->names, ", ");
+    add_names(shown, scope->columns);
+    add_names(shown, blame_key(trial));
+    const char *row_key = blame_key_sql(trial);
+    return trial_query(
+        trial,
+        "WITH assay_orphan AS MATERIALIZED (SELECT * %s) SELECT %s, %s, (SELECT count(*) FROM assay_orphan) "
+        "FROM (SELECT * FROM assay_orphan ORDER BY %s LIMIT %d) AS assay_first",
+        orphans_sql(trial, key, table, scope->filter, trial_join_list(trial, shown, ", ")),
+        blame_sample_sql(trial, scope), row_key ? row_key : "NULL", order, SAMPLE_COUNT);
 }
 
 void reference_tally(Trial *trial, const Scope *scope, const char *other_table, const json_t *other_names)
@@ -99,7 +128,8 @@ void reference_tally(Trial *trial, const Scope *scope, const char *other_table, 
     g_autoptr(Shape) other = describe_other(trial, other_table);
     if (!other)
         return;
-    Key key = { trial_list(trial), trial_list(trial), trial_list(trial), trial_list(trial), trial_list(trial) };
+    Key key = { trial_list(trial), trial_list(trial), trial_list(trial),
+                trial_list(trial), trial_list(trial), trial_list(trial) };
     for (guint i = 0; i < scope->columns->len; i++) {
         g_autoptr(GError) error = NULL;
         const Column *column = shape_find(other, doc_text(json_array_get(other_names, i)), &error);
@@ -110,21 +140,15 @@ void reference_tally(Trial *trial, const Scope *scope, const char *other_table, 
         add_column(trial, &key, scope->columns->pdata[i], column);
     }
 
-    /* An anti-join is the fastest way to learn that there is nothing to show, and it spills to disk if it must. */
-    const Rows *counted =
-        trial_query(trial, "SELECT count(*) %s", orphans_sql(trial, &key, other_table, scope->filter));
+    const Rows *first = ask_orphans(trial, scope, &key, other_table);
     if (!trial_ready(trial))
         return;
-    gint64 orphans = rows_integer(counted, 0, 0);
-    if (orphans == 0) {
-        tally_decide(trial, scope, 0, json_array());
-        blame_rows(trial, (Culprits){ .predicate = "false" });
-        return;
-    }
-    const Metric *unexpected = tally_ask(trial, scope, holds_sql(trial, &key, other_table));
-    if (trial_ready(trial) && unexpected->count != orphans)
-        trial_fail(trial, "the rows changed from one reading to the next");
-    tally_decide_by(trial, scope, unexpected);
+    gint64 orphans = rows_count(first) ? rows_integer(first, 0, BLAMED_COUNT) : 0;
+    tally_decide(trial, scope, orphans, blame_take_window(trial, scope, first));
+    const char *unexpected = scope_unexpected(trial, scope, holds_sql(trial, &key, other_table));
+    blame_rows(trial,
+               (Culprits){ .predicate = orphans ? trial_join(trial, trial->condition, " AND ", unexpected) : "false",
+                           .count = orphans });
 }
 
 /* The argument that names one column or the one that lists several, as a list. */

@@ -3,6 +3,8 @@
 
 #include "readers/suite_reader.h"
 
+#define ASSERTION_SUFFIXES ".sql", ".pgsql", ".psql"
+
 bool assertion_is_at(const char *path);
 
 /* The suite of these files. The origin gives only its `file`. NULL if a problem refuses any of them. */

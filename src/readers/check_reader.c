@@ -4,6 +4,7 @@
 #include "base/words.h"
 #include "checks/kind.h"
 #include "readers/condition_reader.h"
+#include "readers/foreign_marks.h"
 #include "readers/kind_reader.h"
 
 static const Field expectation_fields[] = {
@@ -163,6 +164,21 @@ static bool read_arguments(Check *check, const Spot *kwargs, const Parameters *p
     return check_read_arguments(check, known, later, place, kwargs->problems) && sound;
 }
 
+/* dbt's tests have had their Jinja filled in, and what is left is text. */
+static bool test_own_sql(const Kind *kind, const Spot *kwargs)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (kwargs->value, key, value) {
+        bool is_sql = g_str_equal(key, "row_condition") || kind_argument_holds(kind, key) == HOLDS_SQL;
+        g_autoptr(GError) error = NULL;
+        Spot argument = spot_key(kwargs, key);
+        if (is_sql && !g_str_has_prefix(kind->name, "dbt") && !test_no_jinja(doc_text(value), &error))
+            return spot_refuse_error(&argument, error);
+    }
+    return true;
+}
+
 static bool read_kwargs(Check *check, const Spot *kwargs, const Parameters *parameters)
 {
     bool sound = read_arguments(check, kwargs, parameters);
@@ -208,6 +224,10 @@ static bool read_annotations(Check *check, const Spot *expectation, const Spot *
     check->meta = json_is_object(meta.value) ? json_incref(meta.value) : json_object();
     check->line = spot_line(expectation);
     bool sound = read_severity(check, &severity, &meta);
+    Spot among = spot_key(kwargs, "severity");
+    if (sound && !value_is_empty(among.value) &&
+        words_index(doc_text(among.value), severity_names) != (int) check->severity)
+        sound = spot_refuse(&among, "contradicts the severity beside the kwargs");
     return samples_read_meta(&meta, &check->samples) && sound;
 }
 
@@ -244,7 +264,7 @@ Check *check_read_among(const Spot *expectation, GHashTable *custom_kinds)
     if (json_is_null(kwargs.value))
         kwargs.value = NULL;
     bool sound = read_annotations(check, expectation, &kwargs);
-    return read_kwargs(check, &kwargs, NULL) && sound ? g_steal_pointer(&check) : NULL;
+    return test_own_sql(kind, &kwargs) && read_kwargs(check, &kwargs, NULL) && sound ? g_steal_pointer(&check) : NULL;
 }
 
 Check *check_read(const Spot *expectation)

@@ -13,6 +13,11 @@ static DocSyntax syntax_of(const char *path)
     return g_str_has_suffix(lower, ".yml") || g_str_has_suffix(lower, ".yaml") ? DOC_YAML : DOC_EITHER;
 }
 
+bool document_is_at(const char *path)
+{
+    return syntax_of(path) != DOC_EITHER;
+}
+
 /* Moves the line that doc_parse() puts before its message to where every other problem has it. */
 static void refuse_syntax(GPtrArray *problems, const char *path, const char *message)
 {
@@ -171,7 +176,7 @@ GPtrArray *document_files_under(const char *folder, GPtrArray *problems)
 
 char *document_name_of_path(const char *relative)
 {
-    const char *end = syntax_of(relative) == DOC_EITHER ? strchr(relative, '\0') : strrchr(relative, '.');
+    const char *end = document_is_at(relative) ? strrchr(relative, '.') : strchr(relative, '\0');
     return g_strdelimit(g_utf8_make_valid(relative, end - relative), "/", '.');
 }
 

@@ -34,3 +34,6 @@ char *document_name_of_path(const char *relative);
 char *folder_name(const char *path);
 /* The name given (may be NULL), else the document's `name`, else its file's. */
 char *document_name(const char *given, const Spot *document);
+
+/* Whether it ends as a JSON or YAML file's name does. */
+bool document_is_at(const char *path);

@@ -3,6 +3,7 @@
 #include "checks/custom_kind.h"
 #include "readers/check_reader.h"
 #include "readers/document_file.h"
+#include "readers/foreign_marks.h"
 
 static const Field kind_fields[] = {
     { .key = "name", .takes = TAKES_NAME },
@@ -31,7 +32,9 @@ static Kind *read_at(const Spot *definition, const char *name)
             return NULL;
     }
     g_autoptr(GError) error = NULL;
-    Kind *kind = custom_kind_new(name, definition->value, &error);
+    bool is_plain = test_plain_sql(doc_get_text(definition->value, "expression"), &error) &&
+                    test_plain_sql(doc_get_text(definition->value, "query"), &error);
+    Kind *kind = is_plain ? custom_kind_new(name, definition->value, &error) : NULL;
     if (!kind)
         spot_refuse_error(definition, error);
     return kind;

@@ -157,7 +157,7 @@ static void shelve(Shelving *shelving, Holder holder)
     g_autofree char *name = *relative ? document_name_of_path(relative) : folder_name(holder.root);
     GPtrArray *problems = problems_new();
     Shelved *shelved = g_hash_table_lookup(shelving->shelf, name);
-    char *folder = holder.assertions || holder.unreadable ? g_strdup(relative) : folder_of(relative);
+    g_autofree char *folder = holder.assertions || holder.unreadable ? g_strdup(relative) : folder_of(relative);
     if (shelved) {
         problems_refuse(problems, (Place){ .file = path }, "the %s \"%s\" is also defined by %s", shelving->sort->noun,
                         name, shelved->file);
@@ -168,9 +168,11 @@ static void shelve(Shelving *shelving, Holder holder)
         g_hash_table_insert(shelving->shelf, g_strdup(name), shelved);
         shelved->item = read_item(shelving, &holder, path, name, problems);
     }
-    /* Of a file and a folder of one name, the folder comes last, and its product must have the broken suite. */
-    g_free(shelved->folder);
-    shelved->folder = folder;
+    /* Of two that have one name, the one further in belongs to more products, which must all have the broken suite. */
+    if (!shelved->folder || strlen(folder) > strlen(shelved->folder)) {
+        g_free(shelved->folder);
+        shelved->folder = g_strdup(folder);
+    }
     if (shelved->item && shelving->sort == &shelf_sorts[SHELF_SUITES])
         ((Suite *) shelved->item)->only_warns = folder_only_warns(folder);
     if (!shelved->item && !shelved->broken)
@@ -178,17 +180,30 @@ static void shelve(Shelving *shelving, Holder holder)
     g_ptr_array_extend_and_steal(shelving->problems, problems);
 }
 
+/* A link that leads nowhere may have led to a folder of suites. */
+static void pass_over(Shelving *shelving, const char *root, const char *relative)
+{
+    g_autofree char *path = g_build_filename(root, relative, NULL);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        shelve(shelving,
+               (Holder){ .root = root, .relative = relative, .unreadable = "leads nowhere, or may not be read" });
+    else if (g_regex_match_simple("\\.(sql|json|ya?ml)[^/]+$", relative, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        problems_remark(shelving->problems, (Place){ .file = path }, "is not read, because of how its name ends");
+}
+
 static void shelve_folder(Shelving *shelving, const char *root)
 {
-    static const char *const suffixes[] = { ".sql", ".json", ".yml", ".yaml", NULL };
     g_autoptr(GPtrArray) unreadable = problems_new();
-    g_autoptr(GPtrArray) files =
-        files_under(root, suffixes + (shelving->sort != &shelf_sorts[SHELF_SUITES]), unreadable);
+    g_autoptr(GPtrArray) files = files_under(root, (const char *const[]){ "", NULL }, unreadable);
     g_autoptr(GHashTable) assertions =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref);
     EACH (const char, relative, files) {
-        if (!assertion_is_at(relative)) {
+        if (document_is_at(relative)) {
             shelve(shelving, (Holder){ .root = root, .relative = relative });
+            continue;
+        }
+        if (!assertion_is_at(relative) || shelving->sort != &shelf_sorts[SHELF_SUITES]) {
+            pass_over(shelving, root, relative);
             continue;
         }
         g_autofree char *folder = folder_of(relative);
@@ -218,7 +233,7 @@ static void shelve_aliases(Shelving *shelving)
         if (g_hash_table_contains(shelving->shelf, alias))
             continue;
         const Shelved *first = g_hash_table_lookup(shelving->shelf, doc_text(json_array_get(names, 0)));
-        Shelved shelved = { .file = g_strdup(first->file), .alias = true, .sort = shelving->sort };
+        Shelved shelved = { .file = g_strdup(first->file), .alias = true, .is_implied = true, .sort = shelving->sort };
         if (json_array_size(names) > 1) {
             const Shelved *second = g_hash_table_lookup(shelving->shelf, doc_text(json_array_get(names, 1)));
             shelved.broken = g_strdup_printf("both %s and %s call themselves \"%s\"", first->file, second->file, alias);

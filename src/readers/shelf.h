@@ -20,9 +20,10 @@ extern const ShelfSort shelf_sorts[SHELF_COUNT];
 
 typedef struct {
     char *file;
-    void *item;   /* NULL if it is broken */
-    char *broken; /* why */
-    bool alias;   /* the name is only the one inside the file, which differs from its path's; the item is lent */
+    void *item;      /* NULL if it is broken */
+    char *broken;    /* why */
+    bool alias;      /* the name is only the one inside the file, which differs from its path's; the item is lent */
+    bool is_implied; /* an alias, or a product's folder: no file has the name as its path */
     const ShelfSort *sort;
     char *root;   /* the folder that the shelf was read from */
     char *folder; /* the one that it lies in, relative to that. Both are NULL where it is no file of a shelf's */

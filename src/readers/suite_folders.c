@@ -52,11 +52,13 @@ static void add_to_products(json_t *products, const char *name, const Shelved *s
 {
     g_auto(GStrv) folders = g_strsplit(shelved->folder, "/", -1);
     g_autoptr(GString) relative = g_string_new(NULL);
+    g_autoptr(GString) without_modes = g_string_new(NULL);
     for (char **folder = folders; *folder; folder++) {
         g_string_append_printf(relative, "%s%s", relative->len ? "/" : "", *folder);
         if (words_index(*folder, mode_folders) >= 0)
             continue;
-        g_autofree char *product_name = g_strdelimit(g_utf8_make_valid(relative->str, -1), "/", '.');
+        g_string_append_printf(without_modes, "%s%s", without_modes->len ? "." : "", *folder);
+        g_autofree char *product_name = g_utf8_make_valid(without_modes->str, -1);
         g_autofree char *path = g_build_filename(shelved->root, relative->str, NULL);
         if (!json_object_get(products, product_name))
             json_object_set_new(products, product_name,
@@ -68,6 +70,41 @@ static void add_to_products(json_t *products, const char *name, const Shelved *s
             json_object_set_new(product, "is_marked", json_true());
         if (shelved->item && lacks_rows(shelved->item))
             doc_set_text(product, "without_rows", name);
+    }
+}
+
+static Shelved *product_read(const char *name, const json_t *product, const Shelved *alias, GPtrArray *problems)
+{
+    g_autoptr(json_t) document = json_pack("{sO}", "validations", json_object_get(product, "validations"));
+    Origin origin = { .document = document, .file = doc_get_text(product, "path") };
+    if (doc_get_text(product, "without_rows"))
+        problems_remark(problems, (Place){ .file = origin.file }, "jobs on it must give a table: %s names none",
+                        doc_get_text(product, "without_rows"));
+    GPtrArray *own = problems_new();
+    if (alias)
+        problems_refuse(own, (Place){ .file = origin.file }, "%s calls itself \"%s\" too; rename one of them",
+                        alias->file, name);
+    Shelved shelved = { .file = g_strdup(origin.file),
+                        .item = alias ? NULL : checkpoint_read(origin, name, own),
+                        .is_implied = true,
+                        .sort = &shelf_sorts[SHELF_CHECKPOINTS] };
+    shelved.broken = shelved.item ? NULL : problems_summarize(own);
+    g_ptr_array_extend_and_steal(problems, own);
+    return g_memdup2(&shelved, sizeof shelved);
+}
+
+/* Whoever adds a suite to a product's folder expects the product's name to run it. */
+static void remark_on_left_out(const Shelved *written, const json_t *product, GPtrArray *problems)
+{
+    const Checkpoint *checkpoint = written->item;
+    size_t index = 0;
+    json_t *validation = NULL;
+    json_array_foreach (json_object_get(product, "validations"), index, validation) {
+        g_autofree char *quoted = doc_dump(json_object_get(validation, "suite"), DOC_CANONICAL);
+        if (checkpoint && !strstr(checkpoint->document, quoted))
+            problems_remark(problems, (Place){ .file = written->file },
+                            "takes the place of the folder %s, and does not name its suite %s",
+                            doc_get_text(product, "path"), quoted);
     }
 }
 
@@ -83,20 +120,13 @@ void shelve_products(GHashTable *checkpoints, GHashTable *suites, GPtrArray *pro
     const char *name = NULL;
     json_t *product = NULL;
     json_object_foreach (products, name, product) {
-        if (!json_object_get(product, "is_marked") || g_hash_table_contains(checkpoints, name))
+        const Shelved *namesake = g_hash_table_lookup(checkpoints, name);
+        if (!json_object_get(product, "is_marked"))
             continue;
-        g_autoptr(json_t) document = json_pack("{sO}", "validations", json_object_get(product, "validations"));
-        Origin origin = { .document = document, .file = doc_get_text(product, "path") };
-        if (doc_get_text(product, "without_rows"))
-            problems_remark(problems, (Place){ .file = origin.file }, "jobs on it must give a table: %s names none",
-                            doc_get_text(product, "without_rows"));
-        GPtrArray *own = problems_new();
-        Shelved shelved = { .file = g_strdup(origin.file),
-                            .item = checkpoint_read(origin, name, own),
-                            .sort = &shelf_sorts[SHELF_CHECKPOINTS] };
-        shelved.broken = shelved.item ? NULL : problems_summarize(own);
-        g_hash_table_insert(checkpoints, g_strdup(name), g_memdup2(&shelved, sizeof shelved));
-        g_ptr_array_extend_and_steal(problems, own);
+        if (namesake && !namesake->alias)
+            remark_on_left_out(namesake, product, problems);
+        else
+            g_hash_table_insert(checkpoints, g_strdup(name), product_read(name, product, namesake, problems));
     }
 }
 

@@ -135,11 +135,14 @@ static bool read_contract(Suite *suite, const Spot *root)
 {
     suite->owner = own_text(root->value, "owner");
     suite->contract_version = own_text(root->value, "contract_version");
-    /* Meta is free-form, so what it says of rows is tested only by a job that takes it up. */
+    /* Meta is free-form, so what it says of rows is tested only by a job that takes it up, and a table beside
+     * a query names no rows. */
     bool at_top = doc_get_text(root->value, "table") || doc_get_text(root->value, "query");
     const json_t *rows = at_top ? root->value : json_object_get(root->value, "meta");
-    suite->table = g_strdup(doc_get_text(rows, "table"));
-    suite->query = g_strdup(suite->table ? NULL : doc_get_text(rows, "query"));
+    const char *table = doc_get_text(rows, "table");
+    const char *query = doc_get_text(rows, "query");
+    suite->table = g_strdup(query ? NULL : table);
+    suite->query = g_strdup(table ? NULL : query);
     suite->datasource = suite->table || suite->query ? own_text(root->value, "datasource")
                                                      : g_strdup(doc_get_text(root->value, "datasource"));
     Spot version = spot_key(root, "contract_version");
