@@ -42,6 +42,7 @@ typedef struct {
     bool bytewise;             /* text whose values are equal only where their bytes are */
     bool generated;            /* identity, serial, or a uuid with a default */
     bool not_null;             /* as its table declares; false for a view's or a query's */
+    bool leads_index;          /* a B-tree of all the rows; known only for a date or time in a large table */
     struct Spelling *spelling; /* of a file's column; else NULL */
 } Column;
 

@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "readers/dbt.h"
+#include "readers/step.h"
 #include "readers/suite_folders.h"
 
 #include <string.h>
@@ -107,6 +108,29 @@ static void add_checkpoints(json_t *document, const RunWish *wish)
     add_file(document, wish);
 }
 
+/* The suites of a folder take the rows as those of a checkpoint would. */
+static bool add_rows(json_t *validations, const RunWish *wish, const Project *project, GError **error)
+{
+    g_autoptr(GPtrArray) steps = steps_new();
+    g_autoptr(GPtrArray) problems = problems_new();
+    Spot list = spot_root((Origin){ .document = validations }, problems);
+    bool some_open = false;
+    if ((wish->table || wish->query || wish->file) && json_array_size(validations) > 1 && steps_read(&list, steps) &&
+        !steps_find_open(steps, project, &some_open, error))
+        return fail_within(error, "%s", wish->suite);
+    size_t index = 0;
+    json_t *validation = NULL;
+    json_array_foreach (validations, index, validation) {
+        g_autofree char *own_asset = some_open ? step_asset(steps->pdata[index], project) : NULL;
+        if (own_asset)
+            continue;
+        doc_set_text(validation, "table", wish->table);
+        doc_set_text(validation, "query", wish->query);
+        add_file(validation, wish);
+    }
+    return true;
+}
+
 /* Takes over the validations. */
 static void add_validations(json_t *document, const RunWish *wish, json_t *validations)
 {
@@ -115,9 +139,6 @@ static void add_validations(json_t *document, const RunWish *wish, json_t *valid
     json_array_foreach (validations, index, validation) {
         set_texts(validation, "select", wish->select);
         set_texts(validation, "exclude", wish->exclude);
-        doc_set_text(validation, "table", wish->table);
-        doc_set_text(validation, "query", wish->query);
-        add_file(validation, wish);
         doc_set_text(validation, "where", wish->where);
         doc_set_text(validation, "datasource", wish->datasource);
         doc_set_text(validation, "mode", wish->quarantine_to ? mode_names[MODE_QUARANTINE] : NULL);
@@ -167,5 +188,7 @@ JobRequest *run_request_read(const RunWish *wish, const Settings *settings, GPtr
     } else {
         add_checkpoints(document, wish);
     }
-    return read_request(document, project, error);
+    return add_rows(json_object_get(document, "validations"), wish, project, error)
+               ? read_request(document, project, error)
+               : NULL;
 }

@@ -22,6 +22,9 @@ enum { MOST_PARTITIONS = 512, COLUMNS_A_STEP = 16, MOST_STEPS = 8 };
     "%s::regclass"
 #define DESCRIBE_FAMILY                                                                                                \
     FAMILY_OF("%s::regclass::oid") "SELECT c.relkind, " PAGES " FROM family JOIN pg_class AS c USING (oid)"
+#define FIRST_IN_INDEXES                                                                                               \
+    "SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0] WHERE indrelid = "   \
+    "%u AND indisvalid AND indpred IS NULL AND pg_index_column_has_property(indexrelid, 1, 'orderable')"
 enum { TABLE_KIND, TABLE_PAGES, TABLE_HAS_LONG_VALUES, TABLE_HAS_CHILDREN, TABLE_KEY, TABLE_OID };
 
 static char *plan_of(Asset *asset, Snapshot *snapshot, const char *sql, GError **error)
@@ -91,6 +94,24 @@ static void read_key(Shape *shape, const char *json)
     }
 }
 
+/* Worth a question only where it could spare a long scan. */
+static bool read_indexes(Asset *asset, GError **error)
+{
+    bool has_moments = false;
+    EACH (const Column, column, asset->shape->columns)
+        has_moments |= family_is_moment(column->family);
+    if (!has_moments || !asset->chunk_starts || asset->chunk_starts->len < WANTED_CHUNKS / 2)
+        return true;
+    g_autofree char *sql = g_strdup_printf(FIRST_IN_INDEXES, asset->oid);
+    g_autoptr(Rows) names = snapshot_query(asset->snapshot, sql, error);
+    for (int row = 0; names && row < rows_count(names); row++) {
+        Column *column = g_hash_table_lookup(asset->shape->by_name, rows_text(names, row, 0));
+        if (column)
+            column->leads_index = true;
+    }
+    return names != NULL;
+}
+
 static bool bind_table(Asset *asset, GError **error)
 {
     g_autofree char *name = sql_literal(asset->from);
@@ -119,7 +140,7 @@ static bool bind_table(Asset *asset, GError **error)
     }
     if (!asset->may_read_elsewhere)
         asset->chunk_starts = cut_into_chunks(asset, relations);
-    return true;
+    return read_indexes(asset, error);
 }
 
 static bool bind(Asset *asset, GError **error)

@@ -212,60 +212,27 @@ static bool names_a_clock(SqlToken string)
     return false;
 }
 
+/* Keywords, and functions that read only their arguments. */
+static bool may_open_parentheses(const char *word)
+{
+    static const char *const keywords[] = { "and",  "or",      "not",     "in",      "any",  "all",   "between",
+                                            "when", "then",    "else",    "from",    "like", "ilike", "row",
+                                            "cast", "numeric", "decimal", "varchar", NULL };
+    static const char *const on_texts[] = { "lower",  "upper",    "trim",       "btrim",   "length",
+                                            "left",   "right",    "substring",  "substr",  "char_length",
+                                            "strpos", "position", "split_part", "replace", NULL };
+    static const char *const on_others[] = { "abs",    "round", "floor",    "ceil",    "mod",        "coalesce",
+                                             "nullif", "least", "greatest", "extract", "date_trunc", NULL };
+    static const char *const on_lists[] = { "num_nonnulls", "num_nulls",          "cardinality", "array_length",
+                                            "jsonb_typeof", "jsonb_array_length", NULL };
+    return words_index(word, keywords) >= 0 || words_index(word, on_texts) >= 0 || words_index(word, on_others) >= 0 ||
+           words_index(word, on_lists) >= 0;
+}
+
 bool sql_is_predictable(const char *expression)
 {
     static const char *const reach_beyond[] = { "select",    "table",          "current_date",      "current_time",
                                                 "localtime", "localtimestamp", "current_timestamp", NULL };
-    static const char *const may_open_parentheses[] = { "and",
-                                                        "or",
-                                                        "not",
-                                                        "in",
-                                                        "any",
-                                                        "all",
-                                                        "between",
-                                                        "when",
-                                                        "then",
-                                                        "else",
-                                                        "from",
-                                                        "like",
-                                                        "row",
-                                                        "cast",
-                                                        "abs",
-                                                        "round",
-                                                        "floor",
-                                                        "ceil",
-                                                        "coalesce",
-                                                        "nullif",
-                                                        "least",
-                                                        "lower",
-                                                        "upper",
-                                                        "trim",
-                                                        "btrim",
-                                                        "length",
-                                                        "left",
-                                                        "right",
-                                                        "substring",
-                                                        "substr",
-                                                        "greatest",
-                                                        "extract",
-                                                        "numeric",
-                                                        "decimal",
-                                                        "varchar",
-                                                        "date_trunc",
-                                                        "char_length",
-                                                        "num_nonnulls",
-                                                        "num_nulls",
-                                                        "ilike",
-                                                        "mod",
-                                                        "strpos",
-                                                        "position",
-                                                        "split_part",
-                                                        "replace",
-                                                        "cardinality",
-                                                        "array_length",
-                                                        "jsonb_typeof",
-                                                        "jsonb_array_length",
-                                                        NULL };
     bool is_callable = false;
     for (const char *at = expression; *at;) {
         SqlToken token = sql_token(at);
@@ -277,7 +244,7 @@ bool sql_is_predictable(const char *expression)
         if ((is_callable && *token.start == '(') || words_index(word, reach_beyond) >= 0 ||
             (is_string && names_a_clock(token)))
             return false;
-        is_callable = token.type == SQL_QUOTED_NAME || (word && words_index(word, may_open_parentheses) < 0);
+        is_callable = token.type == SQL_QUOTED_NAME || (word && !may_open_parentheses(word));
     }
     return true;
 }

@@ -66,20 +66,6 @@ static bool bind(Reading *reading, const Step *step, const Binding *binding, GEr
     return step_bind(step, binding, reading->request->gate, error);
 }
 
-/* A request's table goes to the steps that have no asset. If all have one, it replaces theirs, which must be one. */
-static bool find_open_steps(const GPtrArray *steps, const Project *project, bool *some_open, GError **error)
-{
-    g_autofree char *first = step_asset(steps->pdata[0], project);
-    bool alike = true;
-    EACH (const Step, step, steps) {
-        g_autofree char *asset = step_asset(step, project);
-        *some_open |= !asset;
-        alike &= g_strcmp0(asset, first) == 0;
-    }
-    return *some_open || alike ||
-           fail(error, ERROR_INPUT, "it checks several assets, and one table or query cannot stand for them all");
-}
-
 /* `overrides` (may be NULL) has the fields that stand beside the checkpoint. */
 static bool bind_checkpoint(Reading *reading, const Checkpoint *checkpoint, const json_t *overrides, GError **error)
 {
@@ -88,7 +74,7 @@ static bool bind_checkpoint(Reading *reading, const Checkpoint *checkpoint, cons
     const char *query = doc_get_text(overrides, "query");
     const char *file = doc_get_text(overrides, "file");
     bool some_open = false;
-    if (!steps || ((table || query || file) && !find_open_steps(steps, reading->project, &some_open, error)))
+    if (!steps || ((table || query || file) && !steps_find_open(steps, reading->project, &some_open, error)))
         return false;
     EACH (const Step, step, steps) {
         g_autofree char *own_asset = some_open ? step_asset(step, reading->project) : NULL;

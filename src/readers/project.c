@@ -22,7 +22,7 @@ typedef struct {
 struct Project {
     Files *files;
     GHashTable *stored[SHELF_COUNT]; /* name to item */
-    json_t *outdated[SHELF_COUNT];   /* name to why the stored item does not fit the files' custom kinds */
+    json_t *outdated[SHELF_COUNT];   /* name to why the stored item does not fit the files */
 };
 
 static void files_clear(void *pointer)
@@ -196,6 +196,13 @@ static void add_stored(Project *project, ShelfId id, const char *name, const cha
         shelf_sorts[id].release(item);
     if (error)
         doc_set_text(project->outdated[id], name, error->message);
+    /* A new folder, or a name left inside a copied file, must not quietly take a stored gate's place. */
+    const Shelved *shelved = g_hash_table_lookup(project->files->shelves[id], name);
+    g_autofree char *clash =
+        shelved && shelved->is_implied
+            ? g_strdup_printf("it is stored, and %s has that name too; delete or rename one of them", shelved->file)
+            : NULL;
+    doc_set_text(project->outdated[id], name, clash);
 }
 
 Project *project_with_stored(Project *project, GPtrArray *suites, GPtrArray *checkpoints)
@@ -206,6 +213,12 @@ Project *project_with_stored(Project *project, GPtrArray *suites, GPtrArray *che
     EACH (Checkpoint, checkpoint, checkpoints)
         add_stored(copy, SHELF_CHECKPOINTS, checkpoint->name, checkpoint->document, checkpoint_ref(checkpoint));
     return copy;
+}
+
+static const Shelved *shelved_on(const Project *project, ShelfId id, const char *name)
+{
+    const Shelved *shelved = g_hash_table_lookup(project->files->shelves[id], name);
+    return shelved && shelved->is_implied && g_hash_table_contains(project->stored[id], name) ? NULL : shelved;
 }
 
 /* Every name but the aliases, in order. */
@@ -224,7 +237,7 @@ static GPtrArray *names_on(const Project *project, ShelfId id)
 
 static void *find(const Project *project, ShelfId id, const char *name, GError **error)
 {
-    const Shelved *shelved = g_hash_table_lookup(project->files->shelves[id], name);
+    const Shelved *shelved = shelved_on(project, id, name);
     const char *broken = shelved ? shelved->broken : doc_get_text(project->outdated[id], name);
     if (shelved ? !shelved->item : broken != NULL)
         return fail_null(error, ERROR_INPUT, "the %s \"%s\" is broken: %s", shelf_sorts[id].noun, name, broken);
@@ -250,7 +263,7 @@ static GPtrArray *items_on(const Project *project, ShelfId id)
 
 static const char *file_on(const Project *project, ShelfId id, const char *name)
 {
-    const Shelved *shelved = g_hash_table_lookup(project->files->shelves[id], name);
+    const Shelved *shelved = shelved_on(project, id, name);
     return shelved ? shelved->file : NULL;
 }
 

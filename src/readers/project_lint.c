@@ -136,7 +136,7 @@ static void lint_file(const char *path, ProjectOptions options, GPtrArray *probl
 static void lint_loose_files(const char *folder, ProjectOptions options, GPtrArray *problems)
 {
     g_autoptr(GPtrArray) files =
-        files_under(folder, (const char *const[]){ ".sql", ".json", ".yml", ".yaml", NULL }, problems);
+        files_under(folder, (const char *const[]){ ASSERTION_SUFFIXES, ".json", ".yml", ".yaml", NULL }, problems);
     if (!files->len)
         problems_refuse(problems, (Place){ .file = folder }, "has no SQL, JSON or YAML files");
     EACH (const char, relative, files) {

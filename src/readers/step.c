@@ -1,5 +1,6 @@
 #include "readers/step.h"
 
+#include "base/each.h"
 #include "base/error.h"
 #include "base/words.h"
 #include "checks/index_columns.h"
@@ -7,6 +8,7 @@
 #include "readers/check_reader.h"
 #include "readers/data_file_reader.h"
 #include "readers/dbt.h"
+#include "readers/foreign_marks.h"
 #include "readers/job_request.h"
 #include "readers/parameters.h"
 #include "readers/quarantine_terms.h"
@@ -62,6 +64,8 @@ static bool test_sql(const Spot *object, const char *key, char *(*read)(const ch
     Spot spot = spot_key(object, key);
     const char *text = doc_text(spot.value);
     g_autoptr(GError) error = NULL;
+    if (!test_no_jinja(text, &error))
+        return spot_refuse_error(&spot, error);
     if (text && placeholders_appear_in(text))
         parameters_test_form(spot.value, &error);
     else if (text)
@@ -137,4 +141,17 @@ char *step_asset(const Step *step, const Project *project)
         return g_strdup(own);
     own = suite->table ? suite->table : suite->query;
     return g_strdup(own || suite_needs_table(suite) ? own : "");
+}
+
+bool steps_find_open(const GPtrArray *steps, const Project *project, bool *some_open, GError **error)
+{
+    g_autofree char *first = step_asset(steps->pdata[0], project);
+    bool alike = true;
+    EACH (const Step, step, steps) {
+        g_autofree char *asset = step_asset(step, project);
+        *some_open |= !asset;
+        alike &= g_strcmp0(asset, first) == 0;
+    }
+    return *some_open || alike ||
+           fail(error, ERROR_INPUT, "it checks several assets, and one table or query cannot stand for them all");
 }

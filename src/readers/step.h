@@ -26,6 +26,9 @@ bool step_test_rows(const Spot *object);
  * one, and the suite needs one. */
 char *step_asset(const Step *step, const Project *project);
 
+/* A request's table goes to the steps that have no asset. If all have one, it replaces theirs, which must be one. */
+bool steps_find_open(const GPtrArray *steps, const Project *project, bool *some_open, GError **error);
+
 /* What a job brings to a step. */
 typedef struct {
     const Project *project;

@@ -8,6 +8,7 @@
 #include "pg/sql.h"
 #include "readers/data_file_reader.h"
 #include "readers/dbt_step.h"
+#include "readers/foreign_marks.h"
 #include "readers/gx_asset.h"
 #include "readers/identity.h"
 #include "readers/project_private.h"
@@ -51,7 +52,7 @@ static bool gather_parameters(Validation *validation, const Step *step, const Bi
 
 static char *fill_fragment(const char *field, const char *written, const Parameters *parameters, GError **error)
 {
-    g_autofree char *filled = placeholders_fill_sql(written, parameters, error);
+    g_autofree char *filled = test_no_jinja(written, error) ? placeholders_fill_sql(written, parameters, error) : NULL;
     char *fragment = filled ? sql_fragment(filled, error) : NULL;
     return fragment ? fragment : fail_null_within(error, "%s", field);
 }
