@@ -7,7 +7,7 @@ import secrets
 
 import pytest
 
-from harness import ROOT, wait_until
+from harness import ROOT
 from harness.jobs import ORDERS, Hold, check, finish, slow, submit, suite, tamper
 
 RUNNER = "a-token-that-may-only-run-jobs"
@@ -428,6 +428,9 @@ def test_a_trend_has_every_run_and_reads_only_its_end(product, module_database):
     names = [product.validation["meta"]["series"], result["meta"]["id"]]
     trend = module_database.value("SELECT audit.assay_trend(%s, %s, 10)", names)
     assert [(run["status"], run["figure"]) for run in trend] == [("PASS", 1), ("FAIL", 3), ("PASS", 2)]
+    report = product.daemon.get(product.job["report"]["url"]).text
+    assert "in 3 runs, of which 1 did not pass" in report
+    assert 'points="0,99 1,0 2,50 "' in report
 
     with module_database.connect(autocommit=False) as connection:
         lookups = "SELECT audit.assay_recent(%s), audit.assay_lessons(%s), audit.assay_trend('s', 'c', 20)"
@@ -447,7 +450,7 @@ def test_a_trend_has_every_run_and_reads_only_its_end(product, module_database):
             "INSERT INTO audit.assay_runs SELECT gen_random_uuid(), 0, 's', now() + n * interval '1 s',"
             " to_json(repeat('x', 300000)) FROM generate_series(1, 5) n"
         )
-        assert len(connection.execute(lookups, wishes).fetchone()[0]["s"]["runs"]) == 3
+        assert connection.execute(lookups, wishes).fetchone()[0].count("\n") == 3
         connection.rollback()
 
 

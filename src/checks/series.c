@@ -1,6 +1,7 @@
 #include "checks/series.h"
 
-#include "base/words.h"
+#include <math.h>
+#include <string.h>
 
 json_t *series_figure(const json_t *result, const char **field)
 {
@@ -33,13 +34,27 @@ json_t *series_figures(const json_t *validation)
     return figures;
 }
 
-static void add_point(GArray *points, const json_t *run, const json_t *status, const json_t *figure)
+static Status status_at(const char *text)
 {
-    int named = words_index(doc_text(status), status_names);
+    for (Status status = STATUS_PASS; text && status <= STATUS_FAIL; status++)
+        if (g_str_has_prefix(text, status_names[status]))
+            return status;
+    return STATUS_ERROR;
+}
+
+/* The figures stay the compact text that was stored: parsing 20 runs of every check was a fifth of a small job. */
+static void add_earlier_point(GArray *points, const json_t *run, const char *opening)
+{
+    const char *entry = strstr(doc_get_text(run, "figures"), opening);
+    const char *comma = entry ? strchr(entry, ',') : NULL;
+    if (!comma)
+        return;
+    char *end = NULL;
+    double figure = g_ascii_strtod(comma + 1, &end);
     Point point = { .job = doc_get_text(run, "job"),
                     .at = doc_get_text(run, "at"),
-                    .status = named < 0 ? STATUS_ERROR : (Status) named,
-                    .figure = doc_double(figure) };
+                    .status = status_at(entry + strlen(opening)),
+                    .figure = *end == ']' ? figure : NAN };
     g_array_append_val(points, point);
 }
 
@@ -47,14 +62,14 @@ GArray *series_points(const json_t *recent, const json_t *validation, const json
 {
     const json_t *meta = json_object_get(result, "meta");
     const json_t *past = json_object_get(recent, doc_get_text(json_object_get(validation, "meta"), "series"));
+    g_autofree char *opening = g_strconcat("\"", doc_get_text(meta, "id"), "\":[\"", NULL);
     GArray *points = g_array_new(FALSE, FALSE, sizeof(Point));
     size_t index = 0;
     json_t *run = NULL;
-    json_array_foreach (json_object_get(past, "runs"), index, run) {
-        const json_t *kept = json_object_get(json_object_get(run, "figures"), doc_get_text(meta, "id"));
-        if (kept)
-            add_point(points, run, json_array_get(kept, 0), json_array_get(kept, 1));
-    }
-    add_point(points, NULL, json_object_get(meta, "status"), series_figure(result, NULL));
+    json_array_foreach (json_object_get(past, "runs"), index, run)
+        add_earlier_point(points, run, opening);
+    Point own = { .status = status_at(doc_get_text(meta, "status")),
+                  .figure = doc_double(series_figure(result, NULL)) };
+    g_array_append_val(points, own);
     return points;
 }

@@ -20,6 +20,7 @@ json_t *series_figure(const json_t *result, const char **field);
 json_t *series_figures(const json_t *validation);
 
 /* The check's Points, oldest first: up to 20 earlier ones, and `result` itself. `recent` (may be NULL) is what the
- * store knows of a job's past: { series: { "runs": [ { "job", "at", "figures" } ], "columns": of the last passing run }
+ * store knows of a job's past: { series: { "runs": [ { "job", "at", "figures": as text } ], "columns": of the last
+ * passing run }
  * }. */
 GArray *series_points(const json_t *recent, const json_t *validation, const json_t *result);

@@ -7,10 +7,28 @@
 
 #include <string.h>
 
+/* Reads the lines of audit.assay_recent(). */
 json_t *past_recent(const Claim *claim)
 {
+    enum { SERIES_FIELDS = 2, RUN_FIELDS = 3 };
     const char *text = claim_text(claim, CLAIM_RECENT);
-    return text ? doc_parse(text, strlen(text), DOC_JSON, NULL, NULL) : NULL;
+    if (!text)
+        return NULL;
+    json_t *recent = json_object();
+    json_t *runs = NULL;
+    g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) fields = g_strsplit(*line, "\t", RUN_FIELDS);
+        if (g_strv_length(fields) == RUN_FIELDS) {
+            json_array_append_new(runs, json_pack("{sososo}", "job", doc_new_text(fields[0]), "at",
+                                                  doc_new_text(fields[1]), "figures", doc_new_text(fields[2])));
+        } else if (g_strv_length(fields) == SERIES_FIELDS) {
+            runs = json_array();
+            json_t *columns = doc_parse(fields[1], strlen(fields[1]), DOC_JSON, NULL, NULL);
+            json_object_set_new(recent, fields[0], json_pack("{soso*}", "runs", runs, "columns", columns));
+        }
+    }
+    return recent;
 }
 
 static json_t *start_past(const Validation *validation, const Claim *claim, const json_t *recent)

@@ -36,26 +36,26 @@ EXECUTE FUNCTION audit.assay_refuse_change();
 
 -- Other scans are off in what follows, so that a plan made for empty tables also reads only the end of an index.
 
--- As series_points() in checks/series.h takes it. It comes with the job's claim, so a job of thousands of checks gets
--- fewer runs.
-CREATE FUNCTION audit.assay_recent(_gate json) RETURNS json LANGUAGE plpgsql STABLE
+-- Lines of fields with tabs between: for each series its name and the columns of its last passing run, and then its last
+-- runs, oldest first, each with its job, time and figures. It comes with the job's claim, so a job of thousands of checks
+-- gets fewer runs.
+CREATE FUNCTION audit.assay_recent(_gate json) RETURNS text LANGUAGE plpgsql STABLE
 SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     validations json := _gate -> 'validations';
     bytes_each integer := 1000000 / greatest(json_array_length(validations), 1);
 BEGIN
     RETURN (
-        SELECT json_object_agg(name, json_build_object(
-            'runs', (SELECT json_agg(json_build_object(
-                                'job', job_id, 'figures', figures,
-                                'at', to_char(finished_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'))
-                            ORDER BY finished_at)
-                     FROM (SELECT job_id, finished_at, figures, sum(octet_length(figures::text))
-                                      OVER (ORDER BY finished_at DESC ROWS UNBOUNDED PRECEDING) AS bytes
-                           FROM audit.assay_runs WHERE series = name ORDER BY finished_at DESC LIMIT 20) last
-                     WHERE bytes <= bytes_each),
-            'columns', (SELECT columns FROM audit.assay_runs
-                        WHERE series = name AND columns IS NOT NULL ORDER BY finished_at DESC LIMIT 1)))
+        SELECT string_agg(concat(
+            name, E'\t', (SELECT columns FROM audit.assay_runs
+                          WHERE series = name AND columns IS NOT NULL ORDER BY finished_at DESC LIMIT 1),
+            (SELECT string_agg(concat(E'\n', job_id, E'\t',
+                                      to_char(finished_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'),
+                                      E'\t', figures), '' ORDER BY finished_at)
+             FROM (SELECT job_id, finished_at, figures, sum(octet_length(figures::text))
+                              OVER (ORDER BY finished_at DESC ROWS UNBOUNDED PRECEDING) AS bytes
+                   FROM audit.assay_runs WHERE series = name ORDER BY finished_at DESC LIMIT 20) last
+             WHERE bytes <= bytes_each)), E'\n')
         FROM json_array_elements(validations) v, json_extract_path_text(v, 'series') name
         WHERE name IS NOT NULL);
 END $$;
