@@ -57,6 +57,11 @@ char *text_file_read(const char *path, GPtrArray *problems)
 
 DocumentFile *document_file_read(const char *path, GPtrArray *problems)
 {
+    return document_file_read_as(path, syntax_of(path), problems);
+}
+
+DocumentFile *document_file_read_as(const char *path, DocSyntax syntax, GPtrArray *problems)
+{
     gsize length = 0;
     g_autofree char *text = read_bytes(path, &length, problems);
     if (!text)
@@ -66,7 +71,7 @@ DocumentFile *document_file_read(const char *path, GPtrArray *problems)
     g_autoptr(DocumentFile) file = g_new0(DocumentFile, 1);
     file->path = g_strdup(path);
     file->lines = doc_lines_new();
-    file->document = doc_parse(text, length, syntax_of(path), file->lines, &error);
+    file->document = doc_parse(text, length, syntax, file->lines, &error);
     if (file->document)
         return g_steal_pointer(&file);
     refuse_syntax(problems, path, error->message);

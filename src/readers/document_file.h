@@ -13,6 +13,8 @@ typedef struct {
 
 /* NULL, with a problem, if it cannot be read or parsed. */
 DocumentFile *document_file_read(const char *path, GPtrArray *problems);
+/* The same, whatever its name ends in. */
+DocumentFile *document_file_read_as(const char *path, DocSyntax syntax, GPtrArray *problems);
 void document_file_free(DocumentFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DocumentFile, document_file_free)
 
