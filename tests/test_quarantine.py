@@ -150,7 +150,12 @@ def test_whatever_is_short_of_success_leaves_the_last_good_data(daemon, site):
     site.sql("DELETE FROM @raw WHERE id = 1")
     too_few = check("table_row_count_to_be_between", min_value=1000)
     other = {"suite": suite(too_few), "table": site.name("@raw")}
+    assertion = check("unexpected_rows_expectation", unexpected_rows_query="TABLE {batch} LIMIT 1", error_if="> 9")
+    orphans = {"column_name": "id - 1", "to": site.name("@raw"), "field": "id", "error_if": "> 9"}
     for steps, status, reason in [
+        ([site.step([assertion])], "ERROR", "cannot be set aside"),
+        ([site.step([{"type": "dbt.relationships", "kwargs": orphans}])], "ERROR", "cannot be set aside"),
+        ([site.step(ROW_CHECKS[:1], table=None, query="SELECT *, id FROM @raw")], "ERROR", "two columns named id"),
         ([site.step([*ROW_CHECKS, too_few])], "FAIL", "check 5 failed for the table as a whole"),
         ([site.step([ROW_CHECKS[0], check("*not_be_null", "absent")])], "ERROR", "check 1 could not run"),
         ([site.step(table="@absent")], "ERROR", "its checks could not run"),
@@ -230,6 +235,9 @@ def test_a_check_may_compare_the_source_with_what_was_published(daemon, site):
     run(daemon, site.step())
     grows = check("rows_to_satisfy", expression=site.name("(SELECT count(*) FROM @good) <= 201"))
     assert run(daemon, site.step([*ROW_CHECKS, grows]))["status"] == "PASS"
+    site.sql("ALTER TABLE @raw ADD more int")
+    site.sql(refusal(run(daemon, site.step([*ROW_CHECKS, grows]))).split("; run: ")[1])
+    assert run(daemon, site.step([*ROW_CHECKS, grows]))["status"] == "PASS"
 
 
 def test_where_replaces_only_its_slice(daemon, site):
@@ -240,6 +248,67 @@ def test_where_replaces_only_its_slice(daemon, site):
     site.sql("DELETE FROM @raw WHERE id % 2 = 1")
     assert run(daemon, site.step(where=days[1]))["status"] == "PASS"
     assert site.sql("SELECT count(*) FROM @good GROUP BY day ORDER BY day") == [(97,), (49,)]
+
+
+def test_a_slice_is_the_same_rows_in_the_published_table(daemon, site):
+    site.sql("UPDATE @raw SET code = 'Z' WHERE id = 1")
+    run(daemon, site.step())
+    site.sql('ALTER TABLE @raw ALTER code TYPE text COLLATE "und-x-icu"')
+    assert run(daemon, site.step(where="code < 'm'"))["status"] == "PASS"
+    assert site.count("@good WHERE code = 'Z'") == 1
+
+
+CELLS = {
+    "numeric": "1.500",
+    "numeric(5, 2)": "NaN",
+    "float4": "1.17549435e-38",
+    "float8": "-0",
+    "money": "12.34",
+    "text": "\\.\n\\N\r\t\b\x01é",
+    "char(4)": "a ",
+    "bit(3)": "101",
+    "bytea": "\\x00ff5c",
+    "date": "0044-03-15 BC",
+    "timestamptz": "1883-01-01 00:00:00.000001+00",
+    "interval": "-1 year +2 days -00:00:01.5",
+    "json": '{"a":  1,\n"a": "\\u0000"}',
+    "xml": "a<b/>",
+    "box[]": "{(1,1),(0,0);(2,2),(1,0.1)}",
+    "int[]": "[0:1][2:3]={{1,NULL},{3,4}}",
+    "varchar(4)[]": '{"NULL",""}',
+    "tsvector": "a:1A 'b c'",
+    "@mood": "ok",
+    "@mood[]": "{ok}",
+    "@pair": '(,"a b")',
+    "@short": "ab",
+    "@short[]": "{ab}",
+}
+
+
+def test_every_cell_arrives_as_it_was_and_outlives_its_type(daemon, site):
+    names = [f'"A ""{number}"".%s"' for number in range(len(CELLS))]
+    site.sql(f"""
+        CREATE TYPE @mood AS ENUM ('ok'); CREATE TYPE @pair AS (a int, b text); CREATE DOMAIN @short AS varchar(2);
+        CREATE TABLE @every (amount int, {", ".join(map(" ".join, zip(names, CELLS, strict=True)))})""")
+    with site.database.connect() as connection, connection.cursor().copy(site.name("COPY @every FROM STDIN")) as copy:
+        for amount in 1, -1:
+            copy.write_row([amount, *CELLS.values()])
+    cells = f"SELECT ROW({', '.join(names)})::text FROM"
+    source = site.sql(f"{cells} @every LIMIT 1")
+    for _ in range(2):
+        step = site.step(ROW_CHECKS[:1], table="@every", max_quarantined=1)
+        assert daemon.run_job({"validations": [step], "key": site.schema})["status"] == "PASS"
+    assert site.sql(f"{cells} @good") == source
+    site.sql("DROP TYPE @mood, @pair, @short CASCADE")
+    assert site.sql(f"{cells} @bad") == source
+
+
+def test_the_writer_waits_for_a_slow_source(settings, site):
+    impatient = settings["ASSAY_DATASOURCE_DEFAULT_WRITER"] + "?options=--idle_in_transaction_session_timeout%3D50"
+    query = ["--query", "SELECT 1 AS amount FROM pg_sleep(0.1)"]
+    targets = ["--quarantine-to", site.name("@bad"), "--publish-to", site.name("@good")]
+    env = {"ASSAY_DATASOURCE_DEFAULT_WRITER": impatient}
+    assert run_checks(settings["ASSAY_DATABASE_URL"], ROW_CHECKS[:1], *query, *targets, table=None, env=env).code == 0
 
 
 def test_columns_may_come_and_go_but_not_change_their_type(daemon, site):
@@ -346,6 +415,37 @@ def test_a_retried_job_adds_nothing_twice_and_metrics_outlive_the_daemon(start_d
     assert (listed["job"], listed["rows"], listed["published"]) == (job["id"], 5, 196)
 
 
+def test_a_retried_task_adds_nothing_twice_and_loses_nothing(daemon, site):
+    def attempt(key):
+        steps = [site.step(where="id <= 100"), site.step(where="id > 100")]
+        job = daemon.run_job({"validations": steps, "key": key})
+        assert_parted(site, job)
+        return job
+
+    attempt("task")
+    first = site.sql("SELECT id, assay_quarantined_at FROM @bad ORDER BY id")
+    earlier = attempt("task")
+    assert site.sql("SELECT id, assay_quarantined_at FROM @bad ORDER BY id") == first
+
+    site.sql("UPDATE @raw SET amount = -2 WHERE id = 150; INSERT INTO @raw SELECT * FROM @raw WHERE id = 9 LIMIT 1")
+    assert account(attempt("task"))["size"] == 7
+    assert site.sql(f"SELECT id, amount FROM @bad WHERE assay_job = '{earlier['id']}'") == [(150, -1)]
+    assert account(attempt("another"))["size"] == 13
+
+
+def test_a_quarantine_that_is_cleared_shows_it_without_a_job(daemon, site):
+    def figures():
+        site.sql("UPDATE audit.assay_quarantines SET looked_at = now() - interval '61 s' WHERE name = '@bad'")
+        labels, scraped = site.name('{datasource="default",table="@bad"}'), metrics(daemon)
+        return [scraped[f"assay_quarantine_{name}{labels}"] for name in ("rows", "oldest_age_seconds")]
+
+    run(daemon, site.step())
+    site.sql("DELETE FROM @bad WHERE id = 9; UPDATE @bad SET assay_quarantined_at = now() - interval '1 day'")
+    assert figures() == [3, pytest.approx(86400, abs=600)]
+    site.sql("TRUNCATE @bad")
+    assert figures() == [0, 0]
+
+
 def test_many_bad_and_good_rows_share_the_writing_connection(daemon, site):
     site.sql(
         "INSERT INTO @raw SELECT i, 1 - i % 2 * 2, repeat('A', 300), '2027-01-01' FROM generate_series(1001, 13000) i"
@@ -370,8 +470,9 @@ def test_terms_that_make_no_sense_are_refused(daemon, site):
 def test_assay_run_quarantines_too(assay, settings, site, tmp_path):
     targets = ["--quarantine-to", site.name("@bad"), "--publish-to", site.name("@good")]
     file = write_suite(tmp_path / "suite.json", *ROW_CHECKS)
-    done = assay("run", "--suite", file, "--table", site.name("@raw"), *targets, env=settings)
-    assert done.returncode == 0, done.stdout + done.stderr
+    for _ in range(2):
+        done = assay("run", "--suite", file, "--table", site.name("@raw"), *targets, "--key", "task", env=settings)
+        assert (done.returncode, site.count("@bad")) == (0, 5), done.stdout + done.stderr
     assert site.name("5 rows set aside in @bad; 196 rows published to @good.") in " ".join(done.stdout.split())
 
     kept = {**settings, "ASSAY_DATASOURCE_DEFAULT_KEEP_VALUES_ON_SERVER": "yes"}

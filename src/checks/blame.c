@@ -126,6 +126,9 @@ Culprits blame_of_metric(Trial *trial, const Metric *metric)
         bool compound = strcmp(question->counted, "*") == 0;
         GPtrArray *inputs = trial_list(trial);
         const char *key = compound ? trial_text(trial, "ROW(%s)", question->key) : question->key;
+        /* Bytes sort faster than records, and than text in any language. */
+        if (question->key_is_its_text)
+            key = trial_text(trial, "(%s) COLLATE \"C\"", question->value);
         g_ptr_array_add(inputs, (char *) only_where(trial, question->filter, key));
         culprits.inputs = inputs;
         culprits.window = "{0} IS DISTINCT FROM NULL AND count(*) OVER (PARTITION BY {0}) > 1";

@@ -64,7 +64,7 @@ void run_rows_follow(const GPtrArray *sheets, json_t *results, void *context)
         rows->rows = export_rows(sheets->pdata[rows->validation], &export, &rows->error);
     }
     g_autofree char *id = g_uuid_string_random();
-    quarantine_follow(sheets, results, &(Author){ .id = id, .attempt = 1 });
+    quarantine_follow(sheets, results, &(Author){ .id = id, .key = rows->key, .attempt = 1 });
 }
 
 bool run_rows_close(RunRows *rows, GError **error)

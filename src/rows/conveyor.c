@@ -21,7 +21,6 @@ typedef struct {
     GString *stamp; /* the cells that every bad row starts with */
     GString *checks;
     const GPtrArray *targets;
-    GPtrArray *locked_before;
 } Conveyor;
 
 static void conveyor_clear(Conveyor *conveyor)
@@ -31,7 +30,6 @@ static void conveyor_clear(Conveyor *conveyor)
     GString *texts[] = { conveyor->good.waiting, conveyor->bad.waiting, conveyor->stamp, conveyor->checks };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_string_free(texts[i], TRUE);
-    g_clear_pointer(&conveyor->locked_before, g_ptr_array_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Conveyor, conveyor_clear)
 
@@ -94,8 +92,8 @@ static bool take_row(const Sieve *sieve, bool is_bad, const char *cells, size_t 
 static bool finish(const Sieve *sieve, void *context, GError **error)
 {
     Conveyor *conveyor = context;
-    return source_guard_locks(sieve->asset, conveyor->targets, conveyor->locked_before, error) &&
-           unload(conveyor, &conveyor->good, error) && unload(conveyor, &conveyor->bad, error) && halt(conveyor, error);
+    return source_guard_after(sieve->asset, conveyor->targets, error) && unload(conveyor, &conveyor->good, error) &&
+           unload(conveyor, &conveyor->bad, error) && halt(conveyor, error);
 }
 
 bool conveyor_run(const Parcel *parcel, const GPtrArray *targets, const Author *author, GError **error)
@@ -107,14 +105,14 @@ bool conveyor_run(const Parcel *parcel, const GPtrArray *targets, const Author *
                                   .bad = belt_to(parcel->quarantine, QUARANTINE_COLUMNS, sieve, BAD_BYTES),
                                   .stamp = g_string_new(NULL),
                                   .checks = g_string_new(NULL),
-                                  .targets = targets,
-                                  .locked_before = source_guard_locked(sieve->asset, targets, error) };
+                                  .targets = targets };
     copy_cells_add(conveyor.stamp, author->id);
+    copy_cells_add(conveyor.stamp, author->key);
     g_autofree char *source =
         g_strdup_printf("%s on %s", validation->suite->name, validation->table ? validation->table : "a query");
     copy_cells_add(conveyor.stamp, source);
     Sifting sifting = {
         .with_good_rows = parcel->published != NULL, .take = take_row, .finish = finish, .context = &conveyor
     };
-    return conveyor.locked_before && sieve_run(sieve, &sifting, error);
+    return sieve_run(sieve, &sifting, error);
 }

@@ -28,7 +28,9 @@ CopyCell copy_cells_take(const char **at, const char *end, GString *scratch)
 
 void copy_cells_add(GString *row, const char *text)
 {
-    for (; *text; text++) {
+    if (!text)
+        g_string_append(row, "\\N");
+    for (; text && *text; text++) {
         const char *special = strchr(escaped, *text);
         if (special)
             g_string_append_c(row, '\\');

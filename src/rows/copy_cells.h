@@ -11,5 +11,5 @@ typedef struct {
 
 /* Takes the next cell, and moves past its tab or line break. A cell with escapes is written out in `scratch`. */
 CopyCell copy_cells_take(const char **at, const char *end, GString *scratch);
-/* Adds a cell and its tab. */
+/* Adds a cell, which may be NULL, and its tab. */
 void copy_cells_add(GString *row, const char *text);

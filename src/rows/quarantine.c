@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/moment.h"
 #include "base/words.h"
+#include "checks/kind.h"
 #include "checks/results.h"
 #include "rows/transfer.h"
 
@@ -37,17 +38,29 @@ static bool has_rows_to_set_aside(const Entry *entry)
     return entry->check->severity == SEVERITY_CRITICAL && sieve_takes(entry);
 }
 
+/* As a SQL assertion's are. The failures of dbt's aggregates and row counts are groups, not rows. */
+static bool has_rows_out_of_reach(const Entry *entry)
+{
+    const Verdict *verdict = &entry->verdict;
+    const Kind *kind = entry->check->kind;
+    if (entry->check->severity != SEVERITY_CRITICAL || sieve_takes(entry))
+        return false;
+    if (verdict->culprits)
+        return verdict->failures && !kind->measure && !kind->weighs;
+    return json_object_get(verdict->result, "element_count") &&
+           json_integer_value(json_object_get(verdict->result, "unexpected_count"));
+}
+
 static bool test_check(const Entry *entry, const json_t *result, GError **error)
 {
     if (blocks(result) && status_of(result) == STATUS_ERROR)
         return fail(error, ERROR_INPUT, "could not run");
-    if (blocks(result) && !(entry && has_rows_to_set_aside(entry) && entry->verdict.culprits->count))
-        return fail(error, ERROR_INPUT, "failed for the table as a whole");
-    const json_t *counts = json_object_get(result, "result");
-    bool has_lost_rows = entry && entry->check->severity == SEVERITY_CRITICAL && !entry->verdict.culprits &&
-                         json_object_get(counts, "element_count") &&
-                         json_integer_value(json_object_get(counts, "unexpected_count"));
-    return !has_lost_rows || fail(error, ERROR_INPUT, "counted unexpected rows, and cannot tell which they are");
+    if (has_rows_out_of_reach(entry))
+        return fail(error, ERROR_INPUT,
+                    "found failing rows that cannot be set aside, as it is a query of its own; to publish them, give "
+                    "it the severity warning");
+    return !blocks(result) || (has_rows_to_set_aside(entry) && entry->verdict.culprits->count) ||
+           fail(error, ERROR_INPUT, "failed for the table as a whole");
 }
 
 /* Whether setting rows aside would be enough to make it pass. */
@@ -59,13 +72,13 @@ static bool prepare_parcel(Parcel *parcel, const json_t *validation, GError **er
         return fail(error, ERROR_INPUT, "its checks could not run");
     parcel->sieve = sieve_new(sheet);
     gint64 most = 0;
-    for (guint i = 0; i < json_array_size(results); i++) {
-        const Entry *entry = i < sheet->entries->len ? &g_array_index(sheet->entries, Entry, i) : NULL;
+    for (guint i = 0; i < sheet->entries->len; i++) {
+        const Entry *entry = &g_array_index(sheet->entries, Entry, i);
         if (!test_check(entry, json_array_get(results, i), error)) {
             g_prefix_error(error, "check %u ", i);
             return false;
         }
-        if (entry && has_rows_to_set_aside(entry)) {
+        if (has_rows_to_set_aside(entry)) {
             sieve_add(parcel->sieve, entry, i);
             most = MAX(most, entry->verdict.culprits->count);
         }

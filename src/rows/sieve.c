@@ -43,6 +43,7 @@ static char *label_of(const Check *check, guint position)
 {
     const char *name = doc_get_text(check->meta, "name");
     const char *column = doc_get_text(check->kwargs, "column");
+    column = column ? column : doc_get_text(check->kwargs, "column_name");
     if (name || !column)
         return g_strdup_printf("%u: %s", position, name ? name : kind_name(check->kind));
     return g_strdup_printf("%u: %s(%s)", position, kind_name(check->kind), column);

@@ -30,10 +30,8 @@ static bool plan_reads(const char *plan, const Target *target)
     return false;
 }
 
-bool source_guard_plan(const Asset *asset, const GPtrArray *targets, GError **error)
+static bool test_plan(const Asset *asset, const GPtrArray *targets, GError **error)
 {
-    if (asset->error || asset->snapshot->spoiled)
-        return true;
     /* Without the filter too, which could let the planner leave a table out. */
     g_autofree char *from = sql_from(asset->from, asset->subject.where, NULL);
     g_autofree char *sql = g_strdup_printf(
@@ -48,13 +46,12 @@ bool source_guard_plan(const Asset *asset, const GPtrArray *targets, GError **er
     return true;
 }
 
-GPtrArray *source_guard_locked(const Asset *asset, const GPtrArray *targets, GError **error)
+/* Those of the Targets that the snapshot has locked. */
+static GPtrArray *find_locked(const Asset *asset, const GPtrArray *targets, GError **error)
 {
     static const char sql[] =
         "SELECT current_database(), (pg_identify_object('pg_class'::regclass, relation, 0)).identity "
         "FROM pg_locks WHERE pid = pg_backend_pid() AND locktype = 'relation' AND relation >= 16384";
-    if (!asset->may_read_elsewhere)
-        return g_ptr_array_new();
     g_autoptr(Rows) locks = snapshot_query(asset->snapshot, sql, error);
     if (!locks)
         return NULL;
@@ -67,13 +64,27 @@ GPtrArray *source_guard_locked(const Asset *asset, const GPtrArray *targets, GEr
     return locked;
 }
 
-bool source_guard_locks(const Asset *asset, const GPtrArray *targets, GPtrArray *before, GError **error)
+bool source_guard_before(const Asset *asset, const GPtrArray *targets, GError **error)
 {
-    g_autoptr(GPtrArray) now = source_guard_locked(asset, targets, error);
-    if (!now)
+    if (asset->error || asset->snapshot->spoiled)
+        return true;
+    g_autoptr(GPtrArray) locked = test_plan(asset, targets, error) ? find_locked(asset, targets, error) : NULL;
+    if (!locked)
         return false;
-    EACH (const Target, target, now)
-        if (!g_ptr_array_find(before, target, NULL))
+    EACH (Target, target, locked)
+        target->is_read = true;
+    return true;
+}
+
+bool source_guard_after(const Asset *asset, const GPtrArray *targets, GError **error)
+{
+    if (!asset->may_read_elsewhere)
+        return true;
+    g_autoptr(GPtrArray) locked = find_locked(asset, targets, error);
+    if (!locked)
+        return false;
+    EACH (const Target, target, locked)
+        if (!target->is_read)
             return refuse(target, error);
     return true;
 }

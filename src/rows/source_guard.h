@@ -4,10 +4,8 @@
 
 #include "engine/asset.h"
 
-/* Fails if the plan of the asset's rows reads one of the Targets. */
-bool source_guard_plan(const Asset *asset, const GPtrArray *targets, GError **error);
+/* Fails if the plan of the asset's rows reads one of the Targets. Marks those that checks have read. */
+bool source_guard_before(const Asset *asset, const GPtrArray *targets, GError **error);
 
-/* A plan does not show what functions read, but locks do. Gives those of the Targets that the snapshot has locked. */
-GPtrArray *source_guard_locked(const Asset *asset, const GPtrArray *targets, GError **error);
-/* Fails if it has locked more of them than it had before. */
-bool source_guard_locks(const Asset *asset, const GPtrArray *targets, GPtrArray *before, GError **error);
+/* A plan does not show what functions read, but locks do. Fails if reading the rows has locked another Target. */
+bool source_guard_after(const Asset *asset, const GPtrArray *targets, GError **error);

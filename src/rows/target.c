@@ -1,29 +1,28 @@
 #include "rows/target.h"
 
+#include "base/each.h"
 #include "base/error.h"
 #include "base/moment.h"
 #include "pg/sql.h"
 
-#include <string.h>
-
 static const char *const role_names[] = { [TARGET_QUARANTINE] = "quarantine_to", [TARGET_PUBLISHED] = "publish_to" };
 
-static const char *const own_columns[] = { "assay_job", "assay_source", "assay_checks", "assay_quarantined_at", NULL };
 #define DEFINE_OWN_COLUMNS                                                                                             \
-    "assay_job text NOT NULL, assay_source text NOT NULL, assay_checks text[] NOT NULL, "                              \
+    "assay_job text NOT NULL, assay_key text, assay_source text NOT NULL, assay_checks text[] NOT NULL, "              \
     "assay_quarantined_at timestamptz NOT NULL DEFAULT now()"
 
 /* While it waits for a table, the job holds its locks on the source, and new readers of that table queue behind it. */
 #define SHORT_PATIENCE "SET LOCAL lock_timeout = '10s'"
 
-/* Cells must be read as the snapshot wrote them. Each statement must see what the previous writer committed. */
+/* Cells must be read as the snapshot wrote them. Each statement must see what the previous writer committed. The
+ * transaction is idle for as long as the source takes to give its first row. */
 static const char opening[] =
-    "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; SET LOCAL datestyle = 'ISO, MDY'; SET LOCAL intervalstyle = "
-    "postgres; "
-    "SET LOCAL standard_conforming_strings = on; SET LOCAL transform_null_equals = off; SET LOCAL array_nulls = on; "
-    "SET LOCAL xmloption = content; SET LOCAL row_security = off; SET LOCAL jit = off; " SHORT_PATIENCE "; "
-    "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'; "
-    "SET LOCAL timezone = ";
+    "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; SET LOCAL datestyle = 'ISO, MDY'; "
+    "SET LOCAL intervalstyle = postgres; SET LOCAL extra_float_digits = 3; SET LOCAL standard_conforming_strings = on; "
+    "SET LOCAL transform_null_equals = off; SET LOCAL array_nulls = on; SET LOCAL xmloption = content; "
+    "SET LOCAL row_security = off; SET LOCAL jit = off; SET LOCAL idle_in_transaction_session_timeout = 0; "
+    "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = "
+    "'off'; " SHORT_PATIENCE "; SET LOCAL timezone = ";
 
 static bool done(Rows *rows)
 {
@@ -166,81 +165,19 @@ static bool test_is_ours(const Target *target, gint64 oid, GError **error)
                 rows_text(roles, 0, 0));
 }
 
-/* No domain, whose rules are the source's. A quarantine has no lengths either, so that it takes whatever comes later.
- */
-static const char *type_for(const Target *target, const Column *column)
-{
-    return target->role == TARGET_PUBLISHED && strchr(column->declared_type, '(') ? column->declared_type
-                                                                                  : column->base_type;
-}
-
-/* An array of each Column's name, or of its type. */
-static char *list_columns(const Target *target, const GPtrArray *columns, bool types)
-{
-    GString *list = g_string_new("ARRAY[");
-    for (guint i = 0; i < columns->len; i++) {
-        const Column *column = columns->pdata[i];
-        g_autofree char *literal = sql_literal(types ? type_for(target, column) : column->name);
-        g_string_append_printf(list, "%s%s", i ? ", " : "", literal);
-    }
-    return g_string_free(g_string_append(list, "]::text[]"), FALSE);
-}
-
-enum { PRESENT_TYPE, IS_SAME_TYPE, IS_SAME_LENGTH };
-
-/* Adds to an ALTER TABLE only what needs no rewrite: a new column, or the end of a limit on length or precision. */
-static bool fit_column(const Target *target, const Column *column, const Rows *present, int row, GString *changes,
-                       GError **error)
-{
-    const char *type = rows_text(present, row, PRESENT_TYPE);
-    if (target->role == TARGET_QUARANTINE && g_strv_contains(own_columns, column->name))
-        return fail(error, ERROR_INPUT, "the source has a column %s, and a quarantine needs that name for itself",
-                    column->name);
-    if (!type)
-        g_string_append_printf(changes, ", ADD COLUMN %s %s", column->sql, type_for(target, column));
-    else if (!rows_flag(present, row, IS_SAME_TYPE) ||
-             (!rows_flag(present, row, IS_SAME_LENGTH) && column->family == FAMILY_ARRAY))
-        return fail(error, ERROR_CONFLICT, "the column %s is now %s, but in %s it is %s; alter or rename it there",
-                    column->name, type_for(target, column), target->name, type);
-    else if (!rows_flag(present, row, IS_SAME_LENGTH))
-        g_string_append_printf(changes, ", ALTER COLUMN %s TYPE %s", column->sql, column->base_type);
-    return true;
-}
-
-static bool fit_columns(const Target *target, const GPtrArray *columns, GError **error)
-{
-    g_autofree char *names = list_columns(target, columns, false);
-    g_autofree char *types = list_columns(target, columns, true);
-    g_autofree char *table = sql_literal(target->name);
-    g_autoptr(Rows) present = run(
-        target, error,
-        "SELECT format_type(atttypid, atttypmod), atttypid = to_regtype(type), atttypmod < 0 OR format_type(atttypid, "
-        "atttypmod) = type FROM unnest(%s, %s) WITH ORDINALITY AS wanted (name, type, position) LEFT JOIN pg_attribute "
-        "ON "
-        "attrelid = %s::regclass AND attname = name AND attnum > 0 ORDER BY position",
-        names, types, table);
-    if (!present)
-        return false;
-    g_autoptr(GString) changes = g_string_new(NULL);
-    for (guint i = 0; i < columns->len; i++)
-        if (!fit_column(target, columns->pdata[i], present, (int) i, changes, error))
-            return false;
-    return !changes->len || done(run(target, error, "ALTER TABLE %s%s", target->name, changes->str + strlen(",")));
-}
-
-bool target_prepare(const Target *target, const GPtrArray *columns, GError **error)
+bool target_prepare(const Target *target, GError **error)
 {
     gint64 oid = ensure_ledger(target, error) ? find_oid(target, target->table, error) : -1;
     if (oid < 0)
         return false;
     if (!oid)
-        return create(target, error) && fit_columns(target, columns, error);
+        return create(target, error);
     /* Once it is locked, nobody can put another table in its place. */
     if (!test_is_ours(target, oid, error) ||
         !done(run(target, error, "LOCK TABLE %s IN ROW EXCLUSIVE MODE", target->name)))
         return false;
     oid = find_oid(target, target->table, error);
-    return oid >= 0 && test_is_ours(target, oid, error) && fit_columns(target, columns, error);
+    return oid >= 0 && test_is_ours(target, oid, error);
 }
 
 static const char *where_of(Slice slice)
@@ -301,6 +238,33 @@ bool target_clear(const Target *target, Slice slice, const Author *author, GErro
            done(run(target, error, "DELETE FROM ONLY %s WHERE %s", target->name, own_rows));
 }
 
+/* Equal rows pair off one to one. The earlier of each pair stays, with its time and whatever people have noted in it.
+ */
+#define MERGE_REPEATS                                                                                                  \
+    "WITH keyed AS (SELECT ctid AS place, assay_checks, assay_job = $1 AS is_new, sha256(convert_to(ROW(%s)::text, "   \
+    "'UTF8')) AS digest FROM ONLY %s WHERE assay_key = $2), "                                                          \
+    "pairs AS (SELECT min(place) FILTER (WHERE is_new) AS later, min(place) FILTER (WHERE NOT is_new) AS earlier, "    \
+    "min(assay_checks) FILTER (WHERE is_new) AS checks FROM (SELECT *, row_number() OVER (PARTITION BY digest, "       \
+    "is_new) AS n FROM keyed) AS numbered GROUP BY digest, n HAVING count(*) = 2), "                                   \
+    "kept AS (UPDATE ONLY %s AS t SET assay_job = $1, assay_checks = pairs.checks FROM pairs "                         \
+    "WHERE t.ctid = pairs.earlier RETURNING pairs.later) "                                                             \
+    "DELETE FROM ONLY %s AS t USING kept WHERE t.ctid = kept.later"
+
+bool target_merge_repeats(const Target *target, const GPtrArray *columns, const Author *author, GError **error)
+{
+    const char *name = target->name;
+    g_autofree char *any =
+        g_strdup_printf("SELECT FROM ONLY %s WHERE assay_job <> $1 AND assay_key = $2 LIMIT 1", name);
+    g_autoptr(Rows) earlier = DB_QUERY(target->db, error, any, { .text = author->id }, { .text = author->key });
+    if (!earlier || !rows_count(earlier))
+        return earlier != NULL;
+    g_autoptr(GString) cells = g_string_new("assay_source");
+    EACH (const Column, column, columns)
+        g_string_append_printf(cells, ", %s", column->sql);
+    g_autofree char *sql = g_strdup_printf(MERGE_REPEATS, cells->str, name, name, name);
+    return done(DB_QUERY(target->db, error, sql, { .text = author->id }, { .text = author->key }));
+}
+
 bool target_measure(const Target *target, const Author *author, QuarantineSize *size, GError **error)
 {
     *size = (QuarantineSize){ 0 };
@@ -315,4 +279,11 @@ bool target_measure(const Target *target, const Author *author, QuarantineSize *
     if (found)
         *size = (QuarantineSize){ rows_integer(found, 0, 0), rows_integer(found, 0, 1), rows_integer(found, 0, 2) };
     return found != NULL;
+}
+
+bool target_look(const Source *source, const char *quarantine, Stop *stop, QuarantineSize *size, GError **error)
+{
+    g_autoptr(Db) db = stop_allows(stop, error) ? target_connect(source, stop, error) : NULL;
+    g_autoptr(Target) target = db ? target_find(db, quarantine, TARGET_QUARANTINE, error) : NULL;
+    return target && target_measure(target, &(Author){ .id = "" }, size, error);
 }

@@ -12,6 +12,7 @@
 /* The job that writes. Jobs are ordered by when they were submitted, and one job's attempts by their numbers. */
 typedef struct {
     const char *id;
+    const char *key;  /* which a retried task sends again; may be NULL */
     gint64 submitted; /* 0 for the time of its snapshot */
     int attempt;      /* from 1 */
 } Author;
@@ -26,6 +27,7 @@ typedef struct {
     char *table;
     char *database;
     char *ledger;
+    bool is_read; /* by a check of the job, whose snapshot still has it locked */
 } Target;
 
 /* Connects as the data source's writer, and begins the transaction. */
@@ -39,8 +41,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_free)
 /* Waits for other writers. Lock all targets before anything else, in the order of their names. */
 bool target_lock(const Target *target, GError **error);
 
-/* Creates the table, or makes sure that it is assay's and can take these Columns, and adds those that it lacks. */
-bool target_prepare(const Target *target, const GPtrArray *columns, GError **error);
+/* Creates the table, with none of the source's columns yet, or makes sure that it is assay's. */
+bool target_prepare(const Target *target, GError **error);
 
 /* The rows for which `where` (NULL for all) is true. That may call the table by the alias. */
 typedef struct {
@@ -54,6 +56,10 @@ bool target_fence(const Target *target, Slice slice, const Author *author, GErro
 /* Removes what the author replaces, and notes that in the ledger: the published slice, or its own earlier attempt's
  * quarantined rows. */
 bool target_clear(const Target *target, Slice slice, const Author *author, GError **error);
+/* Once a quarantine has the author's rows: where an earlier job with its key set aside a row that is the same in these
+ * Columns, that one becomes the author's, and the new one goes. No other row is touched, as a key may be used again
+ * for other data. */
+bool target_merge_repeats(const Target *target, const GPtrArray *columns, const Author *author, GError **error);
 /* -1 on failure. */
 gint64 target_count(const Target *target, Slice slice, GError **error);
 
@@ -65,6 +71,8 @@ typedef struct {
 
 /* A quarantine that does not exist yet is empty. */
 bool target_measure(const Target *target, const Author *author, QuarantineSize *size, GError **error);
+/* The same, on a connection of its own. */
+bool target_look(const Source *source, const char *quarantine, Stop *stop, QuarantineSize *size, GError **error);
 
 /* Before the source's columns in a quarantine. The time is one more, which fills itself. */
-#define QUARANTINE_COLUMNS "assay_job, assay_source, assay_checks"
+#define QUARANTINE_COLUMNS "assay_job, assay_key, assay_source, assay_checks"

@@ -6,6 +6,7 @@
 #include "pg/sql.h"
 #include "readers/quarantine_terms.h"
 #include "rows/conveyor.h"
+#include "rows/fitting.h"
 #include "rows/source_guard.h"
 
 #include <string.h>
@@ -78,7 +79,7 @@ static Slice slice_of(const Parcel *parcel)
 
 static bool make_room(const Parcel *parcel, const Target *target, const Author *author, GError **error)
 {
-    return !target || (target_prepare(target, parcel->sieve->columns, error) &&
+    return !target || (target_prepare(target, error) && fitting_apply(target, parcel->sheet->asset, error) &&
                        target_fence(target, slice_of(parcel), author, error) &&
                        target_clear(target, slice_of(parcel), author, error));
 }
@@ -96,11 +97,33 @@ static bool confirm_published(const Parcel *parcel, const Author *author, GError
                 target->name, count, parcel->sieve->good);
 }
 
+static bool share_quarantine(const Parcel *a, const Parcel *b)
+{
+    return g_str_equal(a->quarantine->name, b->quarantine->name);
+}
+
+/* Once for each quarantine, on the columns of all the parcels that share it. */
+static bool merge_repeats(const Parcel *parcel, const GPtrArray *parcels, const Author *author, GError **error)
+{
+    g_autoptr(GPtrArray) columns = g_ptr_array_new();
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH (const Parcel, other, parcels) {
+        if (!share_quarantine(parcel, other))
+            continue;
+        if (!columns->len && other != parcel)
+            return true;
+        EACH (Column, column, other->sieve->columns)
+            if (g_hash_table_add(names, column->name))
+                g_ptr_array_add(columns, column);
+    }
+    return target_merge_repeats(parcel->quarantine, columns, author, error);
+}
+
 static bool confirm_quarantined(Parcel *parcel, const GPtrArray *parcels, const Author *author, GError **error)
 {
     gint64 bad = 0;
     EACH (const Parcel, other, parcels)
-        bad += g_str_equal(other->quarantine->name, parcel->quarantine->name) ? other->sieve->bad : 0;
+        bad += share_quarantine(parcel, other) ? other->sieve->bad : 0;
     if (!target_measure(parcel->quarantine, author, &parcel->size, error))
         return false;
     return parcel->size.rows_of_author == bad ||
@@ -138,7 +161,8 @@ static bool write_parcels(const GPtrArray *parcels, const GPtrArray *targets, co
             !parcel_test_limit(parcel, parcel->sieve->bad, false, error))
             return false;
     EACH (Parcel, parcel, parcels)
-        if (!confirm_quarantined(parcel, parcels, author, error) ||
+        if ((author->key && !merge_repeats(parcel, parcels, author, error)) ||
+            !confirm_quarantined(parcel, parcels, author, error) ||
             (parcel->published && !confirm_published(parcel, author, error)))
             return false;
     return true;
@@ -171,7 +195,7 @@ bool transfer_run(const GPtrArray *parcels, const GPtrArray *sheets, const Autho
     if (!db || !find_targets(parcels, db, targets, error))
         return false;
     EACH (const Sheet, sheet, sheets)
-        if (!source_guard_plan(sheet->asset, targets, error))
+        if (!source_guard_before(sheet->asset, targets, error))
             return false;
     if (!write_parcels(parcels, targets, author, error) || !commit(db, snapshot->stop, error))
         return false;

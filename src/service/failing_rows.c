@@ -4,7 +4,6 @@
 #include "service/frozen_gate.h"
 #include "service/parts.h"
 #include "store/finished_gate.h"
-#include "store/quarantines.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -191,9 +190,4 @@ gint64 row_stream_moment(const RowStream *stream)
 gint64 row_stream_count(const RowStream *stream)
 {
     return stream->count;
-}
-
-json_t *service_quarantines(Service *service, GError **error)
-{
-    return quarantines_list(service->store, error);
 }

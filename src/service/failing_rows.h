@@ -1,4 +1,4 @@
-/* A finished job's failing rows as they are now, and the quarantines that jobs have filled. */
+/* A finished job's failing rows as they are now. */
 #pragma once
 
 #include "rows/export.h"
@@ -26,6 +26,3 @@ gint64 row_stream_count(const RowStream *stream);
 
 /* Waits for more. Gives the number of bytes, 0 after the last row, or -1 if the rows are not all there. */
 gssize row_stream_read(RowStream *stream, char *buffer, size_t size);
-
-/* See store/quarantines.h. */
-json_t *service_quarantines(Service *service, GError **error);

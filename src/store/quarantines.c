@@ -1,5 +1,7 @@
 #include "store/quarantines.h"
 
+#include "base/moment.h"
+
 // clang-format off
 static const char select_quarantines[] =
     "SELECT coalesce(json_agg(q), '[]') FROM (SELECT datasource, name AS \"table\", size, "
@@ -12,4 +14,24 @@ json_t *quarantines_list(Store *store, GError **error)
 {
     return store_document(
         STORE_REQUEST(store, error, select_quarantines, { .text = store_number(QUARANTINES_LISTED).text }), error);
+}
+
+Rows *quarantines_take_stale(Store *store, GError **error)
+{
+    static const char sql[] =
+        "UPDATE audit.assay_quarantines SET looked_at = now() WHERE (datasource, name) = (SELECT datasource, name FROM "
+        "audit.assay_quarantines WHERE looked_at < now() - interval '1 minute' ORDER BY looked_at LIMIT 1 FOR UPDATE "
+        "SKIP LOCKED) RETURNING datasource, name, job_id";
+    return store_query(store, STORE_FOR_REQUESTS, sql, NULL, 0, error);
+}
+
+bool quarantines_note_size(Store *store, const Rows *stale, gint64 size, gint64 oldest, GError **error)
+{
+    static const char sql[] = "UPDATE audit.assay_quarantines SET size = $4, oldest_at = $5 "
+                              "WHERE datasource = $1 AND name = $2 AND job_id = $3";
+    g_autofree char *count = g_strdup_printf("%" G_GINT64_FORMAT, size);
+    g_autofree char *moment = size ? moment_format(oldest) : NULL;
+    return store_done(STORE_REQUEST(store, error, sql, { .text = rows_text(stale, 0, STALE_DATASOURCE) },
+                                    { .text = rows_text(stale, 0, STALE_TABLE) },
+                                    { .text = rows_text(stale, 0, STALE_JOB) }, { .text = count }, { .text = moment }));
 }

@@ -1,4 +1,4 @@
--- Each quarantine as the last job that could see it found it. The evidence is in assay_jobs; a row here may be deleted.
+-- Each quarantine as it was last counted. The evidence is in assay_jobs; a row here may be deleted.
 
 CREATE TABLE audit.assay_quarantines (
     datasource   text,
@@ -11,9 +11,10 @@ CREATE TABLE audit.assay_quarantines (
     published_to text,
     published    bigint,
     refusal      text,
+    looked_at    timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (datasource, name)
 );
-COMMENT ON TABLE audit.assay_quarantines IS 'Each quarantine''s size and oldest row, as of its last job';
+COMMENT ON TABLE audit.assay_quarantines IS 'Each quarantine''s size and oldest row, and its last job';
 
 CREATE FUNCTION audit.assay_note_quarantines() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
@@ -28,9 +29,9 @@ BEGIN
     GROUP BY 1, 2
     ORDER BY 1, 2
     ON CONFLICT (datasource, name) DO UPDATE
-    SET (size, oldest_at, job_id, finished_at, added, published_to, published, refusal) =
+    SET (size, oldest_at, job_id, finished_at, added, published_to, published, refusal, looked_at) =
         (excluded.size, excluded.oldest_at, excluded.job_id, excluded.finished_at, excluded.added,
-         excluded.published_to, excluded.published, excluded.refusal)
+         excluded.published_to, excluded.published, excluded.refusal, excluded.looked_at)
     WHERE known.finished_at <= excluded.finished_at;
     RETURN NULL;
 END $$;
