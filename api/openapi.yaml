@@ -214,7 +214,7 @@ paths:
   /v1/quarantines:
     get:
       operationId: listQuarantines
-      summary: Each quarantine's size and oldest row, as its last job found them
+      summary: Each quarantine's size and oldest row, and its last job
       x-role: read
       responses:
         "200":

@@ -49,6 +49,7 @@ static const GOptionEntry options[] = {
     { "publish-to", 0, 0, G_OPTION_ARG_FILENAME, &wish.publish_to, "And put the good rows in this one", "NAME" },
     { "max-quarantined", 0, 0, G_OPTION_ARG_FILENAME, &wish.max_quarantined, "Fail past so many; 5% by default",
       "LIMIT" },
+    { "key", 0, 0, G_OPTION_ARG_FILENAME, &rows.key, "Runs with one key set no row aside twice", "TEXT" },
     { "explain", 0, 0, G_OPTION_ARG_NONE, &given.explain, "Print the plan and its SQL, and read no rows", NULL },
     { 0 },
 };

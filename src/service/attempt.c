@@ -187,7 +187,9 @@ static bool record_failure(Run *run, const Gate *gate, const char *message, GErr
 
 static Author author_of(const Claim *claim)
 {
-    Author author = { .id = claim_text(claim, CLAIM_ID), .attempt = (int) rows_integer(claim, 0, CLAIM_ATTEMPTS) };
+    Author author = { .id = claim_text(claim, CLAIM_ID),
+                      .key = claim_text(claim, CLAIM_KEY),
+                      .attempt = (int) rows_integer(claim, 0, CLAIM_ATTEMPTS) };
     moment_parse(claim_text(claim, CLAIM_SUBMITTED_AT), &author.submitted);
     return author;
 }

@@ -4,7 +4,6 @@
 #include "checks/results.h"
 #include "service/parts.h"
 #include "store/figures.h"
-#include "store/quarantines.h"
 
 typedef struct {
     Service *service;
@@ -172,7 +171,7 @@ static const Metric metrics[] = {
       .write = write_figures, .figure = "outbox", .label = "kind", .label_values = outbox_kinds },
     { "assay_outbox_oldest_age_seconds", "gauge", "The age of the oldest of them.",
       .write = write_figures, .figure = "outbox_seconds", .label = "kind", .label_values = outbox_kinds },
-    { "assay_quarantine_rows", "gauge", "Rows in the quarantine, as its last job found them.",
+    { "assay_quarantine_rows", "gauge", "Rows in the quarantine.",
       .write = write_by_quarantine, .figure = "size" },
     { "assay_quarantine_oldest_age_seconds", "gauge", "The age of the oldest of them; 0 if there is none.",
       .write = write_by_quarantine, .figure = "oldest_age_seconds" },
@@ -189,7 +188,7 @@ char *service_metrics(Service *service)
 {
     bool fresh = store_is_up(service->store, NULL) && registry_refresh(service->registry, NULL);
     g_autoptr(json_t) figures = fresh ? figures_read(service->store, NULL) : NULL;
-    g_autoptr(json_t) quarantines = figures ? quarantines_list(service->store, NULL) : NULL;
+    g_autoptr(json_t) quarantines = figures ? service_quarantines(service, NULL) : NULL;
     g_autoptr(Project) project = registry_project(service->registry, NULL);
     Scrape scrape = { .service = service,
                       .project = project,

@@ -94,3 +94,6 @@ json_t *service_list(Service *service, DefinitionKind kind, GError **error);
 
 /* The list of store/succession.h, each entry with "current": bool. ERROR_NOT_FOUND if the name was never known. */
 json_t *service_versions(Service *service, DefinitionKind kind, const char *name, GError **error);
+
+/* As store/quarantines.h lists them, with the stale ones counted again. */
+json_t *service_quarantines(Service *service, GError **error);
