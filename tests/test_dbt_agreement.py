@@ -122,6 +122,82 @@ def test_row_tests_keys_patterns_and_statistics_share_one_scan(project, module_d
     assert "~" not in scan and "GROUP BY" not in scan
 
 
+def test_counts_of_values_and_plain_singular_tests_read_no_table_of_their_own(project, module_database):
+    checks = [
+        dbt("dbt.accepted_values", column_name="region", values=["north"]),
+        dbt("dbt.accepted_values", column_name="quantity", values=[1]),
+        dbt("dbt_utils.at_least_one", column_name="id"),
+        dbt("dbt_utils.not_null_proportion", column_name="id", at_least=1),
+        dbt("column_distinct_count_to_equal", column_name="quantity", value=4),
+        dbt("dbt.singular", query="select id, tax from raw.orders\nwhere tax < 0 -- none"),
+    ]
+    run = run_checks(module_database, checks, table="raw.orders")
+    assert run.statuses == ["FAIL", "FAIL", "PASS", "FAIL", "PASS", "PASS"]
+    assert len([sql for sql in run.sql if "orders" in sql]) == 2
+
+
+def test_a_singular_test_counts_what_its_query_returns(project, module_database):
+    queries = [
+        "select * from raw.orders where tax > 50 or tax = 1",
+        "SELECT tax FROM raw.orders WHERE orders.tax > 50 LIMIT 2",
+        "select region from raw.orders where tax > 50 group by region",
+        "select distinct region from raw.orders where tax > 50",
+        "select count(*) from raw.orders where tax < 0",
+        "select * from raw.orders where tax < 0 union all select * from raw.orders",
+        "select * from raw.orders, raw.customers where tax = 1",
+        "select * from raw.customers where id > 1",
+        "with orders as (select 1) select * from raw.orders where tax = 1",
+        "select * from raw.orders where 1 / (tax - 1) + 0 > 0 and tax <> 1",
+    ]
+    checks = [dbt("dbt.singular", query=query) for query in [*queries, "select nothing from raw.orders where false"]]
+    run = run_checks(module_database, [dbt("dbt.not_null", column_name="tax"), *checks], table="raw.orders")
+    assert run.field("observed_value")[1:-1] == [len(module_database.sql(query)) for query in queries]
+    assert run.statuses[-1] == "ERROR"
+
+
+def test_the_rows_of_a_limited_test_are_those_that_it_counted(project, module_database):
+    run = run_checks(module_database, [dbt("dbt.singular", query="table raw.orders", limit=3)], table="raw.orders")
+    assert len(module_database.sql(run.field("unexpected_index_query")[0])) == 3
+
+
+def test_the_flag_for_all_matches_changes_nothing(project, module_database):
+    checks = [dbt("column_values_to_match_regex", column_name="region", regex="^N", flags=f) for f in ("i", "gi")]
+    [plain, flagged] = run_checks(module_database, checks, table="raw.orders").field("unexpected_count")
+    assert (
+        flagged == plain == module_database.value("SELECT count(*) FROM raw.orders WHERE (region ~* '^n') IS NOT TRUE")
+    )
+
+
+def test_the_keys_of_a_large_table_are_looked_up_in_its_scan(module_database):
+    module_database.sql("""
+        CREATE TABLE parent AS SELECT n::int8 AS id, 'k' || n AS code FROM generate_series(0, 999) n;
+        INSERT INTO parent VALUES (NULL, NULL), (NULL, ''), (NULL, 'x' || chr(1) || 'y'), (NULL, repeat('z', 70));
+        CREATE TABLE child (n int, id int, code varchar) WITH (fillfactor = 10);
+        INSERT INTO child SELECT n, nullif(n % 1000, 7), 'k' || n % 1000 FROM generate_series(1, 9000) n;
+        INSERT INTO child VALUES (0, NULL, ''), (-1, 1000, 'k'), (-2, -1, 'x'), (-3, 1, 'k1' || chr(1) || 'k2'),
+            (-4, 1, 'x' || chr(1) || 'y'), (-5, 1, repeat('z', 70)), (-6, 1, repeat('z', 64))""")
+
+    def refers(column, rows, to="parent", field=None):
+        where = {"row_condition": rows, "condition_parser": "sql"}
+        return dbt("dbt.relationships", column_name=column, to=to, field=field or column, **where)
+
+    whole = [refers("id", "n >= 0"), refers("code", "n >= 0")]
+    run = run_checks(module_database, whole, table="child")
+    assert run.statuses == ["PASS", "PASS"]
+    assert len([sql for sql in run.sql if "child" in sql]) == 1
+
+    odd = [refers("code", f"n = -{n}") for n in range(1, 7)]
+    others = [refers("id", "true"), refers("id", "true", to="parent", field="n"), refers("code", "n > 0", field="id")]
+    run = run_checks(module_database, [*odd, *others], table="child")
+    assert [result["meta"].get("failures") for result in run.results] == [1, 1, 1, 0, 0, 1, 2, None, 9000]
+
+    run = run_checks(
+        module_database, whole, table="child", env={"ASSAY_DATASOURCE_DEFAULT_KEEP_VALUES_ON_SERVER": "true"}
+    )
+    assert run.statuses == ["PASS", "PASS"]
+    assert [sql for sql in run.sql if "chr(1)" in sql] == []
+
+
 def test_a_pattern_finds_what_the_server_finds(module_database):
     draw = random.Random(6)
     pieces = [*"ab1é-. ^$|*+?()[]{},\\", "[a-c]", "[^a]", "(a|b)", "{2}", "{1,2}", r"\d", r"\w", r"\b", r"\.", "\n"]

@@ -24,15 +24,14 @@
 
 #define BETWEEN(what) \
     "{min_value?" what " >{strictly?|=} {min_value}|true}{max_value? AND " what " <{strictly?|=} {max_value}|}"
-#define MEMBERS "{value_set*, |{quote_values?{_'}|{_}}}"
-#define IN_SET "({column_name} IN (" MEMBERS "))"
 /* The empty branch gives the members the column's type. */
 #define SET_ROWS \
     "(SELECT {column_name} AS member {table} LIMIT 0) UNION {value_set* UNION |SELECT {quote_values?{_'}|{_}}}"
 #define DISTINCT_VALUES "SELECT DISTINCT {column_name} AS value {from}"
 #define ANY_OR_ALL(list, test) "{" list "*{match_on=all? AND | OR }|" test "}"
 #define MATCHES(regex) \
-    "{flags?regexp_match({column_name}, {" regex "'}, {flags'}) IS NOT NULL|{column_name} ~ {" regex "'}}"
+    "{flags?regexp_match({column_name}, {" regex "'}, replace({flags'}, 'g', '')) IS NOT NULL|" \
+    "{column_name} ~ {" regex "'}}"
 #define GROUP_BY(groups) "{" groups "? GROUP BY {" groups "}|}"
 #define PARTITION "{group_by?PARTITION BY {group_by*, |group_{#}} |}"
 #define NAMED_GROUPS(groups) "{" groups "*|{_} AS group_{#}, }"
@@ -48,8 +47,9 @@
     .needs_bound = true, .rule = words " must be {range}" IN_GROUPS
 #define COLUMN_STATISTIC(...) ON_TABLE(COLUMN_NAME, BOUNDS, GROUPS), STATISTIC(__VA_ARGS__)
 #define DISTINCT_COUNT(sign, words) \
-    ON_TABLE(COLUMN_NAME, VALUE, GROUPS), .judge = judge_dbt_aggregate, .measure = "count(DISTINCT {column_name})", \
-    .sql = "{_} " sign " {value}", .rule = "{column_name} must have " words " {value} different values" IN_GROUPS
+    ON_TABLE(COLUMN_NAME, VALUE, GROUPS), .judge = judge_dbt_aggregate, .variant = DBT_OF_COUNTS, \
+    .measure = "count(DISTINCT {column_name})", .sql = "{_} " sign " {value}", \
+    .rule = "{column_name} must have " words " {value} different values" IN_GROUPS
 #define ORDERED(higher, lower, words) \
     ON_TABLE(COLUMN_NAME, MAY_HAVE("sort_column", as_dbt_sql_or_zero), PRESET("strictly", as_flag, "true"), GROUPS, \
              MAY_HAVE("step", as_dbt_sql_or_zero)), \
@@ -91,10 +91,10 @@ static const Kind kinds[] = {
       .judge = judge_dbt_rows, .sql = BETWEEN("{column_name}"), .needs_bound = true,
       .rule = "{column_name} must be {range}" },
     { NAMED("expect_column_values_to_be_in_set"), ON_ROWS(COLUMN_NAME, SET),
-      .judge = judge_dbt_rows, .variant = DBT_SEES_NULL, .sql = IN_SET " IS TRUE",
+      .judge = judge_dbt_rows, .variant = DBT_SEES_NULL, .sql = "{is_listed} IS TRUE",
       .rule = "{column_name} must be one of {value_set}", .remark = "NULL fails." },
     { NAMED("expect_column_values_to_not_be_in_set"), ON_ROWS(COLUMN_NAME, SET),
-      .judge = judge_dbt_rows, .sql = "NOT " IN_SET,
+      .judge = judge_dbt_rows, .sql = "NOT {is_listed}",
       .rule = "{column_name} must be none of {value_set}" },
     { NAMED("expect_column_value_lengths_to_be_between"), ON_ROWS(COLUMN_NAME, BOUNDS),
       .judge = judge_dbt_rows, .sql = BETWEEN("length({column_name})"), .needs_bound = true,
@@ -164,7 +164,7 @@ static const Kind kinds[] = {
 
     /* The values of a column as a set */
     { NAMED("expect_column_distinct_values_to_be_in_set"), ON_TABLE(COLUMN_NAME, SET),
-      .judge = judge_dbt_values, .variant = DBT_SEES_NULL, .sql = IN_SET " IS TRUE",
+      .judge = judge_dbt_values, .variant = DBT_SEES_NULL, .sql = "{is_listed} IS TRUE",
       .rule = "{column_name} must be one of {value_set}", .remark = "Each other value is one failure, NULL too." },
     { NAMED("expect_column_distinct_values_to_contain_set"), ON_TABLE(COLUMN_NAME, SET),
       .judge = judge_dbt_query,
@@ -204,9 +204,10 @@ static const Kind kinds[] = {
       STATISTIC(DBT_QUANTILE, "percentile_cont({quantile}) WITHIN GROUP (ORDER BY {column_name})",
                 "the {quantile} quantile of {column_name}") },
     { NAMED("expect_column_unique_value_count_to_be_between"),
-      COLUMN_STATISTIC(DBT_OTHER, "count(DISTINCT {column_name})", "the number of different values of {column_name}") },
+      COLUMN_STATISTIC(DBT_OF_COUNTS, "count(DISTINCT {column_name})",
+                       "the number of different values of {column_name}") },
     { NAMED("expect_column_proportion_of_unique_values_to_be_between"),
-      COLUMN_STATISTIC(DBT_OTHER, "(count(DISTINCT {column_name})::float8 / count({column_name}))",
+      COLUMN_STATISTIC(DBT_OF_COUNTS, "(count(DISTINCT {column_name})::float8 / count({column_name}))",
                        "the share of different values in {column_name}") },
     { NAMED("expect_column_distinct_count_to_equal"), DISTINCT_COUNT("=", "exactly") },
     { NAMED("expect_column_distinct_count_to_be_greater_than"), DISTINCT_COUNT(">", "more than") },

@@ -1,5 +1,6 @@
 #include "checks/dbt_sql.h"
 
+#include "checks/predicate.h"
 #include "pg/sql.h"
 
 #include <string.h>
@@ -35,6 +36,11 @@ const char *dbt_text(Trial *trial, const json_t *value)
     GString *text = g_string_new(printed(trial, value));
     g_string_replace(text, "''", "'", 0);
     return trial_keep(trial, g_string_free(text, FALSE));
+}
+
+static const char *literal(Trial *trial, const json_t *value)
+{
+    return trial_keep(trial, sql_literal(dbt_text(trial, value)));
 }
 
 static const char *pasted(Trial *trial, const json_t *value)
@@ -122,6 +128,19 @@ static void fill_list(const Filling *filling, const json_t *list, const char *be
     }
 }
 
+static const char *is_listed(const Filling *filling)
+{
+    Trial *trial = filling->trial;
+    const json_t *list = value_named(filling, "values/value_set");
+    bool quoted = json_is_true(value_named(filling, "quote/quote_values"));
+    GPtrArray *members = trial_list(trial);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        g_ptr_array_add(members, (char *) (quoted ? literal : expression)(trial, json_array_get(list, i)));
+    const Column *column = dbt_column(trial, trial_argument(trial, "column_name"));
+    Operand operand = { .sql = column->sql, .family = column->family, .column = column };
+    return trial_text(trial, "(%s)", among_sql(trial, operand, members));
+}
+
 static const char *own_slot(const Filling *filling, const char *name)
 {
     Trial *trial = filling->trial;
@@ -129,6 +148,8 @@ static const char *own_slot(const Filling *filling, const char *name)
         return trial_from(trial, NULL);
     if (strcmp(name, "table") == 0)
         return trial_keep(trial, sql_from(trial->subject->from, trial->subject->where, NULL));
+    if (strcmp(name, "is_listed") == 0)
+        return is_listed(filling);
     if (strcmp(name, "#") == 0)
         return trial_text(trial, "%zu", filling->position);
     return strcmp(name, "_") == 0 && !filling->member ? filling->subject : NULL;
@@ -152,7 +173,7 @@ static void fill_slot(const Filling *filling, const char *at, const char *end)
     else if (*mark == '*')
         fill_list(filling, value, mark + 1, end);
     else if (*mark == '\'')
-        g_string_append(filling->sql, trial_keep(trial, sql_literal(dbt_text(trial, value))));
+        g_string_append(filling->sql, literal(trial, value));
     else if (json_is_array(value))
         fill_list(filling, value, commas, commas + strlen(commas));
     else

@@ -15,6 +15,7 @@
  *   {name*between|each} `each` for every member of a list, where {_} is the member and {#} its position from 1
  *   {from}              "FROM ... WHERE ...": the rows that the check covers
  *   {table}             the same, without the check's condition
+ *   {is_listed}         whether `column_name` is among the test's values
  *
  * Outside a list, {_} is `subject`, which may be NULL. */
 const char *dbt_sql(Trial *trial, const char *template, const char *subject);

@@ -5,6 +5,7 @@
 #include "base/words.h"
 #include "checks/judges_contract.h"
 #include "checks/judges_dbt.h"
+#include "checks/plain_query.h"
 
 #include <math.h>
 
@@ -21,13 +22,17 @@ typedef struct {
     gint64 rows;
 } Counts;
 
+static const char *limited(Trial *trial, const char *query)
+{
+    return dbt_sql(trial, "{limit?SELECT * FROM ({_}) AS assay_all LIMIT {limit}|{_}}", query);
+}
+
 static Counts counts_of(Trial *trial, const char *query)
 {
     const Kind *kind = trial->check->kind;
     const char *fail_calc = dbt_sql(trial, "{fail_calc?{fail_calc}|{_}}", kind->weighs ? kind->weighs : "count(*)");
     const Rows *counted =
-        trial_query(trial, "SELECT %s, count(*) FROM (SELECT * FROM (%s) AS assay_all%s) AS assay_row", fail_calc,
-                    query, dbt_sql(trial, "{limit? LIMIT {limit}|}", NULL));
+        trial_query(trial, "SELECT %s, count(*) FROM (%s) AS assay_row", fail_calc, limited(trial, query));
     if (!trial_ready(trial))
         return (Counts){ 0 };
     Counts counts = { .rows = rows_integer(counted, 0, 1) };
@@ -42,16 +47,20 @@ gint64 dbt_count_failures(Trial *trial, const char *query)
     return counts_of(trial, query).failures;
 }
 
-void dbt_decide_by_query(Trial *trial, const char *query)
+static void decide_by_counts(Trial *trial, const char *query, Counts counts)
 {
-    Counts counts = counts_of(trial, query);
     if (!trial_ready(trial))
         return;
-    report_unexpected_rows(trial, query, counts.rows);
+    report_unexpected_rows(trial, limited(trial, query), counts.rows);
     trial_report(trial, "observed_value", json_integer(counts.failures));
     const char *count = counts.failures ? trial_keep(trial, words_count(counts.failures)) : "no";
     dbt_decide(trial, counts.failures, 0,
                trial_text(trial, counts.failures == 1 ? "there was %s failure" : "there were %s failures", count));
+}
+
+void dbt_decide_by_query(Trial *trial, const char *query)
+{
+    decide_by_counts(trial, query, counts_of(trial, query));
 }
 
 void dbt_note_emptiness(Trial *trial, gint64 rows)
@@ -68,8 +77,11 @@ void judge_dbt_query(Trial *trial)
 
 void judge_dbt_singular(Trial *trial)
 {
+    const char *query = doc_text(trial_argument(trial, "query"));
+    bool counts_all = !trial_argument(trial, "fail_calc") && !trial_argument(trial, "limit");
+    const Metric *scanned = counts_all ? plain_query_count(trial, query) : NULL;
     trial->unpredictable = true;
-    dbt_decide_by_query(trial, doc_text(trial_argument(trial, "query")));
+    decide_by_counts(trial, query, scanned ? (Counts){ scanned->count, scanned->count } : counts_of(trial, query));
 }
 
 const Rows *dbt_other_columns(Trial *trial)

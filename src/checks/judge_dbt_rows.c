@@ -2,6 +2,7 @@
 #include "base/words.h"
 #include "checks/judges_contract.h"
 #include "checks/judges_dbt.h"
+#include "checks/key_lookup.h"
 #include "checks/operand.h"
 #include "values/pattern.h"
 
@@ -97,16 +98,34 @@ static const char *values_query(Trial *trial, const char *name, const char *filt
                       dbt_sql(trial, "{column_name}", NULL), name, trial_from(trial, filter));
 }
 
+gint64 dbt_distinct(Trial *trial, const Scope *scope)
+{
+    Operand operand = operand_of(trial, scope->columns->pdata[0]);
+    const char *identity = operand_identity(trial, operand);
+    const Metric *repeats =
+        trial_ask(trial, (Question){ .type = METRIC_REPEATS,
+                                     .filter = scope_filter_of_values(trial, scope),
+                                     .key = operand.sql,
+                                     .value = identity ? identity : trial_text(trial, "%s::text", operand.sql),
+                                     .counted = operand.column->sql,
+                                     .key_is_its_text = identity != NULL });
+    return scope->considered - repeats->count + repeats->key_count;
+}
+
 void judge_dbt_values(Trial *trial)
 {
     Scope scope = scope_of_arguments(trial);
     const char *holds = holds_sql(trial);
     tally_rows(trial, &scope, holds);
-    gint64 failures = unexpected_rows(trial);
-    if (failures > 1 || trial_argument(trial, "fail_calc"))
-        failures =
-            dbt_count_failures(trial, values_query(trial, "value_field", scope_unexpected(trial, &scope, holds)));
-    count_values(trial, failures);
+    const Column *column = scope.columns->pdata[0];
+    gint64 nulls = scope.considered - trial_count_values(trial, column->sql);
+    Scope bad = { .columns = scope.columns,
+                  .filter = scope_unexpected(trial, &scope, holds),
+                  .considered = unexpected_rows(trial) - nulls };
+    if (trial_argument(trial, "fail_calc"))
+        count_values(trial, dbt_count_failures(trial, values_query(trial, "value_field", bad.filter)));
+    else if (trial_ready(trial))
+        count_values(trial, (bad.considered > 1 ? dbt_distinct(trial, &bad) : bad.considered) + (nulls > 0));
 }
 
 void judge_dbt_unique(Trial *trial)
@@ -133,7 +152,9 @@ void judge_dbt_relationship(Trial *trial)
         scope.considered = trial_count(trial, scope.filter);
     }
     g_autoptr(json_t) fields = json_pack("[o]", doc_new_text(field));
-    reference_tally(trial, &scope, doc_text(trial_argument(trial, "to")), fields);
+    const char *to = doc_text(trial_argument(trial, "to"));
+    if (!key_lookup_decides(trial, &scope, to, field))
+        reference_tally(trial, &scope, to, fields);
     count_rows(trial, &scope);
 }
 

@@ -5,6 +5,7 @@
 #include "checks/catalog.h"
 #include "checks/dbt_sql.h"
 #include "checks/judges.h"
+#include "checks/tally.h"
 
 /* judge_dbt_rows.c, where `sql` is what must hold of each row. Variants: */
 enum { DBT_SKIPS_NULL, DBT_SEES_NULL };
@@ -18,8 +19,8 @@ bool dbt_test_equality(const json_t *arguments, GError **error);
 bool dbt_test_freshness(const json_t *arguments, GError **error);
 
 /* judge_dbt_aggregates.c, where `sql` is what must hold of {_}, the `measure` of each group. The variant is the
- * statistic, if the shared scan can give it. */
-enum { DBT_OTHER, DBT_ROW_COUNT, DBT_MIN, DBT_MAX, DBT_SUM, DBT_MEAN, DBT_STDEV, DBT_QUANTILE };
+ * statistic, if the shared scan can give it; DBT_OF_COUNTS is a measure made only of what counts_from_scan() knows. */
+enum { DBT_OTHER, DBT_OF_COUNTS, DBT_ROW_COUNT, DBT_MIN, DBT_MAX, DBT_SUM, DBT_MEAN, DBT_STDEV, DBT_QUANTILE };
 Judge judge_dbt_aggregate;
 
 /* judge_dbt_shape.c. Variants, as flags: what counts against a list of columns. */
@@ -32,6 +33,8 @@ void dbt_decide(Trial *trial, gint64 failures, gint64 among, const char *finding
 gint64 dbt_count_failures(Trial *trial, const char *query);
 /* Decides on that count, with the first rows as samples. */
 void dbt_decide_by_query(Trial *trial, const char *query);
+/* How many different values the one column has, where the scope skips NULLs. */
+gint64 dbt_distinct(Trial *trial, const Scope *scope);
 /* Marks a verdict that held for want of rows. */
 void dbt_note_emptiness(Trial *trial, gint64 rows);
 /* No rows of `compare_model`, for its columns. NULL until trial_ready(). */
@@ -52,5 +55,4 @@ bool dbt_lists_name(const json_t *list, const char *name);
 #define OTHER_COLUMN NEEDS("to", as_table), NEEDS("field", as_dbt_column)
 
 #define ONE(part) "concat('1 ', {" part "'})::interval"
-#define IN_VALUES "({column_name} IN ({values*, |{quote?{_'}|{_}}}))"
 // clang-format on
