@@ -19,6 +19,10 @@ typedef enum {
     METRIC_OVERLAP, /* how many rows the queries `value` and `other_query` share */
 } MetricType;
 
+/* A METRIC_TEST with an `other_query` needs no `test`: the bad texts are those that the query does not give. It is only
+ * for a Subject that is large, and has this count if the engine will not look them up. */
+enum { LOOKUP_DECLINED = -1 };
+
 typedef enum { VALUE_BAD, VALUE_GOOD, VALUE_UNKNOWN } ValueVerdict;
 
 /* A row predicate that runs here instead of on the server, from several threads at once. */

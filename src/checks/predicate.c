@@ -138,14 +138,17 @@ static const char *listed(Trial *trial, const GPtrArray *constants)
     return list;
 }
 
+const char *among_sql(Trial *trial, Operand operand, const GPtrArray *constants)
+{
+    return trial_text(trial, "%s%s IN (%s)", operand.sql, is_bytewise(operand) ? " COLLATE \"C\"" : "",
+                      listed(trial, constants));
+}
+
 const char *members_sql(Trial *trial, const Members *members)
 {
     const char *any = NULL;
     for (const Reading *reading = members->readings; reading < members->readings + members->reading_count; reading++)
         if (reading->constants->len)
-            any = trial_join(trial, any, " OR ",
-                             trial_text(trial, "%s%s IN (%s)", reading->operand.sql,
-                                        is_bytewise(reading->operand) ? " COLLATE \"C\"" : "",
-                                        listed(trial, reading->constants)));
+            any = trial_join(trial, any, " OR ", among_sql(trial, reading->operand, reading->constants));
     return any ? trial_text(trial, "(%s)", any) : "false";
 }

@@ -17,6 +17,9 @@ Range range_of(const Trial *trial);
 Operand range_operand(Trial *trial, Operand operand, Range range);
 const char *range_sql(Trial *trial, Operand operand, Range range);
 
+/* "operand IN (constants)", as the server tests it fastest. */
+const char *among_sql(Trial *trial, Operand operand, const GPtrArray *constants);
+
 /* A set's members that compare with one reading of the column. A text column has one for each type among them. */
 typedef struct {
     Operand operand;

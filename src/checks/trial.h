@@ -22,6 +22,7 @@ typedef struct {
     const char *where; /* may be NULL */
     bool is_table;
     bool is_file;
+    bool is_large; /* and read in ranges of pages */
     bool is_utf8;
     bool values_stay_on_server;
     int server_major;

@@ -12,7 +12,7 @@
  * partition and with the checks that many columns bring. Its size depends on the table alone, so that floats are added
  * in the same order by every plan. */
 enum { LEAST_CHUNK_PAGES = 80, MOST_CHUNK_PAGES = 256, WANTED_CHUNKS = 16, CHUNK_PAGES_PER_PARTITION = 16 };
-enum { MOST_PARTITIONS = 512, COLUMNS_A_STEP = 16, MOST_STEPS = 8 };
+enum { MOST_PARTITIONS = 512, COLUMNS_A_STEP = 16, MOST_STEPS = 8, CHUNKS_OF_A_LARGE_TABLE = 4 };
 
 #define PAGES "pg_relation_size(c.oid) / current_setting('block_size')::int, pg_relation_size(c.reltoastrelid) > 0"
 #define DESCRIBE_TABLE                                                                                                 \
@@ -206,6 +206,7 @@ Asset *asset_bind(Snapshot *snapshot, const Validation *validation, gint64 now)
                                 .ledger = ledger_new() };
     if (asset->from && bind(asset, &asset->error))
         asset->subject.shape = asset->shape;
+    asset->subject.is_large = asset->chunk_starts && asset->chunk_starts->len >= CHUNKS_OF_A_LARGE_TABLE;
     asset->seconds = moment_seconds_since(started);
     return asset;
 }

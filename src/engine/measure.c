@@ -5,6 +5,7 @@
 #include "engine/aggregate.h"
 #include "engine/crew.h"
 #include "engine/fold.h"
+#include "engine/lookup.h"
 #include "engine/overlap.h"
 #include "engine/scan.h"
 #include "engine/solo.h"
@@ -242,7 +243,7 @@ static void measure_scanned(const Measuring *measuring, bool paged, Metric **met
     measure_scanned(measuring, paged, metrics + count / 2, count - count / 2);
 }
 
-void measure_all(const Measuring *measuring)
+static void measure_routes(const Measuring *measuring)
 {
     Ledger *ledger = measuring->asset->subject.ledger;
     bool was_careful = ledger->careful;
@@ -258,6 +259,14 @@ void measure_all(const Measuring *measuring)
                 measure_scanned(measuring, route == ROUTE_PAGED, metrics + i, MIN(step, open->len - i));
         }
     }
+}
+
+void measure_all(const Measuring *measuring)
+{
+    Measuring rest = *measuring;
+    rest.memory_budget -= lookups_load(measuring->asset, measuring->memory_budget / 2);
+    measure_routes(&rest);
+    lookups_release(measuring->asset);
 }
 
 void measure_explain(const Measuring *measuring, GString *text)
