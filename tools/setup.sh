@@ -6,8 +6,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/assay
 # Debian 12 and 13, Ubuntu 22.04 and 24.04 all know these names.
 build_packages=(gcc libc6-dev make autoconf automake pkg-config libglib2.0-dev libjansson-dev libpq-dev
     libmicrohttpd-dev libcurl4-openssl-dev libpcre2-dev libyaml-dev libgmp-dev libsystemd-dev libcmocka-dev
-    zlib1g-dev libssl-dev
-    help2man)
+    zlib1g-dev libssl-dev help2man)
 run_packages=(postgresql pgbouncer python3-venv curl ca-certificates tzdata)
 
 # Where something else does a package's job, installing the package could remove it or start a second server.
@@ -110,7 +109,7 @@ need_prometheus() {
     command -v prometheus >/dev/null && command -v promtool >/dev/null && return
     say "Prometheus is missing, and Debian's package will be unpacked in $prefix now"
     mkdir -p "$prefix"
-    quietly env --chdir="$prefix" apt-get download '?and(?architecture(native), ?name(^prom(etheus|tool)$))'
+    quietly env --chdir="$prefix" apt-get download '?or(?exact-name(prometheus),?exact-name(promtool))'
     for package in "$prefix"/*.deb; do
         dpkg --extract "$package" "$prefix"
         rm "$package"
