@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from test_dbt_projects import by_name, write
+from test_dbt_projects import by_name, model, write
 
 NAMING = "{% macro generate_schema_name(custom, node) %}\n{{ custom }}\n{% endmacro %}"
 EVEN = "{% test is_even(model, column_name) %}select 1 from {{ model }} where {{ column_name }} % 2 = 1{% endtest %}"
@@ -188,6 +188,131 @@ def test_a_manifest_of_another_target_or_project_is_refused(run, project):
     assert 'the settings make it "prod_gold"."orders", but the manifest says "gold"."orders"' in done.stderr
     write(project, {"dbt_project.yml": "name: other"})
     assert 'is of the project "shop"' in run("--project", project, "--select", "*").stderr
+
+
+def amend(project, nodes=(), **sections):
+    """Each node is added, or replaces the one of its name. The manifest keeps its time."""
+    document = manifest()
+    for each in nodes:
+        key = f"{each['resource_type']}.{each['package_name']}.{each['name']}"
+        document["nodes"][key] = each
+    for section, members in sections.items():
+        document.setdefault(section, {}).update(members)
+    write(project, {"target/manifest.json": json.dumps(document)})
+    date(project, ["target/manifest.json"], 2000)
+
+
+def blocks(run, project, **env):
+    """Whether unique_orders_id does; None if it is refused."""
+    test = run("--project", project, "--select", "unique_orders_id", **env).tests.get("unique_orders_id")
+    return test and test["meta"]["blocking"]
+
+
+def test_a_copy_of_an_old_manifest_is_no_newer_than_the_run_that_made_it(run, project):
+    amend(project, metadata={"invocation_started_at": "1970-01-01T00:30:00.5+00:00"})
+    date(project, ["target/manifest.json"], 4000)
+    assert blocks(run, project) is False
+    edit(project, {"models/schema.yml": SCHEMA.replace("'dev'", "'ci'")})
+    assert blocks(run, project) is None
+
+
+def test_a_severity_follows_its_var(run, project):
+    edit(project, {"models/schema.yml": model("orders", {"unique": {"severity": "{{ var('level') }}"}})})
+    edit(project, {"dbt_project.yml": "name: shop\nvars: {level: warn}"})
+    assert blocks(run, project) is False
+    assert blocks(run, project, ASSAY_DBT_VARS="level: error") is True
+    edit(project, {"dbt_project.yml": "name: shop\nvars: {level: error}"})
+    date(project, ["models/schema.yml"], 1000)
+    assert blocks(run, project) is None
+    date(project, ["dbt_project.yml"], 1000)
+    assert blocks(run, project) is False  # dbt was given another
+
+
+def test_a_checkout_keeps_what_the_manifest_shows_to_be_written_alike(run, project):
+    written = "{{ 'warn' if target.name == 'dev' else 'error' }}"
+    amend(project, [generic("unique", "orders", config={"severity": "warn"}, unrendered_config={"severity": written})])
+    settings = json.dumps({"name": "shop", "tests": {"+severity": written}})
+    edit(project, {"dbt_project.yml": settings, "models/schema.yml": model("orders", "unique")})
+    assert blocks(run, project) is False
+    edit(project, {"dbt_project.yml": settings.replace("dev", "ci")})
+    assert blocks(run, project) is None
+
+
+def test_a_source_is_where_source_would_find_it(run, project):
+    schema = "{{ env_var('RAW', 'silver') }}"
+    table = {"name": "Orders", "columns": [{"name": "id", "tests": ["not_null"]}]}
+    names = {"schema": "gold", "unrendered_schema": schema, "identifier": "Orders", "relation_name": "gold.Orders"}
+    test = generic("not_null", "raw", package="stripe")
+    test["test_metadata"]["kwargs"]["model"] = "{{ source('raw', 'Orders') }}"
+    amend(project, [test], sources={"raw": node("source", "Orders", "models/raw.yml", source_name="raw", **names)})
+    edit(project, {"models/raw.yml": json.dumps({"sources": [{"name": "raw", "schema": schema, "tables": [table]}]})})
+
+    def asset(*arguments, **env):
+        return json.loads(run(*arguments, **env).stdout)["validations"][0]["meta"]["asset"]
+
+    assert asset("--suite", project / "target/manifest.json", "--select", "not_null_raw_id") == '"gold"."Orders"'
+    assert asset("--suite", project / "models/raw.yml") == '"gold"."Orders"'
+    assert asset("--suite", project / "models/raw.yml", RAW="new", ASSAY_ENVIRONMENT="RAW") == '"new"."Orders"'
+
+
+def test_a_naming_macro_does_not_hide_that_the_manifest_is_of_another_target(run, project):
+    def orders(schema):
+        return {**manifest()["nodes"]["model.shop.orders"], "schema": schema}
+
+    for schema, outcome in {"gold": False, "prod": False, "prod_gold": False, "dev": None, "dev_gold": None}.items():
+        amend(project, [orders(schema)])
+        assert blocks(run, project, ASSAY_DBT_SCHEMA="prod") is outcome
+
+
+def test_jinja_may_enable_one_of_two_that_share_a_name(run, project):
+    switch = "{{ target.name == 'prod' }}"
+    other = "{{ config(enabled=target.type == 'other') }}"
+    tests = [{"unique": {"enabled": switch, "where": "id = 1"}}, {"unique": {"enabled": switch}}]
+    write(project, {"models/a/orders.sql": other, "models/schema.yml": model("orders", *tests)})
+    date(project, ["models/schema.yml"], 1000)
+    disabled = {
+        "model": [node("model", "orders", "models/a/orders.sql", raw_code=other)],
+        "test": [generic("unique", "orders", unrendered_config={"where": "id = 1"})],
+    }
+    amend(project, disabled=disabled)
+    [validation] = json.loads(run("--project", project, "--select", "unique_orders_id").stdout)["validations"]
+    assert [result["meta"]["failures"] for result in validation["results"]] == [1]
+
+
+def test_a_packages_macro_gives_its_test_a_config(run, project):
+    test = generic("few", "orders", compiled_code="select 1")
+    test["name"], test["test_metadata"]["namespace"] = "stripe_few_orders_id", "stripe"
+    macro = "{% test few(model, column_name) %}{{ config(severity='warn') }}{% endtest %}"
+    amend(project, [test], macros={"macro.stripe.test_few": {"macro_sql": macro}})
+    edit(project, {"models/schema.yml": model("orders", "stripe.few")})
+    meta = run("--project", project, "--select", test["name"]).tests[test["name"]]["meta"]
+    assert (meta["status"], meta["blocking"]) == ("FAIL", False)
+
+
+@pytest.mark.parametrize(
+    ("files", "package"),
+    [
+        ({"dbt_packages/zendesk/tests/t.sql": "select 1"}, "zendesk"),
+        ({"models/more.yml": "sources: [{name: pay, overrides: stripe}]"}, "stripe"),
+    ],
+)
+def test_a_package_that_has_changed_since_the_manifest_is_named(run, project, files, package):
+    edit(project, {**files, "dbt_packages/stripe/tests/t.sql": "select 1"})
+    said = run("--project", project, "--select", "*").stderr
+    assert "1 of the selected tests" in said
+    assert f"package:{package}: " in said
+    assert run("--project", project, "--select", "*", "--exclude", f"package:{package}").returncode == 1
+
+
+@pytest.mark.parametrize("clock", ["run_started_at", "modules.datetime.date.today()"])
+def test_sql_that_holds_the_time_of_its_compiling_does_not_keep(run, project, clock):
+    sql = f"select 1 where '{{{{ {clock} }}}}' < current_date"
+    amend(project, [node("test", "today", "tests/today.sql", raw_code=sql, compiled_code="select 1")])
+    write(project, {"tests/today.sql": sql})
+    assert "today: its Jinja reads the clock" in run("--project", project, "--select", "today").stderr
+    assert "only `select` runs it" in run("--project", project, "--suite", "dbt").stderr
+    os.utime(project / "target/manifest.json")
+    assert run("--project", project, "--select", "today").failures == {"today": 1}
 
 
 def test_a_manifest_may_hold_more_than_any_other_document(run, tmp_path):

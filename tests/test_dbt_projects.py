@@ -147,6 +147,7 @@ def test_a_whole_project_runs_with_dbts_names_and_relations(run):
         (None, "orders source:raw", STAGING | CUSTOMERS | OTHERS),
         ("file:orders.sql", None, ORDERS),
         (["countries", "orders_history"], None, OTHERS),
+        ("source:raw.payments countries", "source_freshness_raw_payments", {"unique_countries_code"}),
     ],
 )
 def test_a_selection_brings_the_tests_that_dbt_would(daemon, select, exclude, expected):
@@ -273,6 +274,9 @@ def test_a_test_that_cannot_be_read_is_named_and_stops_only_the_jobs_that_select
         ({STG_YAML: model("stg_orders", {"accepted_values": None, "values": [1]})}, "indented under it"),
         ({"tests/t.sql": "select 1 from {{ ref(chosen) }}"}, "ref(chosen)"),
         ({"dbt_packages/stripe/models/s.yml": "models:\n  - name: a\n    tests: [x]"}, "package:stripe"),
+        ({"dbt_packages/stripe/models/s.yml": model("a", "unique")}, "package:stripe"),
+        ({"packages.yml": "packages: [{git: 'https://example.com/dbt-stripe.git'}]"}, "package:dbt_stripe"),
+        ({"dependencies.yml": "packages: [{package: fivetran/stripe}]"}, "run `dbt deps`"),
         ({"target/manifest.json": '{"nodes": {"a": '}, "is not whole JSON"),
     ],
 )
@@ -286,9 +290,71 @@ def test_what_may_hide_a_test_on_any_table_stops_every_selection(run, shop, file
 def test_lint_names_files_and_packages_that_dbt_would_not_read(assay, shop):
     packages = "packages:\n  - package: dbt-labs/dbt_utils\n  - package: fivetran/stripe"
     write(shop, {"schema.yml": model("orders", "unique"), "packages.yml": packages})
-    lines = assay("lint", shop / "schema.yml").stdout
-    assert "not among the files that dbt reads" in lines
+    assert "not among the files that dbt reads" in assay("lint", shop / "schema.yml").stdout
+    lines = assay("lint", shop).stdout
     assert lines.count("not installed") == lines.count("packages.yml:3") == 1
+
+
+def test_config_reaches_a_node_by_the_names_that_dbt_gives_its_folders(run, tmp_path):
+    project = """
+        name: shop
+        source-paths: [sql/models]
+        data-paths: [data]
+        flags: {allow_jinja_file_extensions: true}
+        models: {shop: {01.gold: {+ schema: marts}}}
+        tests: {shop: {01.gold: {+enabled: false}, models: {01.gold: {+severity: warn}}}}
+    """
+    files = {
+        "dbt_project.yml": project,
+        "sql/models/01.gold/fct_orders.sql": "select 1",
+        "sql/models/01.gold/schema.yml": model("fct_orders", {"accepted_values": {"values": [1]}}),
+        "data/countries.csv": "code",
+        "data/schema.yml": "seeds: [{name: countries, columns: [{name: code, tests: [unique]}]}]",
+        "tests/templated.sql.j2": "select 1 from {{ ref('countries') }}",
+    }
+    write(tmp_path, files)
+    tests = run("--project", tmp_path, "--select", "*", ASSAY_DBT_SCHEMA="dev").tests
+    assert {name: (test["table"], test["meta"]["failures"]) for name, test in tests.items()} == {
+        "accepted_values_fct_orders_id__1": ("dev_marts.fct_orders", 2),
+        "unique_countries_code": ("dev.countries", 0),
+        "templated": ("dev.countries", 1),
+    }
+    assert not tests["accepted_values_fct_orders_id__1"]["meta"]["blocking"]
+
+
+def test_vars_may_have_a_file_of_their_own(run, tmp_path):
+    files = {
+        "dbt_project.yml": "name: shop",
+        "vars.yml": "vars: {most: 0, key: id}",
+        "models/stg_orders.sql": "select 1",
+        "models/schema.yml": "models: [{name: stg_orders, columns: [{name: '{{ var(\"key\") }}', tests: [unique]}]}]",
+        "tests/modest.sql": "select 1 from {{ ref('stg_orders') }} where id > {{ var('most', 100) }}",
+    }
+    write(tmp_path, files)
+    tests = run("--project", tmp_path, "--select", "*", ASSAY_DBT_SCHEMA="dev").tests
+    assert {name: test["meta"]["failures"] for name, test in tests.items()} == {"modest": 2, "unique_stg_orders_id": 1}
+
+
+def test_yaml_is_read_as_dbt_reads_it(run, tmp_path):
+    text = """
+        models:
+          - name: plain
+            tests:
+              - accepted_values: {column_name: id::text, values: [NO, yes, 'no', 010, 08, 1_000, 1_0.50, 1.2.3, -0]}
+              - dbt_utils.accepted_range: {name: below, column_name: id, max_value: 0_1, inclusive: no}
+    """
+    write(tmp_path, {"schema.yml": text})
+    tests = run("--suite", tmp_path / "schema.yml").tests
+    assert tests.pop("below")["meta"]["failures"] == 1
+    [accepted] = tests.values()
+    assert accepted["expectation_config"]["kwargs"]["values"] == [False, True, "no", 8, "08", 1000, 10.5, "1.2.3", 0]
+
+
+def test_a_seed_or_snapshot_may_be_listed_among_the_models(run, shop):
+    listed = "models: [{name: more, columns: [{name: id, tests: [unique]}]}]"
+    snapshot = "snapshots: [{name: more, relation: ref('orders'), config: {target_schema: prod, alias: stg_orders}}]"
+    write(shop, {"models/more.yml": listed, "snapshots/more.yml": snapshot})
+    assert run("--project", shop, "--select", "more").tests["unique_more_id"]["table"] == "prod.stg_orders"
 
 
 def test_ignored_files_are_left_out(assay, shop):

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define PROJECT_FILE "dbt_project.yml"
+#define VARS_FILE "vars.yml"
 
 static bool has_file(const char *folder, const char *name)
 {
@@ -99,23 +100,35 @@ static char *find_root(Dbt *dbt, const DbtOptions *options)
     return roots->len == 1 ? g_strdup(roots->pdata[0]) : NULL;
 }
 
+/* They are in dbt_project.yml or in vars.yml, and dbt refuses a project that has them in both. */
+static json_t *read_own_vars(Dbt *dbt)
+{
+    json_t *vars = json_object_get(dbt->project, "vars");
+    dbt->vars_file = dbt->project_file;
+    if (json_object_size(vars) || !dbt->root || !has_file(dbt->root, VARS_FILE))
+        return vars;
+    dbt->vars_file = dbt_take(dbt, g_build_filename(dbt->root, VARS_FILE, NULL));
+    g_autoptr(DocumentFile) file = document_file_read_as(dbt->vars_file, DOC_YAML_1_1, dbt->problems);
+    return file ? dbt_keep(dbt, json_incref(json_object_get(file->document, "vars"))) : NULL;
+}
+
 static void gather_vars(Dbt *dbt, const DbtOptions *options)
 {
     dbt->environment = dbt_keep(dbt, options->environment ? json_deep_copy(options->environment) : json_object());
     dbt->vars = dbt_keep(dbt, json_object());
-    json_t *own = json_object_get(dbt->project, "vars");
+    json_t *own = read_own_vars(dbt);
     json_object_update(dbt->vars, own);
     json_object_update(dbt->vars, json_object_get(own, dbt->package));
     const char *text = options->settings.vars;
-    g_autoptr(json_t) given = text ? doc_parse(text, strlen(text), DOC_YAML, NULL, NULL) : NULL;
-    if (text && json_object_update(dbt->vars, given) != 0)
+    dbt->given_vars = text ? dbt_keep(dbt, doc_parse(text, strlen(text), DOC_YAML_1_1, NULL, NULL)) : NULL;
+    if (text && json_object_update(dbt->vars, dbt->given_vars) != 0)
         problems_refuse(dbt->problems, (Place){ 0 }, "ASSAY_DBT_VARS must be a mapping in YAML, such as {days: 3}");
 }
 
 static void read_project_file(Dbt *dbt)
 {
     dbt->project_file = dbt_take(dbt, g_build_filename(dbt->root, PROJECT_FILE, NULL));
-    g_autoptr(DocumentFile) file = document_file_read(dbt->project_file, dbt->problems);
+    g_autoptr(DocumentFile) file = document_file_read_as(dbt->project_file, DOC_YAML_1_1, dbt->problems);
     dbt->project = file ? dbt_keep(dbt, json_incref(file->document)) : NULL;
     if (doc_get_text(dbt->project, "name"))
         dbt->package = doc_get_text(dbt->project, "name");
@@ -156,7 +169,7 @@ static void read_wanted_file(Dbt *dbt, const DbtOptions *options)
 {
     const char *path = options->file;
     if (!dbt->root) {
-        g_autoptr(DocumentFile) file = document_file_read(path, dbt->problems);
+        g_autoptr(DocumentFile) file = document_file_read_as(path, DOC_YAML_1_1, dbt->problems);
         if (file)
             dbt_read_alone(dbt, options, document_file_origin(file));
         return;

@@ -119,7 +119,8 @@ static json_t *render_where(const Writing *writing, GError **error)
     if (where)
         return where;
     if (test->twin && !writing->scope.parameters && dbt_manifest_covers(writing->dbt, test->file) &&
-        dbt_manifest_covers(writing->dbt, writing->dbt->project_file))
+        dbt_manifest_covers(writing->dbt, writing->dbt->project_file) &&
+        dbt_manifest_covers(writing->dbt, writing->dbt->vars_file))
         where = json_object_get(test->twin->config, "where");
     return where ? json_incref(where) : fail_null(error, ERROR_INPUT, "where: %s", failure->message);
 }
@@ -266,8 +267,8 @@ static const char *why_stale(const Writing *writing)
     if (test->macro &&
         !(where && (value_is_empty(where) ? value_is_empty(compiled_where) : json_equal(where, compiled_where))))
         return "its where has changed";
-    if (json_object_size(test->vars) && dbt->project_file && !dbt_manifest_covers(dbt, dbt->project_file))
-        return "it reads a var, and dbt_project.yml has changed";
+    if (json_object_size(test->vars) && dbt->vars_file && !dbt_manifest_covers(dbt, dbt->vars_file))
+        return "it reads a var, and the file of vars has been written";
     return dbt->compiled_is_stale;
 }
 
@@ -277,10 +278,11 @@ static json_t *write_compiled(const Writing *writing, const char *reason, GError
     const DbtNode *test = writing->test;
     if (writing->scope.parameters)
         return fail_null(error, ERROR_INPUT, "%s; and in compiled SQL, a job cannot set its vars", reason);
+    const char *stale = writing->dbt->manifest_file ? why_stale(writing) : NULL;
+    if ((stale || !writing->dbt->manifest_file) && strstr(reason, "`dbt parse`"))
+        return fail_null(error, ERROR_INPUT, "%s", reason);
     if (!writing->dbt->manifest_file)
-        return fail_null(error, ERROR_INPUT, "%s%s", reason,
-                         strstr(reason, "`dbt parse`") ? "" : "; run `dbt compile`, and use target/manifest.json");
-    const char *stale = why_stale(writing);
+        return fail_null(error, ERROR_INPUT, "%s; run `dbt compile`, and use target/manifest.json", reason);
     if (stale)
         return fail_null(error, ERROR_INPUT, "%s; run `dbt compile`, as %s since the manifest was made", reason, stale);
     if (!test->twin->compiled)

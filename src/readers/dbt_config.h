@@ -7,22 +7,22 @@
 /* Ends with NULL. */
 extern const char *const dbt_config_keys[];
 
-/* For values that decide what exists and where. With a manifest, it has no vars: dbt may have been given others. */
-JinjaScope dbt_config_scope(const Dbt *dbt);
-
 /* Renders the value and lays it over the node's. Tags add up. `file` is where it is written. */
 void dbt_config_set(Dbt *dbt, DbtNode *node, const char *key, const json_t *value, const char *file);
 /* The same for each member of an object, which may be NULL. */
 void dbt_config_add(Dbt *dbt, DbtNode *node, const json_t *config, const char *file);
 /* What dbt_project.yml says for the node's fqn. */
 void dbt_config_add_project(Dbt *dbt, DbtNode *node);
-/* From JinjaFindings, about the node's own file. */
-void dbt_config_add_doubts(DbtNode *node, const json_t *doubts);
+/* Adds the text's references and vars to the node, and what it gives to config() if `configures`. */
+void dbt_node_scan(Dbt *dbt, DbtNode *node, const char *text, bool configures);
 
-/* Why the value is not known, and the file that has it; NULL if it is known. */
+/* Why the value is not known; NULL if it is known. */
 const char *dbt_doubt(const DbtNode *node, const char *key);
-const char *dbt_doubt_file(const DbtNode *node, const char *key);
+/* Takes values from the node's twin, where what dbt worked them out from has not changed. */
+void dbt_lift_doubts(const Dbt *dbt, DbtNode *node);
 
+/* Without space around it; NULL if it is empty. */
+const char *dbt_config_text(Dbt *dbt, const DbtNode *node, const char *key);
 /* 1 or 0 for a boolean in any of YAML 1.1's spellings; else -1. */
 int dbt_truth(const json_t *value);
 /* Only if that is certain. */

@@ -7,27 +7,29 @@
 #include <string.h>
 
 typedef struct {
-    const char *key; /* in dbt_project.yml */
+    const char *key;       /* in dbt_project.yml */
+    const char *older_key; /* which dbt still reads; NULL if there is none */
     const char *usual;
     const char *suffix; /* of the files that define nodes; NULL if there are none */
     DbtSort sort;
 } Folder;
 
 static const Folder folders[] = {
-    { "model-paths", "models", ".sql", DBT_MODEL },
-    { "seed-paths", "seeds", ".csv", DBT_SEED },
-    { "snapshot-paths", "snapshots", ".sql", DBT_SNAPSHOT },
-    { "test-paths", "tests", ".sql", DBT_TEST },
-    { "macro-paths", "macros", NULL, DBT_SORTS },
-    { "analysis-paths", "analyses", NULL, DBT_SORTS },
+    { "model-paths", "source-paths", "models", ".sql", DBT_MODEL },
+    { "seed-paths", "data-paths", "seeds", ".csv", DBT_SEED },
+    { "snapshot-paths", NULL, "snapshots", ".sql", DBT_SNAPSHOT },
+    { "test-paths", NULL, "tests", ".sql", DBT_TEST },
+    { "macro-paths", NULL, "macros", NULL, DBT_SORTS },
+    { "analysis-paths", NULL, "analyses", NULL, DBT_SORTS },
 };
 
 typedef struct {
     const Folder *folder;
     const char *file;
     const char *path;    /* from the project's root */
-    const char *folders; /* within its Folder, each followed by a dot */
+    const char *folders; /* within its Folder, each followed by a slash */
     const char *stem;
+    const char *suffix;
 } Found;
 
 static const char *read_text(Dbt *dbt, const char *file)
@@ -64,18 +66,25 @@ static void list_folder(Dbt *dbt, const Folder *folder, const char *name, char *
     g_autofree char *top = g_build_filename(dbt->root, name, NULL);
     if (!g_file_test(top, G_FILE_TEST_IS_DIR))
         return;
-    g_autoptr(GPtrArray) files =
-        files_under(top, (const char *const[]){ ".sql", ".csv", ".yml", ".yaml", NULL }, dbt->problems);
+    enum { TEMPLATE_SUFFIXES = 3 };
+    static const char *const suffixes[] = { ".sql.j2", ".sql.jinja", ".sql.jinja2", ".sql",
+                                            ".csv",    ".yml",       ".yaml",       NULL };
+    bool has_templates =
+        dbt_truth(json_object_get(json_object_get(dbt->project, "flags"), "allow_jinja_file_extensions")) == 1;
+    g_autoptr(GPtrArray) files = files_under(top, suffixes + (has_templates ? 0 : TEMPLATE_SUFFIXES), dbt->problems);
     EACH (const char, relative, files) {
         g_autofree char *joined = g_build_filename(name, relative, NULL);
         g_autofree char *rooted = g_canonicalize_filename(joined, "/");
         g_autofree char *valid = g_utf8_make_valid(relative, -1);
+        if (g_ascii_tolower(strrchr(valid, '.')[1]) == 'j')
+            *strrchr(valid, '.') = '\0';
         const char *base = strrchr(valid, '/') ? strrchr(valid, '/') + 1 : valid;
         Found file = { .folder = folder,
                        .file = dbt_take(dbt, g_build_filename(top, relative, NULL)),
                        .path = dbt_copy(dbt, rooted + 1),
-                       .folders = dbt_take(dbt, g_strdelimit(g_strndup(valid, (size_t) (base - valid)), "/", '.')),
-                       .stem = dbt_take(dbt, g_strndup(base, (size_t) (strrchr(base, '.') - base))) };
+                       .folders = dbt_take(dbt, g_strndup(valid, (size_t) (base - valid))),
+                       .stem = dbt_take(dbt, g_strndup(base, (size_t) (strrchr(base, '.') - base))),
+                       .suffix = dbt_copy(dbt, strrchr(base, '.')) };
         if (is_ignored(ignored, file.path))
             continue;
         g_array_append_val(found, file);
@@ -91,7 +100,8 @@ static GArray *list_files(Dbt *dbt)
     GArray *found = g_array_new(FALSE, FALSE, sizeof(Found));
     Spot project = spot_root((Origin){ .document = dbt->project, .file = dbt->project_file }, dbt->problems);
     for (const Folder *folder = folders; folder < folders + G_N_ELEMENTS(folders); folder++) {
-        Spot names = spot_key(&project, folder->key);
+        bool is_older = folder->older_key && !json_object_get(dbt->project, folder->key);
+        Spot names = spot_key(&project, is_older ? folder->older_key : folder->key);
         if (doc_is_nothing(names.value))
             list_folder(dbt, folder, folder->usual, ignored, found);
         else
@@ -109,14 +119,14 @@ static GArray *list_files(Dbt *dbt)
 
 static bool has_suffix(const Found *found, const char *suffix)
 {
-    return g_ascii_strcasecmp(strrchr(found->path, '.'), suffix) == 0;
+    return g_ascii_strcasecmp(found->suffix, suffix) == 0;
 }
 
 static bool holds_macros(const Found *found)
 {
     return has_suffix(found, ".sql") &&
            (g_str_equal(found->folder->usual, "macros") ||
-            (found->folder->sort == DBT_TEST && g_str_has_prefix(found->folders, "generic.")));
+            (found->folder->sort == DBT_TEST && g_str_has_prefix(found->folders, "generic/")));
 }
 
 void dbt_find_macros(const char *text, json_t *macros)
@@ -141,7 +151,7 @@ static DbtNode *add_node(Dbt *dbt, const Found *found, const char *name, const c
     DbtNode *node = dbt_node_new(dbt, found->folder->sort, patch ? doc_get_text(patch, "name") : name);
     node->version = dbt_copy(dbt, doc_get_text(patch, "version"));
     node->is_latest = !json_is_false(json_object_get(patch, "is_latest"));
-    node->fqn = dbt_format(dbt, "%s.%s%s%s%s", dbt->package, found->folders, node->name, node->version ? ".v" : "",
+    node->fqn = dbt_format(dbt, "%s/%s%s%s%s", dbt->package, found->folders, node->name, node->version ? "/v" : "",
                            node->version ? node->version : "");
     node->path = found->path;
     node->file = found->file;
@@ -169,7 +179,7 @@ static void add_snapshots(Dbt *dbt, Found found, const char *text)
 {
     g_autoptr(json_t) blocks = json_object();
     jinja_find_blocks(text, "snapshot", "", blocks);
-    found.folders = dbt_format(dbt, "%s%s.", found.folders, found.stem);
+    found.folders = dbt_format(dbt, "%s%s/", found.folders, found.stem);
     const char *name = NULL;
     json_t *block = NULL;
     json_object_foreach (blocks, name, block)
@@ -180,7 +190,7 @@ static void add_defined(Dbt *dbt, const Found *found)
 {
     const Folder *folder = found->folder;
     if (!folder->suffix || !has_suffix(found, folder->suffix) || holds_macros(found) ||
-        (folder->sort == DBT_TEST && g_str_has_prefix(found->folders, "fixtures.")))
+        (folder->sort == DBT_TEST && g_str_has_prefix(found->folders, "fixtures/")))
         return;
     dbt->has_sql_files |= folder->sort == DBT_MODEL;
     const char *text = folder->sort == DBT_SEED ? NULL : read_text(dbt, found->file);
@@ -191,24 +201,34 @@ static void add_defined(Dbt *dbt, const Found *found)
     add_node(dbt, found, found->stem, text, find_patch(dbt, folder->sort, found->stem));
 }
 
+static void add_patched(Dbt *dbt, json_t *patch, const char *relation)
+{
+    DbtSort sort = (DbtSort) json_integer_value(json_object_get(patch, "sort"));
+    /* dbt runs the tests of a seed or a snapshot that is listed among the models. */
+    g_autofree char *key = jinja_ref_key(NULL, doc_get_text(patch, "name"), doc_get_text(patch, "version"));
+    if (json_object_get(patch, "is_used") || sort == DBT_TEST || (!relation && dbt_graph_find(&dbt->graph, key)))
+        return;
+    Found found = { .folder = &(Folder){ .sort = sort },
+                    .file = doc_get_text(patch, "file"),
+                    .path = doc_get_text(patch, "path"),
+                    .folders = doc_get_text(patch, "folders") };
+    DbtNode *node = add_node(dbt, &found, NULL, relation ? dbt_take(dbt, jinja_braced(relation)) : NULL, patch);
+    node->line = (int) json_integer_value(json_object_get(patch, "line"));
+    node->lacks_file = !relation;
+    node->hides_parents |= node->lacks_file;
+}
+
 void dbt_add_patched(Dbt *dbt)
 {
     const char *key = NULL;
     json_t *patch = NULL;
     json_object_foreach (dbt->patches, key, patch) {
-        DbtSort sort = (DbtSort) json_integer_value(json_object_get(patch, "sort"));
         const char *relation = doc_get_text(json_object_get(patch, "entry"), "relation");
-        if (json_object_get(patch, "is_used") || sort == DBT_TEST)
-            continue;
-        Found found = { .folder = &(Folder){ .sort = sort },
-                        .file = doc_get_text(patch, "file"),
-                        .path = doc_get_text(patch, "path"),
-                        .folders = doc_get_text(patch, "folders") };
-        DbtNode *node = add_node(dbt, &found, NULL, relation ? dbt_take(dbt, jinja_braced(relation)) : NULL, patch);
-        node->line = (int) json_integer_value(json_object_get(patch, "line"));
-        node->lacks_file = !relation;
-        node->hides_parents |= node->lacks_file;
+        if (relation)
+            add_patched(dbt, patch, relation);
     }
+    json_object_foreach (dbt->patches, key, patch)
+        add_patched(dbt, patch, NULL);
 }
 
 void dbt_read_files(Dbt *dbt)
@@ -223,7 +243,7 @@ void dbt_read_files(Dbt *dbt)
     for (guint i = 0; i < files->len; i++) {
         bool is_yaml = has_suffix(&first[i], ".yml") || has_suffix(&first[i], ".yaml");
         g_autoptr(DocumentFile) file = is_yaml && g_hash_table_add(seen, (char *) first[i].path)
-                                           ? document_file_read(first[i].file, dbt->problems)
+                                           ? document_file_read_as(first[i].file, DOC_YAML_1_1, dbt->problems)
                                            : NULL;
         if (file)
             dbt_read_properties(dbt, document_file_origin(file), first[i].path, first[i].folders);

@@ -89,6 +89,7 @@ DbtNode *dbt_node_new(Dbt *dbt, DbtSort sort, const char *name)
                        .fqn = "",
                        .path = "",
                        .config = dbt_keep(dbt, json_object()),
+                       .doubts = dbt_keep(dbt, json_object()),
                        .parents = dbt_keep(dbt, json_object()),
                        .vars = dbt_keep(dbt, json_object()) };
     g_ptr_array_add(dbt->all_nodes, node);
@@ -141,22 +142,31 @@ static void claim(Dbt *dbt, DbtGraph *graph, const char *key, DbtNode *node)
         g_hash_table_insert(graph->by_key, (char *) key, node);
 }
 
-void dbt_graph_add(Dbt *dbt, DbtGraph *graph, DbtNode *node)
+void dbt_graph_claim(Dbt *dbt, DbtGraph *graph, DbtNode *node)
 {
-    g_ptr_array_add(graph->nodes, node);
-    if (node->sort == DBT_TEST || node->sort == DBT_SOURCE) {
-        node->key =
-            dbt_take(dbt, node->sort == DBT_TEST ? key_of_test(node) : jinja_source_key(node->source, node->name));
-        claim(dbt, graph, node->key, node);
-        return;
-    }
-    node->key = dbt_take(dbt, jinja_ref_key(node->package, node->name, node->version));
     claim(dbt, graph, node->key, node);
+    if (node->sort == DBT_TEST || node->sort == DBT_SOURCE)
+        return;
     claim(dbt, graph, dbt_take(dbt, jinja_ref_key(NULL, node->name, node->version)), node);
     if (node->version && node->is_latest) {
         claim(dbt, graph, dbt_take(dbt, jinja_ref_key(node->package, node->name, NULL)), node);
         claim(dbt, graph, dbt_take(dbt, jinja_ref_key(NULL, node->name, NULL)), node);
     }
+}
+
+static char *key_of(const DbtNode *node)
+{
+    if (node->sort == DBT_TEST)
+        return key_of_test(node);
+    return node->sort == DBT_SOURCE ? jinja_source_key(node->source, node->name)
+                                    : jinja_ref_key(node->package, node->name, node->version);
+}
+
+void dbt_graph_add(Dbt *dbt, DbtGraph *graph, DbtNode *node)
+{
+    g_ptr_array_add(graph->nodes, node);
+    node->key = dbt_take(dbt, key_of(node));
+    dbt_graph_claim(dbt, graph, node);
 }
 
 DbtNode *dbt_graph_find(const DbtGraph *graph, const char *key)
@@ -183,16 +193,4 @@ const char *dbt_override(const DbtGraph *graph, const char *macro)
             return json_object_iter_key(found);
     }
     return NULL;
-}
-
-void dbt_node_scan(Dbt *dbt, DbtNode *node, const char *text, bool configures)
-{
-    g_autoptr(json_t) config = configures ? json_object() : NULL;
-    g_autoptr(json_t) doubts = json_object();
-    JinjaFindings findings = { .references = node->parents, .vars = node->vars, .config = config, .doubts = doubts };
-    JinjaScope scope = dbt_config_scope(dbt);
-    jinja_scan(text, &scope, dbt->vars, dbt->graph.macros, &findings);
-    node->hides_parents |= findings.hides_references;
-    dbt_config_add(dbt, node, config, node->file);
-    dbt_config_add_doubts(node, doubts);
 }

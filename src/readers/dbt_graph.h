@@ -5,8 +5,6 @@
 #include "readers/dbt.h"
 #include "readers/dbt_jinja.h"
 
-#include <time.h>
-
 typedef enum { DBT_MODEL, DBT_SEED, DBT_SNAPSHOT, DBT_SOURCE, DBT_TEST, DBT_SORTS } DbtSort;
 /* As dbt's resource_type. Ends with NULL. */
 extern const char *const dbt_sort_names[];
@@ -19,16 +17,20 @@ typedef struct DbtNode {
     const char *source;  /* a source table's */
     const char *version; /* NULL unless it is a versioned model */
     bool is_latest;
-    const char *fqn;  /* package.folders.name */
+    const char *fqn;  /* package/folders/name, as any of these may have a dot in it */
     const char *path; /* within its package */
     const char *file; /* to name in a problem */
     int line;
     const char *description;
-    json_t *config;  /* see dbt_config.h */
-    json_t *parents; /* an object, whose keys name nodes */
-    json_t *vars;    /* likewise, the vars that it reads */
+    json_t *config;     /* see dbt_config.h */
+    json_t *doubts;     /* likewise */
+    json_t *unrendered; /* in the manifest: its config as it was written */
+    json_t *parents;    /* an object, whose keys name nodes */
+    json_t *vars;       /* likewise, the vars that it reads */
     bool hides_parents;
+    bool reads_clock;           /* in Jinja, so the manifest holds the time at which dbt ran */
     bool lacks_file;            /* only YAML speaks of it */
+    const char *schema;         /* in the manifest */
     const char *relation;       /* quoted */
     const char *trouble;        /* why a table has no relation, or a test cannot be read */
     const struct DbtNode *twin; /* in the manifest; a node that came from there is its own */
@@ -74,9 +76,12 @@ struct Dbt {
     json_t *project; /* dbt_project.yml */
     json_t *vars;    /* NULL if only the manifest is known; so is the environment */
     json_t *environment;
+    json_t *given_vars; /* those of them that the settings give; may be NULL */
+    const char *vars_file;
     json_t *kinds;
     const char *schema; /* the target's; "" leaves names to the search path */
     const char *why_no_schema;
+    const char *target;    /* its name, if known */
     bool schema_is_chosen; /* by the settings, which the manifest must then agree with */
     bool has_sql_files;
     bool found_only;     /* some file that dbt reads is at that path */
@@ -85,8 +90,8 @@ struct Dbt {
 
     DbtGraph graph;
     DbtGraph manifest;
-    const char *manifest_file; /* NULL if there is none */
-    struct timespec manifest_time;
+    const char *manifest_file;     /* NULL if there is none */
+    gint64 manifest_time;          /* when dbt read the files, in microseconds */
     const char *compiled_is_stale; /* why no compiled SQL can be trusted; else NULL */
     GPtrArray *groups;
 };
@@ -103,6 +108,8 @@ json_t *dbt_keep(Dbt *dbt, json_t *value);
 DbtNode *dbt_node_new(Dbt *dbt, DbtSort sort, const char *name);
 /* Gives the node its key. Of two tables with one name, the enabled one is found. */
 void dbt_graph_add(Dbt *dbt, DbtGraph *graph, DbtNode *node);
+/* Lets it take its names from a node that has since turned out to be disabled. */
+void dbt_graph_claim(Dbt *dbt, DbtGraph *graph, DbtNode *node);
 DbtNode *dbt_graph_find(const DbtGraph *graph, const char *key);
 /* What the key means where this node is written: a package's own models come first. */
 DbtNode *dbt_resolve(const Dbt *dbt, const DbtNode *from, const char *key);
@@ -118,14 +125,18 @@ void dbt_read_manifest_text(Dbt *dbt, const char *text);
 void dbt_read_target(Dbt *dbt, const DbtSettings *settings);
 void dbt_read_files(Dbt *dbt);
 void dbt_read_packages(Dbt *dbt);
+/* Adds a test with trouble, which stands for all those of a package. */
+void dbt_add_unread_package(Dbt *dbt, const char *package, Place place, const char *trouble);
 /* One YAML file of a project, or one alone. `folders` is its part of an fqn. */
 void dbt_read_properties(Dbt *dbt, Origin origin, const char *path, const char *folders);
 /* Adds the nodes that only YAML speaks of. */
 void dbt_add_patched(Dbt *dbt);
 void dbt_read_alone(Dbt *dbt, const DbtOptions *options, Origin origin);
-/* Does the next two, and hands over the problems. */
+/* Reconciles and groups, and hands over the problems. */
 void dbt_finish(Dbt *dbt, GPtrArray *problems);
 void dbt_reconcile(Dbt *dbt);
+/* Gives a table its relation, or else the reason why it has none. */
+void dbt_name_table(Dbt *dbt, DbtNode *table);
 void dbt_group(Dbt *dbt, GPtrArray *problems);
 
 typedef struct {
@@ -133,7 +144,6 @@ typedef struct {
     const char *name; /* the table as it shows in its tests' names */
     bool is_source;
     const char *path;
-    const char *folders;
     json_t *tags; /* that all its tests get; may be NULL */
     bool quotes_columns;
 } DbtTested;
@@ -148,13 +158,13 @@ void dbt_find_macros(const char *text, json_t *macros);
 /* What dbt_project.yml gives for a key, rendered; `otherwise` if nothing. */
 const char *dbt_project_text(Dbt *dbt, const char *key, const char *otherwise);
 
-/* Adds the text's references and vars to the node, and what it gives to config() if `configures`. */
-void dbt_node_scan(Dbt *dbt, DbtNode *node, const char *text, bool configures);
-/* The same for all that a test has written. */
+/* Adds the references and vars of all that a test has written. */
 void dbt_test_scan(Dbt *dbt, DbtNode *test);
+/* The same for a generic test's macro and the one that it hands over to, and their config() if `configures`. */
+void dbt_test_scan_macro(Dbt *dbt, DbtNode *test, bool configures);
 /* Whether the tests of the file at this path are wanted. */
 bool dbt_wants(const Dbt *dbt, const char *path);
-/* Whether the file was last written before the manifest. */
+/* Whether the file was last written before dbt read it for the manifest. */
 bool dbt_manifest_covers(const Dbt *dbt, const char *file);
 /* The test as a suite has it. `parameters` is a job's, or NULL. `remarks` may be NULL. */
 json_t *dbt_check_write(const Dbt *dbt, const DbtNode *test, const json_t *parameters, GPtrArray *remarks,

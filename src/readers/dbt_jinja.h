@@ -37,6 +37,7 @@ typedef struct {
     json_t *config;     /* an object: what it gives to config(); may be NULL */
     json_t *doubts;     /* beside it: each key of config() whose value cannot be told, or "*", with the reason */
     bool hides_references;
+    bool reads_clock;
 } JinjaFindings;
 
 /* Also looks into the `macros` (name to text) that it calls. `scope` serves for config(), and `vars` may be NULL. */

@@ -114,6 +114,8 @@ static void scan_tag(Scan *scan, const JinjaTag *tag, bool may_not_run)
         }
         g_autofree char *name = g_strndup(cursor.at, length);
         cursor.at += length;
+        scan->findings->reads_clock |= g_str_equal(name, "run_started_at") ||
+                                       (g_str_equal(name, "modules") && g_str_has_prefix(cursor.at, ".datetime"));
         if (jinja_take(&cursor, '('))
             scan_call(scan, name, cursor, may_not_run || !is_first);
         is_first = false;

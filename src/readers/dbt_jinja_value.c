@@ -195,8 +195,7 @@ static json_t *look_up_var(const JinjaCursor *cursor, const char *name, json_t *
         return fail_null(error, ERROR_INPUT, "var('%s') may have been given to dbt", name);
     const json_t *value = json_object_get(scope->vars, name);
     if (!value && !fallback)
-        return fail_null(error, ERROR_INPUT, "var('%s') has no value in dbt_project.yml, the settings or the job",
-                         name);
+        return fail_null(error, ERROR_INPUT, "var('%s') has no value in the project, the settings or the job", name);
     return value ? jinja_render_within(value, cursor, error) : json_incref(fallback);
 }
 

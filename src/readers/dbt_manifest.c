@@ -22,6 +22,10 @@ static const char *const node_keys[] = { "resource_type",
                                          "original_file_path",
                                          "description",
                                          "config",
+                                         "unrendered_config",
+                                         "unrendered_schema",
+                                         "unrendered_database",
+                                         "quoting",
                                          "tags",
                                          "depends_on",
                                          "relation_name",
@@ -60,7 +64,7 @@ static const char *join_fqn(Dbt *dbt, const json_t *parts)
     GString *fqn = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(parts); i++) {
         g_autofree char *part = doc_display(json_array_get(parts, i));
-        g_string_append_printf(fqn, i ? ".%s" : "%s", part);
+        g_string_append_printf(fqn, i ? "/%s" : "%s", part);
     }
     return dbt_take(dbt, g_string_free(fqn, FALSE));
 }
@@ -71,6 +75,7 @@ static void read_config(Dbt *dbt, DbtNode *node, const json_t *entry)
         { "database", "database" },
         { "schema", "schema" },
         { "alias", "identifier" },
+        { "quoting", "quoting" },
         { "freshness", "freshness" },
         { "loaded_at_field", "loaded_at_field" },
         { "loaded_at_query", "loaded_at_query" },
@@ -79,6 +84,10 @@ static void read_config(Dbt *dbt, DbtNode *node, const json_t *entry)
     dbt_config_set(dbt, node, "tags", json_object_get(entry, "tags"), NULL);
     for (size_t i = 0; node->sort == DBT_SOURCE && i < G_N_ELEMENTS(of_sources); i++)
         dbt_config_set(dbt, node, of_sources[i][0], json_object_get(entry, of_sources[i][1]), NULL);
+    node->unrendered = dbt_keep(dbt, json_object());
+    json_object_update(node->unrendered, json_object_get(entry, "unrendered_config"));
+    json_object_set(node->unrendered, "schema", json_object_get(entry, "unrendered_schema"));
+    json_object_set(node->unrendered, "database", json_object_get(entry, "unrendered_database"));
     bool in_target = node->sort != DBT_SOURCE && !doc_get_text(node->config, "database") &&
                      !doc_get_text(node->config, "target_database");
     if (in_target && !dbt->manifest.database)
@@ -113,6 +122,7 @@ static DbtNode *read_node(Dbt *dbt, DbtSort sort, const json_t *entry)
     node->file = dbt->manifest_file;
     node->description = dbt_copy(dbt, doc_get_text(entry, "description"));
     node->relation = dbt_copy(dbt, doc_get_text(entry, "relation_name"));
+    node->schema = dbt_copy(dbt, doc_get_text(entry, "schema"));
     read_config(dbt, node, entry);
     const json_t *metadata = json_object_get(entry, "test_metadata");
     if (sort == DBT_TEST && doc_get_text(metadata, "name"))
@@ -183,10 +193,21 @@ static const struct {
     { "nodes", add_enabled }, { "sources", add_enabled }, { "disabled", add_disabled }, { "macros", add_macro }
 };
 
+/* A copy or a download renews the file's own time. */
+static void note_time(Dbt *dbt, const char *iso)
+{
+    g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
+    g_autoptr(GDateTime) time = iso ? g_date_time_new_from_iso8601(iso, utc) : NULL;
+    if (time)
+        dbt->manifest_time =
+            MIN(dbt->manifest_time, g_date_time_to_unix(time) * G_USEC_PER_SEC + g_date_time_get_microsecond(time));
+}
+
 static bool read_metadata(Dbt *dbt, const char *text, GError **error)
 {
-    g_autoptr(json_t) metadata =
-        skim_pick(text ? text : "", (const char *const[]){ "dbt_schema_version", "project_name", NULL }, error);
+    static const char *const keys[] = { "dbt_schema_version", "project_name", "invocation_started_at", "generated_at",
+                                        NULL };
+    g_autoptr(json_t) metadata = skim_pick(text ? text : "", keys, error);
     if (!metadata)
         return false;
     const char *format = doc_get_text(metadata, "dbt_schema_version");
@@ -197,6 +218,7 @@ static bool read_metadata(Dbt *dbt, const char *text, GError **error)
     if (project && *dbt->package && !g_str_equal(project, dbt->package))
         return fail(error, ERROR_INPUT, "is of the project \"%s\", and not of \"%s\"", project, dbt->package);
     dbt->package = project ? dbt_copy(dbt, project) : dbt->package;
+    note_time(dbt, either_text(metadata, "invocation_started_at", "generated_at"));
     return true;
 }
 
@@ -279,6 +301,11 @@ static void link_node(const Manifest *manifest, DbtNode *node)
     node->compiled = without_database(dbt, node->compiled);
 }
 
+static gint64 time_written(const struct stat *status)
+{
+    return status->st_mtim.tv_sec * G_USEC_PER_SEC + status->st_mtim.tv_nsec / 1000;
+}
+
 static char *read_file(Dbt *dbt, const char *path, GError **error)
 {
     struct stat status;
@@ -287,7 +314,7 @@ static char *read_file(Dbt *dbt, const char *path, GError **error)
         return fail_null(error, ERROR_INPUT, "%s", g_strerror(errno));
     if (status.st_size > MANIFEST_MAX_BYTES)
         return fail_null(error, ERROR_LIMIT, "is larger than the limit of %d MiB", MANIFEST_MAX_BYTES >> 20);
-    dbt->manifest_time = status.st_mtim;
+    dbt->manifest_time = time_written(&status);
     return g_file_get_contents(path, &text, NULL, error) ? text : NULL;
 }
 
@@ -316,8 +343,5 @@ void dbt_read_manifest(Dbt *dbt, const char *path)
 bool dbt_manifest_covers(const Dbt *dbt, const char *file)
 {
     struct stat status;
-    const struct timespec *made = &dbt->manifest_time;
-    return file && stat(file, &status) == 0 &&
-           (status.st_mtim.tv_sec != made->tv_sec ? status.st_mtim.tv_sec < made->tv_sec
-                                                  : status.st_mtim.tv_nsec <= made->tv_nsec);
+    return file && stat(file, &status) == 0 && time_written(&status) <= dbt->manifest_time;
 }

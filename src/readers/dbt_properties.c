@@ -45,7 +45,6 @@ static DbtTested tested_table(const Properties *properties, const char *name, co
     return (DbtTested){ .home = dbt_take(dbt, jinja_ref_key(NULL, name, version)),
                         .name = version ? dbt_format(dbt, "%s_v%s", name, version) : name,
                         .path = properties->path,
-                        .folders = properties->folders,
                         .quotes_columns = dbt_truth(json_object_get(entry, "quote_columns")) == 1 };
 }
 
@@ -131,8 +130,8 @@ static void inherit_freshness(Dbt *dbt, DbtNode *table, json_t *const levels[LEV
             merged = own;
         /* The field and the query are two ways to say one thing. */
         if (value_has_any(levels[i], (const char *const[]){ "loaded_at_field", "loaded_at_query", NULL })) {
-            json_object_del(table->config, "loaded_at_field");
-            json_object_del(table->config, "loaded_at_query");
+            dbt_config_set(dbt, table, "loaded_at_field", json_null(), table->file);
+            dbt_config_set(dbt, table, "loaded_at_query", json_null(), table->file);
         }
         dbt_config_set(dbt, table, "loaded_at_field", json_object_get(levels[i], "loaded_at_field"), table->file);
         dbt_config_set(dbt, table, "loaded_at_query", json_object_get(levels[i], "loaded_at_query"), table->file);
@@ -148,9 +147,9 @@ static void configure_source(Dbt *dbt, DbtNode *table, json_t *source, json_t *e
     for (const char *const *key = (const char *const[]){ "enabled", "tags", "meta", "quoting", NULL }; *key; key++)
         for (size_t i = 0; i < LEVELS; i++)
             dbt_config_set(dbt, table, *key, json_object_get(levels[i], *key), table->file);
-    doc_set_text(table->config, "schema", table->source);
-    doc_set_text(table->config, "alias", table->name);
-    json_object_del(table->config, "database");
+    g_autoptr(json_t) usual =
+        json_pack("{so so sn}", "schema", doc_new_text(table->source), "alias", doc_new_text(table->name), "database");
+    dbt_config_add(dbt, table, usual, table->file);
     const struct {
         const char *key;
         const json_t *value;
@@ -171,7 +170,7 @@ static void read_source_table(const Properties *properties, const char *source_n
         return;
     DbtNode *table = dbt_node_new(dbt, DBT_SOURCE, name);
     table->source = source_name;
-    table->fqn = dbt_format(dbt, "%s.%s%s.%s", dbt->package, properties->folders, source_name, name);
+    table->fqn = dbt_format(dbt, "%s/%s%s/%s", dbt->package, properties->folders, source_name, name);
     table->path = properties->path;
     table->file = entry->origin.file;
     table->line = spot_line(entry);
@@ -182,8 +181,7 @@ static void read_source_table(const Properties *properties, const char *source_n
                          .name = dbt_format(dbt, "%s_%s", source_name, name),
                          .is_source = true,
                          .path = properties->path,
-                         .folders = properties->folders,
-                         .tags = dbt_doubt(table, "tags") ? NULL : json_object_get(table->config, "tags"),
+                         .tags = json_object_get(table->config, "tags"),
                          .quotes_columns =
                              dbt_truth(json_object_get(json_object_get(table->config, "quoting"), "column")) == 1 };
     dbt_read_tests(dbt, &tested, entry, NULL);
@@ -191,11 +189,17 @@ static void read_source_table(const Properties *properties, const char *source_n
 
 static void read_source(const Properties *properties, const char *name, const Spot *source)
 {
-    DbtTested tested = { .name = name, .path = properties->path, .folders = properties->folders };
+    DbtTested tested = { .name = name, .path = properties->path };
     dbt_seek_strays(properties->dbt, &tested, source, (const char *const[]){ "tables", "meta", "freshness", NULL });
     /* This only amends a package's source, and the manifest has the outcome. */
-    if (json_object_get(source->value, "overrides") && properties->dbt->manifest_file)
+    const char *package = doc_get_text(source->value, "overrides");
+    if (package && properties->dbt->manifest_file) {
+        if (!dbt_manifest_covers(properties->dbt, source->origin.file))
+            dbt_add_unread_package(properties->dbt, package,
+                                   (Place){ .file = source->origin.file, .line = spot_line(source) },
+                                   "what overrides its source is newer than the manifest; run `dbt parse`");
         return;
+    }
     Spot tables = spot_key(source, "tables");
     if (doc_is_nothing(tables.value) || !spot_test(&tables, TAKES_LIST))
         return;

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MAX_SELECTORS = 1000, MAX_NAMED_TESTS = 10 };
+enum { MAX_SELECTORS = 1000, MAX_NAMED_TESTS = 10, MAX_CLOCK_AGE_HOURS = 6 };
 
 static const char *const selection_keys[] = { "select", "exclude", NULL };
 
@@ -94,6 +94,17 @@ static void note_unread(Choice *choice, const char *name, const char *reason)
         g_string_append_printf(choice->unread, "\n%s: %s", name, reason);
 }
 
+/* Asked for each job, since a daemon keeps its manifest while the days go by. */
+static bool test_clock(const Dbt *dbt, const DbtNode *test, GError **error)
+{
+    return !test->reads_clock || !test->check ||
+           g_get_real_time() - dbt->manifest_time <= MAX_CLOCK_AGE_HOURS * G_TIME_SPAN_HOUR ||
+           fail(error, ERROR_INPUT,
+                "its Jinja reads the clock, and the manifest is more than %d hours old; run `dbt compile`, or take the "
+                "time in SQL",
+                MAX_CLOCK_AGE_HOURS);
+}
+
 /* NULL if none of its tests is chosen, or one cannot be read. */
 static Suite *choose_from(Choice *choice, const DbtGroup *group)
 {
@@ -103,6 +114,10 @@ static Suite *choose_from(Choice *choice, const DbtGroup *group)
         if (!g_hash_table_contains(choice->included, test) || g_hash_table_contains(choice->excluded, test))
             continue;
         g_autoptr(GError) error = NULL;
+        if (!test_clock(choice->dbt, test, &error)) {
+            note_unread(choice, test->name, error->message);
+            continue;
+        }
         bool has_parameter = reads_parameter(test, choice->parameters);
         json_t *check = has_parameter ? dbt_check_write(choice->dbt, test, choice->parameters, NULL, &error)
                                       : json_incref(test->check);

@@ -22,15 +22,16 @@ static bool starts_with_parts(const char *text, const char *value, char separato
 static bool match_fqn(const DbtNode *node, const char *value)
 {
     if (node->sort == DBT_SOURCE || node->is_freshness)
-        return false;
+        return node->is_freshness && g_str_equal(node->name, value);
     g_autofree char *dotted = node->version ? g_strdup_printf("%s.v%s", node->name, node->version) : NULL;
     g_autofree char *joined = node->version ? g_strdup_printf("%s_v%s", node->name, node->version) : NULL;
     if (g_str_equal(node->name, value) || g_strcmp0(dotted, value) == 0 || g_strcmp0(joined, value) == 0)
         return true;
-    const char *unscoped = strchr(node->fqn, '.') ? strchr(node->fqn, '.') + 1 : "";
+    g_autofree char *fqn = g_strdelimit(g_strdup(node->fqn), "/", '.');
+    const char *unscoped = strchr(fqn, '.') ? strchr(fqn, '.') + 1 : "";
     if (strpbrk(value, "*?["))
-        return glob_matches(value, node->fqn) || glob_matches(value, unscoped);
-    return starts_with_parts(node->fqn, value, '.') || starts_with_parts(unscoped, value, '.');
+        return glob_matches(value, fqn) || glob_matches(value, unscoped);
+    return starts_with_parts(fqn, value, '.') || starts_with_parts(unscoped, value, '.');
 }
 
 static bool match_source(const DbtNode *node, const char *value)

@@ -136,6 +136,20 @@ static const DbtNode *first_troubled(const GPtrArray *tests, bool only_unplaced)
     return NULL;
 }
 
+/* Why the group cannot be run as a suite; NULL if it can. */
+static char *why_broken(const Dbt *dbt, const DbtGroup *group, const DbtNode *unplaced)
+{
+    if (dbt->broken)
+        return g_strdup(dbt->broken);
+    const DbtNode *troubled = unplaced ? unplaced : first_troubled(group->tests, false);
+    if (troubled)
+        return g_strdup_printf("%s: %s", troubled->name, troubled->trouble);
+    EACH (const DbtNode, test, group->tests)
+        if (test->reads_clock)
+            return g_strdup_printf("%s: its Jinja reads the clock, so only `select` runs it", test->name);
+    return NULL;
+}
+
 void dbt_shelve(const Dbt *dbt, GHashTable *shelf, GPtrArray *problems)
 {
     const DbtNode *unplaced = first_troubled(dbt->graph.nodes, true);
@@ -147,13 +161,10 @@ void dbt_shelve(const Dbt *dbt, GHashTable *shelf, GPtrArray *problems)
                             "only `select` reaches these tests, as %s is the suite \"%s\"", other->file, group->name);
             continue;
         }
-        const DbtNode *troubled = unplaced ? unplaced : first_troubled(group->tests, false);
-        Shelved shelved = { .file = g_strdup(file), .sort = &shelf_sorts[SHELF_SUITES] };
-        if (dbt->broken || troubled)
-            shelved.broken =
-                dbt->broken ? g_strdup(dbt->broken) : g_strdup_printf("%s: %s", troubled->name, troubled->trouble);
-        else
-            shelved.item = suite_ref(group->suite);
+        Shelved shelved = { .file = g_strdup(file),
+                            .sort = &shelf_sorts[SHELF_SUITES],
+                            .broken = why_broken(dbt, group, unplaced) };
+        shelved.item = shelved.broken ? NULL : suite_ref(group->suite);
         g_hash_table_insert(shelf, g_strdup(group->name), g_memdup2(&shelved, sizeof shelved));
     }
 }

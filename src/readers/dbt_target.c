@@ -49,6 +49,7 @@ static const char *read_schema(Dbt *dbt, const DbtSettings *settings, const char
         target = json_object_get(profile, "target") ? read_text(dbt, profile, "target", error) : "default";
     if (!target)
         return NULL;
+    dbt->target = dbt_copy(dbt, target);
     const json_t *output = json_object_get(json_object_get(profile, "outputs"), target);
     if (!output)
         return fail_null(error, ERROR_INPUT, "the profile \"%s\" has no target \"%s\"", name, target);

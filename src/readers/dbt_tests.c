@@ -106,6 +106,18 @@ void dbt_test_scan(Dbt *dbt, DbtNode *test)
     dbt_node_scan(dbt, test, test->sql, false);
 }
 
+void dbt_test_scan_macro(Dbt *dbt, DbtNode *test, bool configures)
+{
+    bool is_foreign = test->macro_package && !g_str_equal(test->macro_package, dbt->package);
+    json_t *macros = is_foreign ? dbt->manifest.foreign : dbt->graph.macros;
+    g_autofree char *macro = g_strconcat("test_", test->macro, NULL);
+    const char *dispatched = dbt_override(&(DbtGraph){ .macros = macros }, macro);
+    dbt_node_scan(dbt, test, doc_get_text(macros, macro), configures);
+    if (dispatched && !g_str_equal(dispatched, macro))
+        dbt_node_scan(dbt, test, doc_get_text(macros, dispatched), configures);
+    test->reads_clock &= !json_object_get(dbt->kinds, test->macro);
+}
+
 static void add_tags(Dbt *dbt, DbtNode *test, const json_t *entry)
 {
     dbt_config_set(dbt, test, "tags", json_object_get(entry, "tags"), test->file);
@@ -115,23 +127,27 @@ static void add_tags(Dbt *dbt, DbtNode *test, const json_t *entry)
 static void configure(Dbt *dbt, DbtNode *test, const json_t *config)
 {
     dbt_config_add_project(dbt, test);
-    g_autofree char *macro = g_strconcat("test_", test->macro, NULL);
-    if (!test->macro_package || g_str_equal(test->macro_package, dbt->package))
-        dbt_node_scan(dbt, test, doc_get_text(dbt->graph.macros, macro), true);
+    dbt_test_scan_macro(dbt, test, true);
     dbt_config_add(dbt, test, config, test->file);
     dbt_test_scan(dbt, test);
 }
 
-static char *name_column(const json_t *column, const DbtTested *tested)
+static const char *name_column(Dbt *dbt, const json_t *column, const DbtTested *tested)
 {
-    g_autofree char *name = doc_display(json_object_get(column, "name"));
+    const json_t *written = json_object_get(column, "name");
+    JinjaScope scope = { .vars = dbt->vars, .environment = dbt->environment };
+    g_autoptr(json_t) rendered = jinja_render(written, &scope, NULL);
+    g_autofree char *name = doc_display(rendered ? rendered : written);
     int quotes = dbt_truth(json_object_get(column, "quote"));
-    return (quotes < 0 ? tested->quotes_columns : quotes) ? g_strdup_printf("\"%s\"", name) : g_strdup(name);
+    return dbt_format(dbt, (quotes < 0 ? tested->quotes_columns : quotes) ? "\"%s\"" : "%s", name);
 }
 
 static void place_test(Dbt *dbt, DbtNode *test, const DbtTested *tested, const Spot *spot)
 {
-    test->fqn = dbt_format(dbt, "%s.%s%s", dbt->package, tested->folders, test->name);
+    /* For a test, dbt leaves out only the first folder, however deep the models' own may be. */
+    const char *folders = strchr(tested->path, '/');
+    int length = folders ? (int) (strrchr(folders, '/') - folders) : 0;
+    test->fqn = dbt_format(dbt, "%s%.*s/%s", dbt->package, length, folders ? folders : "", test->name);
     test->path = tested->path;
     test->file = spot->origin.file;
     test->line = spot_line(spot);
@@ -149,8 +165,7 @@ static void read_test(Dbt *dbt, const DbtTested *tested, const Spot *spot, const
         spot_refuse(spot, "a test is a name, or one name with its arguments indented under it");
         return;
     }
-    g_autofree char *column_name = column ? name_column(column, tested) : NULL;
-    doc_set_text(fields, "column_name", column_name);
+    doc_set_text(fields, "column_name", column ? name_column(dbt, column, tested) : NULL);
     if (json_is_object(json_object_get(fields, "arguments")) || json_is_null(json_object_get(fields, "arguments")))
         json_object_update(fields, take_field(dbt, fields, "arguments"));
 
