@@ -57,7 +57,7 @@ json_t *doc_parse(const char *text, size_t length, DocSyntax syntax, DocLines *l
     }
     if (syntax == DOC_JSON || (syntax == DOC_EITHER && opens_like_json(text, length)))
         return doc_parse_json(text, length, lines, error);
-    return doc_parse_yaml(length ? text : "", length, lines, error);
+    return doc_parse_yaml(length ? text : "", length, syntax, lines, error);
 }
 
 static bool is_marked(const json_t *value)

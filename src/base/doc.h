@@ -16,9 +16,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 enum { DOC_MAX_DEPTH = 100, DOC_MAX_VALUES = 2000000, DOC_VALUES_IN_CONTAINER = 4 };
 
 typedef enum {
-    DOC_JSON,  /* with Python's NaN and Infinity */
-    DOC_YAML,  /* with anchors and merges; yes and no are words, as in YAML 1.2 */
-    DOC_EITHER /* JSON if it opens with a brace or a bracket */
+    DOC_JSON,    /* with Python's NaN and Infinity */
+    DOC_YAML,    /* with anchors and merges; yes and no are words, as in YAML 1.2 */
+    DOC_EITHER,  /* JSON if it opens with a brace or a bracket */
+    DOC_YAML_1_1 /* as dbt reads it: yes, no, on and off are booleans, and 1_000 and 010 are numbers */
 } DocSyntax;
 
 /* Where a document's objects began. */

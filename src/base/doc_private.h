@@ -7,4 +7,4 @@ enum { MARK_NUMBER = '#', MARK_MOMENT = '@' };
 
 void doc_lines_set(DocLines *lines, const json_t *object, int line);
 json_t *doc_parse_json(const char *text, size_t length, DocLines *lines, GError **error);
-json_t *doc_parse_yaml(const char *text, size_t length, DocLines *lines, GError **error);
+json_t *doc_parse_yaml(const char *text, size_t length, DocSyntax syntax, DocLines *lines, GError **error);

@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct {
     yaml_parser_t *parser;
+    DocSyntax syntax;
     GHashTable *anchors;
     DocLines *lines;
     size_t size; /* values so far, with aliases expanded */
@@ -67,7 +68,25 @@ static json_t *type_plain_scalar(const char *text)
     return number && decimal_is_finite(number) ? doc_new_number(number) : doc_new_text(text);
 }
 
-static json_t *read_scalar(const yaml_event_t *event, GError **error)
+static json_t *type_plain_scalar_1_1(const char *text)
+{
+    int truth = words_index(text, (const char *const[]){ "no", "yes", "off", "on", NULL });
+    if (truth >= 0)
+        return json_boolean(truth % 2);
+    const char *digits = text + (*text == '-' || *text == '+');
+    if (!g_ascii_isdigit(*digits) || digits[strspn(digits, G_CSET_DIGITS "_.")])
+        return type_plain_scalar(text);
+    g_autoptr(GString) bare = g_string_new(text);
+    g_string_replace(bare, "_", "", 0);
+    bool is_octal = *digits == '0' && !strchr(digits, '.');
+    gint64 octal = 0;
+    if (is_octal && g_ascii_string_to_signed(bare->str, 8, G_MININT32, G_MAXINT32, &octal, NULL))
+        return json_integer(octal);
+    g_autofree char *number = is_octal ? NULL : decimal_read(bare->str);
+    return number ? doc_new_number(number) : doc_new_text(text);
+}
+
+static json_t *read_scalar(const yaml_event_t *event, DocSyntax syntax, GError **error)
 {
     const char *text = (const char *) event->data.scalar.value;
     const char *tag = (const char *) event->data.scalar.tag;
@@ -76,7 +95,9 @@ static json_t *read_scalar(const yaml_event_t *event, GError **error)
     if (tag && !g_str_has_prefix(tag, "tag:yaml.org,2002:"))
         return fail_null(error, ERROR_INPUT, "line %d: the YAML tag %s is not supported", line_of(event), tag);
     bool plain = tag ? strcmp(tag, YAML_STR_TAG) != 0 : event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
-    return plain ? type_plain_scalar(text) : doc_new_text(text);
+    if (!plain)
+        return doc_new_text(text);
+    return syntax == DOC_YAML_1_1 ? type_plain_scalar_1_1(text) : type_plain_scalar(text);
 }
 
 static json_t *read_value(Reader *reader, const yaml_event_t *event, int depth, GError **error);
@@ -190,7 +211,7 @@ static json_t *read_value(Reader *reader, const yaml_event_t *event, int depth, 
     const yaml_char_t *name = NULL;
     if (is_scalar) {
         name = event->data.scalar.anchor;
-        value = read_scalar(event, error);
+        value = read_scalar(event, reader->syntax, error);
     } else if (event->type == YAML_SEQUENCE_START_EVENT) {
         name = event->data.sequence_start.anchor;
         value = read_sequence(reader, depth, error);
@@ -206,13 +227,13 @@ static json_t *read_value(Reader *reader, const yaml_event_t *event, int depth, 
     return value;
 }
 
-json_t *doc_parse_yaml(const char *text, size_t length, DocLines *lines, GError **error)
+json_t *doc_parse_yaml(const char *text, size_t length, DocSyntax syntax, DocLines *lines, GError **error)
 {
     g_auto(yaml_parser_t) parser = { 0 };
     yaml_parser_initialize(&parser);
     yaml_parser_set_input_string(&parser, (const unsigned char *) text, length);
     g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, anchor_free);
-    Reader reader = { .parser = &parser, .anchors = anchors, .lines = lines };
+    Reader reader = { .parser = &parser, .syntax = syntax, .anchors = anchors, .lines = lines };
 
     g_autoptr(json_t) root = json_null();
     while (true) {
