@@ -61,7 +61,7 @@ def test_references_find_the_orphans_whatever_the_types(db):
     assert run.field("unexpected_count") == [len(orphans) for _, orphans in cases]
     assert run.statuses == ["FAIL" if orphans else "PASS" for _, orphans in cases]
     assert run.results[0]["result"]["partial_unexpected_index_list"] == [{"n": 3}]
-    assert sum("NOT EXISTS (SELECT FROM \"t\"" in sql and "assay_own" in sql for sql in run.sql) == 1, "one anti-join"
+    assert sum('NOT EXISTS (SELECT FROM "t"' in sql and "assay_own" in sql for sql in run.sql) == 1, "one anti-join"
     assert run.results[-1]["meta"]["rule"] == 'id, region must be in "Parent" as id, region'
 
 

@@ -243,7 +243,11 @@ def test_a_new_folder_never_takes_a_stored_checkpoints_place(db, start_daemon, t
 
 
 def test_one_job_runs_gx_dbt_and_sql_with_one_report(db, run, start_daemon, tmp_path):
-    source = {"name": "shop", "schema": "public", "tables": [{"name": "gaps", "columns": [{"name": "id", "tests": ["not_null"]}]}]}
+    source = {
+        "name": "shop",
+        "schema": "public",
+        "tables": [{"name": "gaps", "columns": [{"name": "id", "tests": ["not_null"]}]}],
+    }
     steps = [{"suite": "of_gx.warning", "table": "orders"}, {"select": "source:shop"}, {"suite": "assertions"}]
     files = {
         "dbt_project.yml": {"name": "shop"},
