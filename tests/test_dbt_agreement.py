@@ -128,7 +128,7 @@ def test_counts_of_values_and_plain_singular_tests_read_no_table_of_their_own(pr
         dbt("dbt.accepted_values", column_name="quantity", values=[1]),
         dbt("dbt_utils.at_least_one", column_name="id"),
         dbt("dbt_utils.not_null_proportion", column_name="id", at_least=1),
-        dbt("column_distinct_count_to_equal", column_name="quantity", value=4),
+        dbt("column_distinct_count_to_equal", column_name="quantity", value=4, quote_values=True),
         dbt("dbt.singular", query="select id, tax from raw.orders\nwhere tax < 0 -- none"),
     ]
     run = run_checks(module_database, checks, table="raw.orders")

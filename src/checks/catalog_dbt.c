@@ -161,23 +161,20 @@ static const Kind kinds[] = {
                MAY_HAVE("ignore_time_component", as_flag), GROUPS),
       .judge = judge_dbt_aggregate,
       .measure = "max({field}){ignore_time_component?::date|}",
-      .sql = "{_} >= (now() - {interval} * " ONE("datepart") ")::{ignore_time_component?date|timestamp}",
+      .sql = "{_} >= (now() - " SPAN ")::{ignore_time_component?date|timestamp}",
       .rule = "the latest {field} must be at most {interval} {datepart}(s) old" IN_GROUPS },
     { .name = "dbt_utils.relationships_where",
       ON_TABLE(COLUMN_NAME, OTHER_COLUMN, MAY_HAVE("from_condition", as_dbt_sql), MAY_HAVE("to_condition", as_dbt_sql)),
       .judge = judge_dbt_relationship,
       .sql = ORPHANS,
-      .rule = "{column_name}{from_condition?, in the chosen rows,|} must be found in {field} of {to_condition?the "
-              "chosen rows "
-              "of |}{to}" },
+      .rule = "{column_name}{from_condition?, in the chosen rows,|} must be found in {field} of "
+              "{to_condition?the chosen rows of |}{to}" },
     { .name = "dbt_utils.sequential_values",
       ON_TABLE(COLUMN_NAME, PRESET("interval", as_dbt_sql, "1"), MAY_HAVE("datepart", as_text), GROUPS),
       .judge = judge_dbt_query,
       .sql = "SELECT * FROM (SELECT {column_name} AS value, lag({column_name}) OVER ("
              "{group_by_columns?PARTITION BY {group_by_columns} |}ORDER BY {column_name}) AS previous {from}) AS steps "
-             "WHERE {datepart?value::timestamp <> (previous + {interval} * " ONE(
-                 "datepart") ")::timestamp|"
-                             "value <> previous + {interval}}",
+             "WHERE {datepart?value::timestamp <> (previous + " SPAN ")::timestamp|value <> previous + {interval}}",
       .rule = "{column_name} must rise in steps of {interval}" IN_GROUPS },
     { .name = "dbt_utils.unique_combination_of_columns",
       ON_TABLE(NEEDS("combination_of_columns", as_dbt_columns), MAY_HAVE("quote_columns", as_flag)),

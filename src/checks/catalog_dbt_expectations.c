@@ -37,7 +37,7 @@
 #define NAMED_GROUPS(groups) "{" groups "*|{_} AS group_{#}, }"
 #define NOW "{time_zone?(now() AT TIME ZONE {time_zone'})|now()::timestamp}"
 #define LATEST(column) "max({" column "}::timestamp) FILTER (WHERE {" column "}::timestamp <= " NOW ")"
-#define IS_RECENT " >= " NOW " - {interval} * " ONE("datepart")
+#define IS_RECENT " >= " NOW " - " SPAN
 #define LEVEL(sum) "coalesce({take_logs?ln(nullif(" sum ", 0))|" sum "}, 0)"
 #define PART ONE("date_part")
 #define STRIDE "{interval?{interval}|1}"
@@ -47,9 +47,9 @@
     .needs_bound = true, .rule = words " must be {range}" IN_GROUPS
 #define COLUMN_STATISTIC(...) ON_TABLE(COLUMN_NAME, BOUNDS, GROUPS), STATISTIC(__VA_ARGS__)
 #define DISTINCT_COUNT(sign, words) \
-    ON_TABLE(COLUMN_NAME, VALUE, GROUPS), .judge = judge_dbt_aggregate, .variant = DBT_OF_COUNTS, \
-    .measure = "count(DISTINCT {column_name})", .sql = "{_} " sign " {value}", \
-    .rule = "{column_name} must have " words " {value} different values" IN_GROUPS
+    ON_TABLE(COLUMN_NAME, VALUE, GROUPS, { "quote_values", &as_flag, NO_EFFECT, NULL }), \
+    .judge = judge_dbt_aggregate, .variant = DBT_OF_COUNTS, .measure = "count(DISTINCT {column_name})", \
+    .sql = "{_} " sign " {value}", .rule = "{column_name} must have " words " {value} different values" IN_GROUPS
 #define ORDERED(higher, lower, words) \
     ON_TABLE(COLUMN_NAME, MAY_HAVE("sort_column", as_dbt_sql_or_zero), PRESET("strictly", as_flag, "true"), GROUPS, \
              MAY_HAVE("step", as_dbt_sql_or_zero)), \

@@ -55,4 +55,5 @@ bool dbt_lists_name(const json_t *list, const char *name);
 #define OTHER_COLUMN NEEDS("to", as_table), NEEDS("field", as_dbt_column)
 
 #define ONE(part) "concat('1 ', {" part "'})::interval"
+#define SPAN "{interval} * " ONE("datepart")
 // clang-format on

@@ -10,9 +10,9 @@ bool key_lookup_decides(Trial *trial, const Scope *scope, const char *other_tabl
     /* With these, equal texts are equal keys, whatever the other column's type. */
     bool is_its_text = own->family == FAMILY_INTEGER || own->family == FAMILY_UUID || own->family == FAMILY_TEXT;
     const Subject *subject = trial->subject;
-    if (!is_its_text || !subject->is_large || !subject->is_utf8 || subject->values_stay_on_server)
+    if (!is_its_text || !subject->is_large || subject->is_file || !subject->is_utf8 || subject->values_stay_on_server)
         return false;
-    const char *keys = trial_text(trial, "SELECT other.%s::text FROM %s AS other",
+    const char *keys = trial_text(trial, "SELECT %s::text FROM %s AS assay_other",
                                   trial_keep(trial, sql_name(other_column)), other_table);
     const Metric *missed = trial_ask(trial, (Question){ .type = METRIC_TEST,
                                                         .filter = scope_filter_of_values(trial, scope),
