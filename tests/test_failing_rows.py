@@ -198,6 +198,19 @@ def test_order_checks_point_at_the_rows_that_step_back(daemon, db):
     assert sorted(row["id"] for row in json_rows(daemon.get(f"{path}?format=jsonl"))) == [2, 4, 5]
 
 
+def test_a_file_is_put_in_order_by_its_numbers_and_dates(db, tmp_path):
+    (tmp_path / "data.csv").write_text("n,day,v\n9,31/01/2027,2\n10,13/02/2027,1\n")
+    checks = [check("*be_increasing", "v", order_by=[column]) for column in ("n", "day")]
+    run = run_checks(db, checks, "--file", str(tmp_path / "data.csv"), table=None)
+    assert run.field(KEYS) == [[{"assay_line": 3}]] * 2
+
+
+def test_a_column_may_be_named_as_the_checks_are(daemon):
+    path, _ = start(daemon, [check("*be_null", "assay_checks")], query="SELECT 1 AS assay_checks")
+    broken = ["0: expect_column_values_to_be_null(assay_checks)"]
+    assert json_rows(daemon.get(f"{path}?format=jsonl")) == [{"assay_checks_now": broken, "assay_checks": 1}]
+
+
 def test_keys_and_sql_follow_the_policy_and_cost_nothing_if_all_is_well(db):
     db.sql("""
         CREATE TABLE t (name text PRIMARY KEY, v text, day text);

@@ -45,7 +45,7 @@ void judge_compound_unique(Trial *trial)
     tally_repeats(trial, &scope);
 }
 
-static gint64 distinct_count(Trial *trial, const Scope *scope)
+gint64 scope_distinct(Trial *trial, const Scope *scope)
 {
     const Metric *repeats = ask_repeats(trial, scope);
     return scope->considered - repeats->count + repeats->key_count;
@@ -54,11 +54,11 @@ static gint64 distinct_count(Trial *trial, const Scope *scope)
 void judge_unique_count(Trial *trial)
 {
     Scope scope = scope_of_column(trial);
-    statistic_decide(trial, statistic_of_count(trial, distinct_count(trial, &scope)));
+    statistic_decide(trial, statistic_of_count(trial, scope_distinct(trial, &scope)));
 }
 
 void judge_unique_share(Trial *trial)
 {
     Scope scope = scope_of_column(trial);
-    statistic_decide(trial, statistic_of_share(trial, distinct_count(trial, &scope), scope.considered));
+    statistic_decide(trial, statistic_of_share(trial, scope_distinct(trial, &scope), scope.considered));
 }

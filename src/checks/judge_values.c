@@ -4,6 +4,7 @@
 #include "checks/blame.h"
 #include "checks/judges.h"
 #include "checks/kind.h"
+#include "checks/spelling.h"
 #include "checks/statistic.h"
 #include "pg/sql.h"
 
@@ -111,6 +112,16 @@ static void add_input(Trial *trial, GPtrArray *inputs, GPtrArray *markers, const
     g_ptr_array_add(inputs, (char *) sql);
 }
 
+/* A file's numbers and dates are stored as text. */
+static const char *sort_key(Trial *trial, const Column *column)
+{
+    Operand operand = operand_of(trial, column);
+    Family order = spelling_order(column);
+    if (order == FAMILY_TEXT)
+        return operand.sql;
+    return (order == FAMILY_DECIMAL ? operand_as_number : operand_as_moment)(trial, operand).sql;
+}
+
 /* Adds what rows are ordered by to a window's inputs. The key, or else storage order, settles ties, so that every
  * reading finds the same rows. */
 static const char *ordering(Trial *trial, GPtrArray *inputs)
@@ -119,7 +130,7 @@ static const char *ordering(Trial *trial, GPtrArray *inputs)
     size_t index = 0;
     json_t *name = NULL;
     json_array_foreach (trial_argument(trial, "order_by"), index, name)
-        add_input(trial, inputs, markers, operand_of(trial, trial_column(trial, name)).sql);
+        add_input(trial, inputs, markers, sort_key(trial, trial_column(trial, name)));
     EACH (const Column, column, trial->subject->shape->key)
         add_input(trial, inputs, markers, column->sql);
     if (!trial->subject->shape->key->len)

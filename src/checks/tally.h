@@ -25,6 +25,8 @@ Scope scope_of_expression(Trial *trial, const char *sql);
 const char *scope_unexpected(Trial *trial, const Scope *scope, const char *holds);
 /* The filter, for a metric of one column's values: NULL if it skips only NULLs, which those leave out anyway. */
 const char *scope_filter_of_values(Trial *trial, const Scope *scope);
+/* How many different values the one column has, where the scope skips NULLs. */
+gint64 scope_distinct(Trial *trial, const Scope *scope);
 
 /* Each of these asks and decides. They also name the unexpected rows, and give the verdict its Culprits. */
 

@@ -9,15 +9,13 @@
 
 #include <string.h>
 
-#define CHECKS_COLUMN "assay_checks"
-
 enum { PIECE_BYTES = 64 << 10 };
 
 const char *const export_format_names[] = { [EXPORT_CSV] = "csv", [EXPORT_JSON_LINES] = "jsonl", NULL };
 
 typedef struct {
     const Export *export;
-    bool names_checks;
+    const char *checks_column; /* NULL if the rows are of one check */
     GString *out;
     GString *scratch;
     GPtrArray *keys; /* for JSON: each column's name, with its quotes and colon */
@@ -42,8 +40,8 @@ static void start_json(Writing *writing, const Sieve *sieve)
 static void write_json(Writing *writing, const Sieve *sieve, const char *at, const char *end)
 {
     GString *out = g_string_append_c(writing->out, '{');
-    if (writing->names_checks) {
-        g_string_append(out, "\"" CHECKS_COLUMN "\":[");
+    if (writing->checks_column) {
+        g_string_append(g_string_append(g_string_append_c(out, '"'), writing->checks_column), "\":[");
         EACH (const Mesh, mesh, sieve->meshes) {
             if (!mesh->broken)
                 continue;
@@ -66,8 +64,8 @@ static void write_json(Writing *writing, const Sieve *sieve, const char *at, con
 
 static void start_csv(Writing *writing, const Sieve *sieve)
 {
-    if (writing->names_checks)
-        g_string_append(writing->out, CHECKS_COLUMN ",");
+    if (writing->checks_column)
+        g_string_append_printf(writing->out, "%s,", writing->checks_column);
     EACH (const Column, column, sieve->columns)
         csv_out_cell(writing->out, column->name, strlen(column->name), false);
     csv_out_end_row(writing->out);
@@ -75,7 +73,7 @@ static void start_csv(Writing *writing, const Sieve *sieve)
 
 static void write_csv(Writing *writing, const Sieve *sieve, const char *at, const char *end)
 {
-    if (writing->names_checks) {
+    if (writing->checks_column) {
         GString *labels = g_string_truncate(writing->scratch, 0);
         EACH (const Mesh, mesh, sieve->meshes)
             if (mesh->broken)
@@ -182,7 +180,11 @@ static gint64 write_rows(const Sheet *sheet, const Export *export, GError **erro
     g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(GString) scratch = g_string_new(NULL);
     g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
-    Writing writing = { export, of_all, out, scratch, keys };
+    /* The table may be a quarantine, which has a column of this name. */
+    g_autoptr(GString) checks_column = g_string_new("assay_checks");
+    while (g_hash_table_contains(sheet->asset->shape->by_name, checks_column->str))
+        g_string_append(checks_column, "_now");
+    Writing writing = { export, of_all ? checks_column->str : NULL, out, scratch, keys };
     formats[export->format].start(&writing, sieve);
     Sifting sifting = { .as_json = export->format == EXPORT_JSON_LINES, .take = take_row, .context = &writing };
     return sieve_run(sieve, &sifting, error) && flush(&writing, error) ? sieve->bad : -1;
