@@ -120,6 +120,8 @@ BROKEN = {
     "total": ("name,n\nSECRET,1\nb,5\nGrand total:,7\n", "line 4 seems to be a total or a trailer"),
     "subtotal": ('name,n\na,"1,200.50"\nb,(200.25)\nEast Total,"1,000.25"\nc,1\n', "line 4 seems to hold the total"),
     "total with no label": ("name;n\na;1,5\nb;2,5\nc;3\n;7\n", "line 5 seems to hold the total"),
+    "pandas' margins": ("k,n\na,1.0\nb,3.0\nAll,4.0\n", "line 4 seems to hold the total"),
+    "a JSON list": ('[{"id": "SECRET"}]', "line 1 is not an object"),
     "psql's count": ("name\na\nb\n(2 rows)\n", "footer_lines"),
     "units": ("name,mass\nSECRET,[kg]\na,1\nb,2\n", "line 2 seems to hold units"),
     "underlined": ("a,b\n---,--\nx,y\n", "unit_lines"),
@@ -248,7 +250,7 @@ def test_numbers_and_dates_in_doubt_stop_only_the_checks_that_read_them(run):
 
 
 def test_negative_numbers_are_read_however_they_are_written(run):
-    content = 'a,b\n\u22121,"(1,007.25)"\n5,2.75-\n'
+    content = 'a,b\n\u22121,"(1,007.25)"\n5,2.75-\n0,003+\n'
     checks = [check("column_sum_to_be_between", name, min_value=0) for name in "ab"]
     checks += [check("*not_be_in_set", "b", value_set=[-2.75]), check("*be_of_type", "b", type_="float")]
     done = run(content, checks, decimal="point")
@@ -256,7 +258,7 @@ def test_negative_numbers_are_read_however_they_are_written(run):
     assert all("line 2: set the file option negatives" in error for error in done.errors[1:])
     done = run(content, checks, decimal="point", negatives="accounting")
     assert done.statuses == ["PASS", "FAIL", "FAIL", "PASS"]
-    assert done.field("observed_value")[1] == -1010
+    assert done.field("observed_value")[1] == -1007
 
 
 def test_stray_spaces_and_serial_dates_give_no_pass_and_are_named(run):

@@ -47,14 +47,16 @@ char *spelling_number_sql(const Column *column, const char *text, bool is_utf8, 
                          column->name, spelling->numbers_line);
     if (spelling->negatives == STYLE_IN_DOUBT)
         return fail_null(error, ERROR_INPUT,
-                         "%s has numbers in parentheses or with a minus after them, first on " FILE_LINE
+                         "%s has numbers in parentheses or with a sign after them, first on " FILE_LINE
                          ": set the file option negatives to accounting, or to text if they are no numbers",
                          column->name, spelling->negatives_line);
     g_autoptr(GString) sql = g_string_new(text);
     if (spelling->has_wide_minus)
         replace_in(sql, "translate", "\u2212\u2013", "--");
-    if (spelling->negatives == STYLE_ACCOUNTING && spelling->negatives_line)
+    if (spelling->negatives == STYLE_ACCOUNTING && spelling->negatives_line) {
         replace_in(sql, "regexp_replace", "^ *(?:[(](.+)[)]|(.+)-) *$", "-\\1\\2");
+        replace_in(sql, "regexp_replace", "^ *(.+)[+] *$", "+\\1");
+    }
     if (spelling->numbers == STYLE_PLAIN)
         return g_strdup(sql->str);
     return without_groups(sql->str, spelling->numbers == STYLE_COMMA ? ',' : '.', is_utf8);
@@ -85,19 +87,18 @@ char *spelling_date_sql(const Column *column, const char *text, GError **error)
     return g_string_free(sql, FALSE);
 }
 
-static const char *kept_or_failed(Trial *trial, char *sql, const GError *error)
+/* Takes the SQL, or with none the error. */
+static const char *kept_or_failed(Trial *trial, char *sql, GError **error)
 {
-    if (sql)
-        return trial_keep(trial, sql);
-    trial_fail(trial, "%s", error->message);
-    return "NULL";
+    if (*error && !trial->verdict.error)
+        trial->verdict.error = g_steal_pointer(error);
+    return sql ? trial_keep(trial, sql) : "NULL";
 }
 
 const char *spelling_as_number(Trial *trial, const Column *column, const char *text)
 {
     g_autoptr(GError) error = NULL;
-    char *sql = spelling_number_sql(column, text, trial->subject->is_utf8, &error);
-    return kept_or_failed(trial, sql, error);
+    return kept_or_failed(trial, spelling_number_sql(column, text, trial->subject->is_utf8, &error), &error);
 }
 
 const char *spelling_as_date(Trial *trial, const Column *column, const char *text)
@@ -106,8 +107,7 @@ const char *spelling_as_date(Trial *trial, const Column *column, const char *tex
     if (column->spelling && !trial_flag(trial, "parse_strings_as_datetimes"))
         text = trial_text(trial, "(CASE WHEN %s ~ '%s' THEN %s END)", text, WHOLE_DATE, text);
     g_autoptr(GError) error = NULL;
-    char *sql = spelling_date_sql(column, text, &error);
-    return kept_or_failed(trial, sql, error);
+    return kept_or_failed(trial, spelling_date_sql(column, text, &error), &error);
 }
 
 Family spelling_order(const Column *column)

@@ -32,7 +32,7 @@ static Sink *choose_reader(void *context, const GString *head, GError **error G_
     const Landing *landing = context;
     const char *format = named_format(landing->file);
     const char *start = records_skip_mark(head->str);
-    if (format ? g_str_equal(format, "jsonl") : start[strspn(start, " \t\r\n")] == '{')
+    if (format ? g_str_equal(format, "jsonl") : g_regex_match_simple("^[\\s[]*{", start, G_REGEX_RAW, 0))
         return landing_json(landing);
     return landing_csv(landing, g_strcmp0(format, "tsv") == 0);
 }

@@ -46,6 +46,8 @@ static Label label_of(FileCell cell)
     };
     static const Word counted[] = { WORD("row"), WORD("rows"), WORD("records"), { 0 } };
     static const Word prefixes[] = { WORD("grand "), WORD("sub "), WORD("sub-"), { 0 } };
+    if (!cell.length || (g_ascii_isdigit(*cell.text) && g_ascii_isdigit(cell.text[cell.length - 1])))
+        return LABEL_NONE;
     const char *start = cell.text;
     const char *end = start + cell.length;
     while (start < end && !is_letter(*start))
@@ -55,6 +57,9 @@ static Label label_of(FileCell cell)
     const char *first_end = start;
     while (first_end < end && is_letter(*first_end))
         first_end++;
+    /* pandas gives its margins this name, which needs a sum to bear it out. */
+    if (cell.length == strlen("All") && memcmp(cell.text, "All", cell.length) == 0)
+        return LABEL_PART;
     if (start > cell.text && is_one_of(counted, start, (size_t) (first_end - start)))
         return LABEL_WHOLE;
     if (is_one_of(labels, start, (size_t) (first_end - start)))
@@ -136,7 +141,7 @@ static void note_first_row(OddRows *odd, const FileCell *cells, gint64 line)
     guint rules = 0;
     for (guint i = 0; i < odd->surveys->len; i++) {
         odd->first_looks[i] = look_of(cells[i]);
-        rules += odd->first_looks[i] == LOOK_UNIT && *cells[i].text == '-';
+        rules += cells[i].text && odd->first_looks[i] == LOOK_UNIT && *cells[i].text == '-';
     }
     odd->first_is_odd |= rules == odd->surveys->len;
 }

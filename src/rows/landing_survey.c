@@ -124,15 +124,16 @@ static unsigned look_at_digits(Cursor cursor, Style style, bool is_negative, dou
 static unsigned look_at_number(const Survey *survey, Cursor cursor, double *value)
 {
     unsigned sign = 0;
+    bool ends_in_plus = cursor.end[-1] == '+';
     bool is_bracketed = *cursor.at == '(' && cursor.end[-1] == ')';
-    if (survey->negatives != STYLE_TEXT && (is_bracketed || cursor.end[-1] == '-')) {
+    if (survey->negatives != STYLE_TEXT && (is_bracketed || ends_in_plus || cursor.end[-1] == '-')) {
         cursor = (Cursor){ cursor.at + is_bracketed, cursor.end - 1 };
         sign = MARKED(MARK_ACCOUNTING);
     } else if (*cursor.at & 0x80 && (skip_text(&cursor, "\u2212") || skip_text(&cursor, "\u2013"))) {
         sign = MARKED(MARK_WIDE_MINUS);
     }
-    bool is_negative = sign || skip(&cursor, '-');
-    if (!is_negative)
+    bool is_negative = sign ? !ends_in_plus : skip(&cursor, '-');
+    if (!sign && !is_negative)
         skip(&cursor, '+');
     unsigned found = look_at_digits(cursor, survey->numbers, is_negative, value);
     if (!found)
