@@ -9,7 +9,8 @@ from harness import wait_until
 from harness.jobs import FAILING, ORDERS, on_orders
 from harness.pages import HOSTILE, Page
 
-STALE = "SELECT count(*) FROM audit.assay_index_pages WHERE published <> revision"
+STALE = """SELECT (SELECT count(*) FROM audit.assay_index_news) + count(*)
+           FROM audit.assay_index_pages WHERE published <> revision"""
 # Jobs like the store's one, a day apart or all at once, with their uploads.
 COPIES = """
     WITH jobs AS (
@@ -64,18 +65,21 @@ def test_daemons_that_share_a_bucket_lose_no_entry(start_daemon, database, minio
 
 def test_one_more_report_rewrites_three_small_pages_however_many_there_are(start_daemon, database, minio, bucket):
     daemon = start_daemon(database, minio.env(bucket))
-    daemon.wait_for_upload(daemon.run_job(on_orders()))
+    daemon.wait_for_upload(latest := daemon.run_job(on_orders()))
     database.sql(COPIES, [4, 1])
     database.sql(COPIES, [540, 0])
     wait_until(lambda: not database.value(STALE), "the index")
     pages, reports = crawl(minio, bucket, "reports/index.html")
     assert len(set(reports)) == len(reports) == 545
+    first, second = pages["reports/index.html"].links()[:2]  # however late the older ones were uploaded
+    assert (latest["id"] in first, second[:10]) == (True, "2020-02-03")
     assert pages["reports/index.html"].links("2020")[-2:] == ["2020-02.html", "2020-01.html"]
     assert pages["reports/2020-01-30/index-11.html"].links("index-") == ["index-10.html", "index-1.html"]
     assert max(len(page.html) for page in pages.values()) < 25_000
 
     daemon.stop()
     database.sql(COPIES, [1, 0])
+    database.sql("SELECT audit.assay_index_the_news()")
     assert database.value(STALE) == 3
 
 

@@ -121,6 +121,23 @@ def test_a_session_works_on_every_daemon_that_has_its_token(daemon, module_datab
     assert other.get("/", token="", headers=session(daemon, daemon.token)).status == 401
 
 
+def test_the_console_works_behind_a_proxy_with_a_path_and_a_login(module_database, start_daemon):
+    daemon = start_daemon(module_database, {**TOKENS, "ASSAY_PUBLIC_URL": "https://example.com/assay/"})
+    job = daemon.run_job(on_orders(run_id='<a href="/x">'))
+    proxied = {**BROWSER, "Authorization": "Basic dXNlcjpwYXNzd29yZA=="}
+    for passed_on in ("", "/assay"):
+        form = Page(daemon.get(passed_on + job["report"]["url"], token="", headers=proxied).text)
+        assert (form.values("action"), form.values("value")) == (["/assay/sign-in"], [job["report"]["url"]])
+    reply = sign_in(daemon, READER, {"Origin": "null"}, next="/jobs")
+    assert reply.headers["Location"] == "/assay/jobs"
+    assert reply.headers["Set-Cookie"].endswith("; Path=/assay; HttpOnly; SameSite=Lax; Secure")
+    for path, status in [("/assay", 200), ("/assay/jobs", 200), ("/jobs/absent", 404), (f"/jobs/{job['id']}", 200)]:
+        reply = daemon.get(path, token="", headers={**proxied, **session(daemon)})
+        shown = Page(reply.text)
+        assert (reply.status, {link[:7] for link in shown.links() + shown.values("action")}) == (status, {"/assay/"})
+    assert 'Run <a href="/x">' in shown.text
+
+
 def test_checkpoints_show_their_own_state_and_recent_runs(daemon, module_database):
     module_database.sql("CREATE TABLE notes AS SELECT 'a' AS note")
     define(daemon, "idle", NOTED)
@@ -133,13 +150,46 @@ def test_checkpoints_show_their_own_state_and_recent_runs(daemon, module_databas
     in_order(
         home.text,
         "1 failing",
-        "✗ FAIL troubled Last passed 20",
+        "✗ FAIL troubled notes Last passed 20",
         "ago" + " ✓" * 19 + " ✗",
         "✓ PASS calm",
         "not run idle",
     )
     strip = re.findall(r'<a class="\w+" href="/jobs/(\S+)"', home.html)
     assert strip[:20] == [job["id"] for job in jobs[1:]]
+
+
+def test_a_state_says_what_it_is_of_and_when_it_may_be_stale(daemon, module_database):
+    def state(name):
+        return re.search(rf"\w+ {name} .*?(?= \d+ \w+ ago)", page(daemon, "/").text)[0]
+
+    daemon.put("/v1/suites/shared", suite(NOTED, name="shared"))
+    daemon.put("/v1/checkpoints/sound", {"validations": [{"suite": "shared", "table": "orders"}]})
+    define(daemon, "soft", check("table_row_count_to_equal", value=0), mode="warn")
+    first = daemon.run_job(checkpoints=["sound", "soft"], run_id="monday")
+    assert state("sound") == "PASS sound orders · run monday"
+    assert state("soft") == "PASS soft 1 warning orders · run monday"
+    assert "has run since" not in page(daemon, f"/jobs/{first['id']}").text
+
+    daemon.put("/v1/suites/shared", suite(check("column_values_to_not_be_null", column="note"), name="shared"))
+    define(daemon, "soft", NOTED)
+    assert [state(name).count("changed since it ran") for name in ("sound", "soft")] == [1, 1]
+    with Hold(module_database):
+        held = submit(daemon, slow(checkpoint="sound"))
+        assert state("sound").startswith("PASS sound a run is under way")
+    finish(daemon, held)
+    assert state("sound").startswith("FAIL sound orders Last passed")
+    in_order(page(daemon, f"/jobs/{first['id']}").text, "As of 20", "sound has run since , and is now ✗ FAIL ✓ PASS")
+    daemon.run_job(checkpoint="sound", table="orders", where="id < 3")
+    assert state("sound") == "PASS sound orders where id < 3"
+    assert daemon.get("/").headers["Refresh"] == "60"
+
+
+def test_folded_checks_have_charts_too(daemon):
+    define(daemon, "wide", *(check("table_row_count_to_be_between", min_value=n) for n in range(-45, 35)))
+    report = page(daemon, [daemon.run_job(checkpoint="wide") for _ in range(2)][-1]["report"]["url"])
+    assert (report.values("class").count("chart"), report.text.count("Last 2 runs Observed value in")) == (80, 31)
+    assert report.html.count("<small>Observed value: 3</small>") == 31
 
 
 def test_history_is_filtered_and_paged(daemon):

@@ -4,15 +4,19 @@
 #include "report/console.h"
 #include "service/advice.h"
 #include "service/console.h"
-#include "service/failing_rows.h"
+
+#define REFRESH_SECONDS "60"
 
 enum { COMPARED_VERSIONS = 20 };
 
-/* Takes the document, which may be NULL. */
+/* Takes the document, which may be NULL. It is of the present, so a tab that is left open loads it again. */
 static Reply *show(GBytes *(*render)(const json_t *), json_t *taken)
 {
     g_autoptr(json_t) document = taken;
-    return document ? reply_page(HTTP_OK, render(document)) : NULL;
+    Reply *reply = document ? reply_page(HTTP_OK, render(document)) : NULL;
+    if (reply)
+        reply_add_header(reply, "Refresh", REFRESH_SECONDS);
+    return reply;
 }
 
 Reply *handle_checkpoints_page(Request *request, GError **error)
@@ -50,9 +54,11 @@ static json_t *read_results(const Request *request, GError **error)
 Reply *handle_job_page(Request *request, GError **error)
 {
     g_autoptr(json_t) job = service_job(request->service, request->subject, 0, error);
-    bool is_done = json_is_true(json_object_get(job, "done"));
-    g_autoptr(json_t) results = is_done ? read_results(request, error) : NULL;
-    return job && (results || !is_done) ? reply_page(HTTP_OK, console_job(job, results)) : NULL;
+    if (!json_is_true(json_object_get(job, "done")))
+        return show(console_unfinished_job, g_steal_pointer(&job));
+    g_autoptr(json_t) results = read_results(request, error);
+    g_autoptr(json_t) states = results ? service_checkpoint_states_of(request->service, job, error) : NULL;
+    return states ? reply_page(HTTP_OK, console_job(job, results, states)) : NULL;
 }
 
 static const json_t *member_named_by(const Request *request, const char *parameter, const json_t *list)

@@ -19,10 +19,13 @@ static bool is_local(const char *address)
 /* With SameSite=Lax, a link from a chat message opens without signing in again. */
 static Reply *go_on(const Request *request, const char *next, const char *session, int seconds)
 {
-    g_autofree char *cookie = g_strdup_printf(SESSION_COOKIE "=%s; Max-Age=%d; Path=/; HttpOnly; SameSite=Lax%s",
-                                              session, seconds, request->over_tls ? "; Secure" : "");
+    g_autofree char *root = page_root(&request->settings->http);
+    g_autofree char *location = g_strconcat(root, next, NULL);
+    g_autofree char *cookie =
+        g_strdup_printf(SESSION_COOKIE "=%s; Max-Age=%d; Path=%s; HttpOnly; SameSite=Lax%s", session, seconds,
+                        *root ? root : "/", request->over_tls ? "; Secure" : "");
     Reply *reply = reply_new(HTTP_SEE_OTHER, NULL, NULL);
-    reply_add_header(reply, "Location", next);
+    reply_add_header(reply, "Location", location);
     reply_add_header(reply, "Set-Cookie", cookie);
     return reply;
 }

@@ -118,7 +118,7 @@ Reply *router_admit_body(Request *request, guint64 length)
 /* A session only looks. It opens no route for raw rows, whatever its token's role. */
 static bool takes_session(const Route *route, const RequestHead *head)
 {
-    if (head->authorization || !is_reading(head))
+    if (!is_reading(head))
         return false;
     return !route || route->is_page || route->role <= ROLE_READ;
 }
@@ -156,18 +156,25 @@ static GPtrArray *without_empty_values(const GPtrArray *query)
     return filled;
 }
 
-Reply *router_admit(Request *request, const RequestHead *head)
+/* A proxy that keeps referrers private makes the origin "null". */
+static bool is_over_tls(const HttpSettings *http, const char *origin)
+{
+    const char *address = origin && !g_str_equal(origin, "null") ? origin : http->public_url;
+    return http->tls_certificate || (address && g_str_has_prefix(address, "https:"));
+}
+
+static Reply *admit(Request *request, const RequestHead *head)
 {
     g_autofree char *subject = NULL;
     const Route *route = request->route = find_route(head, &subject);
     /* Every browser's list starts like this. Some HTTP libraries name text/html too, but not the second. */
     request->wants_page = head->accept && g_str_has_prefix(head->accept, "text/html,application/xhtml+xml");
-    request->over_tls =
-        request->settings->http.tls_certificate || (head->origin && g_str_has_prefix(head->origin, "https:"));
+    request->over_tls = is_over_tls(&request->settings->http, head->origin);
 
     g_autoptr(GError) unidentified = NULL;
     request->token = auth_identify(request->settings->tokens, head->authorization, &unidentified);
-    if (takes_session(route, head))
+    /* A proxy with a login of its own may pass on an Authorization header that is not for us. */
+    if (!request->token && takes_session(route, head))
         request->token = auth_resume_session(request->settings->tokens, head->cookie);
     if (!request->token && !(route && route->needs_no_token))
         return refuse_stranger(request, head, unidentified->message);
@@ -192,7 +199,24 @@ Reply *router_admit(Request *request, const RequestHead *head)
     return router_admit_body(request, head->chunked && !request->token ? 1 : head->content_length);
 }
 
-Reply *router_answer(Request *request)
+/* A proxy may strip public_url's path, or pass it on. */
+static const char *path_under_root(const HttpSettings *http, const RequestHead *head)
+{
+    g_autofree char *root = page_root(http);
+    if (!*root || !g_str_has_prefix(head->path, root) || find_route(head, NULL))
+        return head->path;
+    const char *rest = head->path + strlen(root);
+    return *rest == '/' ? rest : *rest ? head->path : "/";
+}
+
+Reply *router_admit(Request *request, const RequestHead *head)
+{
+    RequestHead own = *head;
+    own.path = path_under_root(&request->settings->http, head);
+    return reply_under_root(admit(request, &own), &request->settings->http);
+}
+
+static Reply *answer(Request *request)
 {
     g_autoptr(GError) error = NULL;
     Reply *reply = request->route->handle(request, &error);
@@ -201,4 +225,9 @@ Reply *router_answer(Request *request)
     HttpStatus status = error->domain == ASSAY_ERROR ? error_statuses[error->code] : HTTP_INTERNAL_ERROR;
     g_autofree char *summary = problems_summarize(request->problems);
     return refuse(request, status, *summary ? summary : error->message);
+}
+
+Reply *router_answer(Request *request)
+{
+    return reply_under_root(answer(request), &request->settings->http);
 }

@@ -17,6 +17,13 @@ typedef struct {
 
 typedef enum { FIGURE_VALUE, FIGURE_PERCENT, FIGURE_COUNT, FIGURE_UNKNOWN } FigureType;
 
+static const char *const subjects[] = {
+    [FIGURE_VALUE] = "Observed value",
+    [FIGURE_PERCENT] = "Unexpected rows",
+    [FIGURE_COUNT] = "Failures",
+    [FIGURE_UNKNOWN] = "What was found",
+};
+
 static double number_at(const json_t *object, const char *key)
 {
     return doc_double(json_object_get(object, key));
@@ -84,12 +91,18 @@ static double distance(Range range, double value)
     return isfinite(value) ? fmax(0, fmax(range.low - value, value - range.high)) : INFINITY;
 }
 
+static Range span_of(const GArray *points)
+{
+    Range span = { NAN, NAN };
+    for (guint i = 0; i < points->len; i++)
+        span = widened(span, g_array_index(points, Point, i).figure);
+    return span;
+}
+
 /* The nearer bound is always on it. */
 static Range scale_of(const GArray *points, Range bounds)
 {
-    Range scale = { NAN, NAN };
-    for (guint i = 0; i < points->len; i++)
-        scale = widened(scale, g_array_index(points, Point, i).figure);
+    Range scale = span_of(points);
     bool low_is_nearer = distance(scale, bounds.low) < distance(scale, bounds.high);
     double farther = low_is_nearer ? bounds.high : bounds.low;
     scale = widened(scale, low_is_nearer ? bounds.low : bounds.high);
@@ -158,12 +171,6 @@ char *chart_figure(double figure, const Outcome *outcome)
 
 static char *describe(const GArray *points, const Outcome *outcome, Range bounds)
 {
-    static const char *const subjects[] = {
-        [FIGURE_VALUE] = "Observed value",
-        [FIGURE_PERCENT] = "Unexpected rows",
-        [FIGURE_COUNT] = "Failures",
-        [FIGURE_UNKNOWN] = "What was found",
-    };
     guint missed = 0;
     for (guint i = 0; i < points->len; i++)
         missed += g_array_index(points, Point, i).status != STATUS_PASS;
@@ -200,6 +207,15 @@ void chart_add_small(Html *html, const GArray *points, const Outcome *outcome)
     g_autofree char *description = describe(points, outcome, bounds);
     /* Beside a passing check, dots would only crowd the line and swell the report. */
     add_picture(html, points, bounds, description, outcome->mark == MARK_PASS ? STATUS_ERROR : STATUS_PASS);
+}
+
+void chart_add_caption(Html *html, const GArray *points, const Outcome *outcome)
+{
+    Range span = span_of(points);
+    g_autofree char *low = chart_figure(span.low, outcome);
+    g_autofree char *high = span.low < span.high ? chart_figure(span.high, outcome) : NULL;
+    if (*low)
+        html_add(html, "<small>%s: %s%s%s</small>", subjects[type_of(outcome)], low, high ? " to " : "", high);
 }
 
 void chart_add_large(Html *html, const GArray *points, const Outcome *outcome)

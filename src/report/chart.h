@@ -6,10 +6,12 @@
 #include "report/html.h"
 #include "report/outcome.h"
 
-/* Both take Points, oldest first, and the check whose bounds they stand against. */
+/* These take Points, oldest first, and the check whose bounds they stand against. */
 
 /* As high as a line or two of text. */
 void chart_add_small(Html *html, const GArray *points, const Outcome *outcome);
+/* What it plots, and between which figures: paper has no tooltips. */
+void chart_add_caption(Html *html, const GArray *points, const Outcome *outcome);
 /* With its scale, its dates and a caption. */
 void chart_add_large(Html *html, const GArray *points, const Outcome *outcome);
 

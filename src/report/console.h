@@ -10,8 +10,9 @@ GBytes *console_history(const json_t *filters, const json_t *page, const char *r
 GBytes *console_queue(const json_t *queue);
 GBytes *console_quarantines(const json_t *quarantines);
 
-/* `results` is NULL while the job is unfinished. */
-GBytes *console_job(const json_t *job, const json_t *results);
+GBytes *console_unfinished_job(const json_t *job);
+/* `checkpoints` has the state now of those that it ran. */
+GBytes *console_job(const json_t *job, const json_t *results, const json_t *checkpoints);
 /* One R of a V, and its runs as trends_of_check() gives them. */
 GBytes *console_trend(const json_t *validation, const json_t *result, const json_t *runs);
 

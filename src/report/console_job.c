@@ -44,7 +44,7 @@ static void add_facts(Html *html, const json_t *job)
     html_add(html, "</dl></section>\n");
 }
 
-static GBytes *unfinished_job(const json_t *job)
+GBytes *console_unfinished_job(const json_t *job)
 {
     Html *html = frame_begin("Job", TAB_QUEUE);
     html_add(html, "<h1>This job is %s</h1><p class=\"lead\">It has no verdict yet.</p>", doc_get_text(job, "state"));
@@ -52,17 +52,30 @@ static GBytes *unfinished_job(const json_t *job)
     return frame_end(html);
 }
 
-GBytes *console_job(const json_t *job, const json_t *results)
+static void add_later_runs(Html *html, const char *job, const json_t *checkpoints)
 {
-    if (!results)
-        return unfinished_job(job);
+    size_t index = 0;
+    json_t *checkpoint = NULL;
+    json_array_foreach (checkpoints, index, checkpoint) {
+        const char *later = doc_get_text(checkpoint, "job");
+        if (!later || g_str_equal(later, job))
+            continue;
+        html_add(html, "<section role=\"note\"><a href=\"/jobs/%s\">%s has run since</a>, and is now ", later,
+                 doc_get_text(checkpoint, "name"));
+        part_badge(html, mark_of(checkpoint));
+        html_add(html, "</section>\n");
+    }
+}
+
+GBytes *console_job(const json_t *job, const json_t *results, const json_t *checkpoints)
+{
     const char *id = doc_get_text(job, "id");
     g_autoptr(Story) story = story_read(results);
-    story->mark = mark_of(job);
     g_autofree char *subject = story_subject(story);
     g_autofree char *title = g_strdup_printf("%s: %s", mark_looks[story->mark].word, subject);
     g_autofree char *finished = phrase_time(doc_get_text(job, "finished_at"));
     Html *html = frame_begin(title, TAB_HISTORY);
+    add_later_runs(html, id, checkpoints);
     part_verdict(html, story, finished, doc_get_text(job, "run_id"));
     if (doc_get_text(job, "error"))
         html_add(html, "<article class=\"error\">%s</article>", doc_get_text(job, "error"));
@@ -92,17 +105,17 @@ static GArray *read_points(const json_t *runs)
     return points;
 }
 
-static void add_runs(Html *html, const GArray *points, const Outcome *outcome)
+static void add_runs(Html *html, const json_t *runs, const Outcome *outcome)
 {
-    bool blocks = !json_is_false(json_object_get(outcome->meta, "blocking"));
     html_add(html, "<section><table><tr><th>Result</th><th>Run</th><th class=\"n\">Figure</th></tr>\n");
-    for (guint i = points->len; i-- > 0;) {
-        const Point *point = &g_array_index(points, Point, i);
-        g_autofree char *time = phrase_time(point->at);
-        g_autofree char *figure = chart_figure(point->figure, outcome);
+    for (size_t i = json_array_size(runs); i-- > 0;) {
+        const json_t *run = json_array_get(runs, i);
+        g_autofree char *time = phrase_time(doc_get_text(run, "at"));
+        g_autofree char *figure = chart_figure(doc_double(json_object_get(run, "figure")), outcome);
         html_add(html, "<tr>");
-        part_mark_cell(html, blocks || point->status == STATUS_PASS ? status_marks[point->status] : MARK_WARNING);
-        html_add(html, "<td><a href=\"/jobs/%s\">%s</a></td><td class=\"n\">%s</td></tr>\n", point->job, time, figure);
+        part_mark_cell(html, mark_of_check(run));
+        html_add(html, "<td><a href=\"/jobs/%s\">%s</a></td><td class=\"n\">%s</td></tr>\n", doc_get_text(run, "job"),
+                 time, figure);
     }
     html_add(html, "</table></section>\n");
 }
@@ -123,6 +136,6 @@ GBytes *console_trend(const json_t *validation, const json_t *result, const json
     html_add(html, "</p><section>");
     chart_add_large(html, points, outcome);
     html_add(html, "</section>\n");
-    add_runs(html, points, outcome);
+    add_runs(html, runs, outcome);
     return frame_end(html);
 }

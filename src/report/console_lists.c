@@ -29,6 +29,21 @@ static void add_strip(Html *html, const json_t *runs)
     html_add(html, "</div>");
 }
 
+/* A job may give a checkpoint other rows or another date, so a state means little without them. */
+static void add_last_run(Html *html, const json_t *checkpoint)
+{
+    const char *run_id = doc_get_text(checkpoint, "run_id");
+    if (json_is_true(json_object_get(checkpoint, "has_changed")))
+        html_add(html, " <mark>changed since it ran</mark>");
+    html_add(html, "<small>%s", doc_get_text(checkpoint, "rows"));
+    if (count_at(checkpoint, "other_rows"))
+        html_add(html, " and %u more", count_at(checkpoint, "other_rows"));
+    html_add(html, "%s%s</small>", run_id ? " · run " : "", run_id);
+    g_autofree char *passed = phrase_time(doc_get_text(checkpoint, "passed_at"));
+    if (mark_of(checkpoint) != MARK_PASS)
+        html_add(html, "<small>%s%s</small>", passed ? "Last passed " : "Has never passed", passed);
+}
+
 static void add_checkpoint(Html *html, const json_t *checkpoint)
 {
     const char *job = doc_get_text(checkpoint, "job");
@@ -40,13 +55,13 @@ static void add_checkpoint(Html *html, const json_t *checkpoint)
     html_add(html, "<td class=\"name\">");
     html_add_link(html, "/jobs?checkpoint=", doc_get_text(checkpoint, "name"));
     part_warnings(html, checkpoint);
+    if (json_is_true(json_object_get(checkpoint, "is_under_way")))
+        html_add(html, " <span class=\"tag\">a run is under way</span>");
     if (!job) {
         html_add(html, "</td><td colspan=\"2\"></td></tr>\n");
         return;
     }
-    g_autofree char *passed = phrase_time(doc_get_text(checkpoint, "passed_at"));
-    if (mark_of(checkpoint) != MARK_PASS)
-        html_add(html, "<small>%s%s</small>", passed ? "Last passed " : "Has never passed", passed);
+    add_last_run(html, checkpoint);
     g_autofree char *age = age_at(checkpoint, "age_seconds");
     html_add(html, "</td><td class=\"time\"><a href=\"/jobs/%s\">%s ago</a></td><td class=\"runs\">", job, age);
     add_strip(html, json_object_get(checkpoint, "recent"));
@@ -256,8 +271,7 @@ GBytes *console_quarantines(const json_t *quarantines)
 {
     Html *html = frame_begin("Quarantines", TAB_QUARANTINES);
     html_add(html, "<h1>Quarantines</h1><p class=\"lead\">%s</p>",
-             json_array_size(quarantines) ? "Each as its last job left it. The one with the oldest row is first."
-                                          : "No job has used a quarantine.");
+             json_array_size(quarantines) ? "The one with the oldest row is first." : "No job has used a quarantine.");
     size_t index = 0;
     json_t *quarantine = NULL;
     json_array_foreach (quarantines, index, quarantine) {

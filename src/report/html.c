@@ -30,6 +30,14 @@ static void add_escaped(GString *page, const char *text)
     }
 }
 
+/* Charts are mostly numbers, and printf would be most of their cost. */
+static void add_number(GString *page, unsigned number)
+{
+    if (number >= 10)
+        add_number(page, number / 10);
+    g_string_append_c(page, (char) ('0' + number % 10));
+}
+
 void html_add_markup(Html *html, const char *markup, ...)
 {
     va_list arguments;
@@ -40,7 +48,7 @@ void html_add_markup(Html *html, const char *markup, ...)
         if (hole[1] == 's')
             add_escaped(html->text, va_arg(arguments, const char *));
         else
-            g_string_append_printf(html->text, "%u", va_arg(arguments, unsigned));
+            add_number(html->text, va_arg(arguments, unsigned));
     }
     va_end(arguments);
     g_string_append(html->text, markup);

@@ -24,6 +24,12 @@ Mark mark_of(const json_t *object)
     return status < 0 ? MARK_ERROR : status_marks[status];
 }
 
+Mark mark_of_check(const json_t *object)
+{
+    Mark mark = mark_of(object);
+    return mark != MARK_PASS && json_is_false(json_object_get(object, "blocking")) ? MARK_WARNING : mark;
+}
+
 const char *kwargs_column(const json_t *kwargs)
 {
     const char *column = doc_get_text(kwargs, "column");
@@ -41,7 +47,7 @@ Outcome *outcome_read(const json_t *entry)
     const json_t *config = json_object_get(entry, "expectation_config");
     const json_t *meta = json_object_get(entry, "meta");
     Outcome *outcome = g_new(Outcome, 1);
-    *outcome = (Outcome){ .mark = mark_of(meta),
+    *outcome = (Outcome){ .mark = mark_of_check(meta),
                           .kind = doc_get_text(config, "expectation_type"),
                           .rule = doc_get_text(meta, "rule"),
                           .finding = doc_get_text(meta, "finding"),
@@ -51,13 +57,11 @@ Outcome *outcome_read(const json_t *entry)
                           .meta = meta,
                           .entry = entry };
     outcome->column = kwargs_column(outcome->kwargs);
-    outcome->could_not_run = outcome->mark == MARK_ERROR;
+    outcome->could_not_run = mark_of(meta) == MARK_ERROR;
     if (!outcome->rule)
         outcome->rule = outcome->kind;
     if (outcome->could_not_run)
         outcome->finding = doc_get_text(json_object_get(entry, "exception_info"), "exception_message");
-    if (outcome->mark != MARK_PASS && json_is_false(json_object_get(meta, "blocking")))
-        outcome->mark = MARK_WARNING;
     if (outcome->mark == MARK_PASS && json_is_true(json_object_get(meta, "no_rows"))) {
         outcome->remark = "no rows to check";
         outcome->finding = NULL;

@@ -16,6 +16,8 @@ extern const Mark status_marks[];
 
 /* By the object's "status"; MARK_ERROR if it has none. */
 Mark mark_of(const json_t *object);
+/* And by its "blocking". */
+Mark mark_of_check(const json_t *object);
 
 typedef struct {
     guint of[MARK_COUNT];

@@ -129,8 +129,9 @@ void part_check_card(Html *html, const Chapter *chapter, const Outcome *outcome,
     part_fact(html, "Notes", doc_get_text(outcome->meta, "notes"));
     g_autoptr(GArray) points = points_of(chapter, outcome, recent);
     if (points) {
-        html_add(html, "<dt>Last %u runs</dt><dd>", points->len);
+        html_add(html, "<dt>Last %u runs</dt><dd class=\"samples\">", points->len);
         chart_add_small(html, points, outcome);
+        chart_add_caption(html, points, outcome);
         html_add(html, "</dd>");
     }
     html_add(html, "</dl>");

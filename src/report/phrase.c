@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <time.h>
 
 enum { VALUE_CHARACTERS = 240, MINUTE = 60 };
 
@@ -29,8 +30,11 @@ char *phrase_seconds(double seconds)
 
 char *phrase_moment(gint64 moment)
 {
-    g_autoptr(GDateTime) time = moment ? g_date_time_new_from_unix_utc(moment / G_USEC_PER_SEC) : NULL;
-    return time ? g_date_time_format(time, "%Y-%m-%d %H:%M:%S UTC") : NULL;
+    time_t seconds = moment / G_USEC_PER_SEC;
+    struct tm fields;
+    char text[32];
+    bool is_known = moment && gmtime_r(&seconds, &fields) && strftime(text, sizeof text, "%F %T UTC", &fields);
+    return is_known ? g_strdup(text) : NULL;
 }
 
 char *phrase_time(const char *iso)

@@ -5,7 +5,7 @@
 #include "report/parts.h"
 #include "report/phrase.h"
 
-/* Every job stores its report, so charts are only for what starts unfolded; in a large job, only for its cards. */
+/* Every job stores its report, so in a large job the checks that passed have no chart. */
 enum { UNFOLDED_CARDS = 25, CHARTED_CHECKS = 250 };
 
 /* When nothing could run, every check has the same error, and one card says it. */
@@ -35,7 +35,7 @@ static void add_cards(Html *html, const Chapter *chapter, Mark mark, const json_
     EACH (Outcome, outcome, chapter->outcomes)
         if (!chapter->error && outcome->mark == mark) {
             count_card(html, cards);
-            part_check_card(html, chapter, outcome, *cards <= UNFOLDED_CARDS ? recent : NULL);
+            part_check_card(html, chapter, outcome, recent);
         }
 }
 
@@ -141,7 +141,7 @@ static void add_check_list(Html *html, const Chapter *chapter, const json_t *rec
         if (chapter->error)
             html_add(html, "<li>%s</li>\n", outcome->rule);
         else if (outcome->mark == MARK_PASS)
-            part_check_line(html, chapter, outcome, count <= UNFOLDED_ITEMS ? recent : NULL);
+            part_check_line(html, chapter, outcome, recent);
     }
     html_add(html, "</ul></details>\n");
 }
@@ -203,6 +203,8 @@ GBytes *report_render(const ReportJob *job, const json_t *results)
     g_autofree char *finished = phrase_moment(job->finished);
     part_verdict(html, story, finished, job->run_id);
     html_add(html, "<main>\n");
+    if (job->failure && !story->chapters->len)
+        html_add(html, "<article class=\"error\">%s</article>\n", job->failure);
     add_attention(html, story, job->recent);
     if (story->chapters->len)
         html_add(html, "<h2>What was checked</h2>\n");

@@ -11,6 +11,7 @@ typedef struct {
     const json_t *parameters;
     const json_t *recent; /* for series_points(); may be NULL */
     const char *record;   /* the digest that seals its verdict in the chain */
+    const char *failure;  /* why nothing ran */
     gint64 submitted;
     gint64 started;
     gint64 finished;

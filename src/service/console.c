@@ -20,6 +20,11 @@ json_t *service_checkpoint_states(Service *service, GError **error)
     return overview_checkpoints(service->store, names, error);
 }
 
+json_t *service_checkpoint_states_of(Service *service, const json_t *job, GError **error)
+{
+    return overview_checkpoints(service->store, json_object_get(job, "checkpoints"), error);
+}
+
 json_t *service_queue(Service *service, GError **error)
 {
     return overview_queue(service->store, error);

@@ -4,8 +4,9 @@
 #include "checks/check.h"
 #include "service/service.h"
 
-/* The documents of store/overview.h; the first for each checkpoint that is defined now. */
+/* The documents of store/overview.h; for each checkpoint that is defined now, or that the job names. */
 json_t *service_checkpoint_states(Service *service, GError **error);
+json_t *service_checkpoint_states_of(Service *service, const json_t *job, GError **error);
 json_t *service_queue(Service *service, GError **error);
 
 /* An R's last runs, as store/trends.h describes them. `validation` is its V. */

@@ -4,8 +4,10 @@
 #include "base/doc.h"
 #include "store/store.h"
 
-/* Each of the named checkpoints, in that order: { "name" } and, once it has run, "job", "status", "warnings" (its
- * job's), "age_seconds", "passed_at" and "recent": [ { "job_id", "finished_at", "status" } ], newest first. */
+/* Each of the named checkpoints, in that order: { "name", "is_under_way": a job of it is unfinished } and, once it has
+ * run, "job", "run_id", "status", "warnings", "age_seconds", "passed_at", "rows": the first asset that it checked,
+ * "other_rows": a count, "has_changed": it or one of its suites, since then, and "recent": [ { "job_id", "finished_at",
+ * "status" } ], newest first. */
 json_t *overview_checkpoints(Store *store, const json_t *names, GError **error);
 
 /* { "running", "queued": counts,

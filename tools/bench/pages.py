@@ -23,7 +23,8 @@ QUARANTINES = 20
 # What the copied jobs would have left beside their evidence.
 STATE = f"""
     INSERT INTO audit.assay_checkpoint_verdicts
-    SELECT checkpoint, (recent[1]).job_id, (recent[1]).status, (recent[1]).finished_at, now(), recent[:20]
+    SELECT checkpoint, (recent[1]).job_id, (recent[1]).status, (recent[1]).finished_at, now(), recent[:20],
+           '{"warnings": 0, "suites": ["short"], "rows": ["exposures"]}'
     FROM (SELECT checkpoints[1] AS checkpoint,
                  array_agg((id, finished_at, status)::audit.assay_verdict ORDER BY finished_at DESC) AS recent
           FROM audit.assay_jobs GROUP BY 1) gates
@@ -32,12 +33,11 @@ STATE = f"""
     SELECT 'default', run_id, 5, finished_at, id, finished_at, 5 FROM audit.assay_jobs WHERE run_id IS NOT NULL
     LIMIT {QUARANTINES}
 """
-# Recording an upload is what adds it to the index.
 UPLOAD = """
     INSERT INTO audit.assay_uploads
     SELECT id, '', '', NULL, '', now() FROM audit.assay_jobs WHERE id = ANY (%s)
 """
-UPLOADS_AT_ONCE = 100
+UPLOADS_AT_ONCE = 1000
 PAGES = (
     "/",
     "/jobs",
@@ -88,11 +88,12 @@ def bucket_index(rig: Rig, table: Table) -> Iterator[Line]:
 
             def upload(count: int = 1) -> None:
                 connection.execute(UPLOAD, [[jobs.pop() for _ in range(count)]])
+                connection.execute("SELECT audit.assay_index_the_news()")
 
             for held in (10, total - repeats - 1):
                 while (missing := held - (total - len(jobs))) > 0:
                     upload(min(missing, UPLOADS_AT_ONCE))
-                connection.execute("VACUUM audit.assay_index_pages")
+                connection.execute("VACUUM audit.assay_index_pages, audit.assay_index_news")
                 connection.execute("UPDATE audit.assay_index_pages SET published = revision")
                 upload()
                 pages = rig.store.value("SELECT count(*) FROM audit.assay_index_pages WHERE published <> revision")

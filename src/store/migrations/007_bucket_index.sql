@@ -16,67 +16,101 @@ COMMENT ON TABLE audit.assay_index_pages IS 'The content of the bucket''s index 
 CREATE INDEX assay_index_pages_stale ON audit.assay_index_pages (lease_until) WHERE published <> revision;
 ALTER TABLE audit.assay_index_pages ALTER reports SET STORAGE EXTERNAL; -- compressing would cost more than all else
 
--- Counts a report under a month or a day of the page, and gives how many that now has.
-CREATE FUNCTION audit.assay_index_count(_key text, _period text, _status text) RETURNS bigint LANGUAGE plpgsql AS $$
-DECLARE
-    counts jsonb;
-BEGIN
-    INSERT INTO audit.assay_index_pages AS page (key, tallies)
-    VALUES (_key, jsonb_build_object(_period, jsonb_build_object(_status, 1)))
-    ON CONFLICT (key) DO UPDATE
-    SET revision = page.revision + 1,
-        tallies = jsonb_set(excluded.tallies || page.tallies, ARRAY[_period, _status],
-                            to_jsonb(coalesce((page.tallies -> _period -> _status)::bigint, 0) + 1))
-    RETURNING (tallies -> _period) - 'parts' INTO counts;
-    RETURN (SELECT sum(value::bigint) FROM jsonb_each(counts));
-END $$;
+-- An upload only leaves a note, so a page is rewritten once for all the uploads of a second.
+CREATE TABLE audit.assay_index_news (
+    job_id uuid PRIMARY KEY,
+    entry  jsonb NOT NULL
+);
+COMMENT ON TABLE audit.assay_index_news IS 'Uploaded reports that are not on an index page yet';
 
--- The first page's row is locked first, so uploads take turns.
 CREATE FUNCTION audit.assay_index_upload() RETURNS trigger
 LANGUAGE plpgsql SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
-DECLARE
-    day text;
-    outcome text;
-    entry jsonb;
-    month_key text;
-    last_part integer;
 BEGIN
-    SELECT to_char(finished_at AT TIME ZONE 'UTC', 'YYYY-MM-DD'), status,
-           jsonb_build_object(
+    INSERT INTO audit.assay_index_news
+    SELECT id, jsonb_build_object(
                'id', id, 'at', to_char(finished_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'),
                'status', status, 'warnings', warnings, 'run_id', left(run_id, 250),
                'names', left(array_to_string(CASE checkpoints WHEN '{}' THEN assets ELSE checkpoints END, ', '), 250))
-    INTO day, outcome, entry FROM audit.assay_jobs WHERE id = NEW.job_id;
-    IF NOT FOUND THEN
-        RETURN NULL;
-    END IF;
-
-    PERFORM audit.assay_index_count('reports/index.html', left(day, 7), outcome);
-    UPDATE audit.assay_index_pages SET reports = (entry || reports) - 10 WHERE key = 'reports/index.html';
-
-    month_key := format('reports/%s.html', left(day, 7));
-    last_part := (audit.assay_index_count(month_key, day, outcome) + 49) / 50;
-    UPDATE audit.assay_index_pages SET tallies = jsonb_set(tallies, ARRAY[day, 'parts'], to_jsonb(last_part))
-    WHERE key = month_key;
-
-    INSERT INTO audit.assay_index_pages AS page (key, part, reports)
-    VALUES (format('reports/%s/index-%s.html', day, last_part), last_part, jsonb_build_array(entry))
-    ON CONFLICT (key) DO UPDATE SET revision = page.revision + 1, reports = entry || page.reports;
+    FROM audit.assay_jobs WHERE id = NEW.job_id ON CONFLICT DO NOTHING;
     RETURN NULL;
 END $$;
 CREATE TRIGGER index_upload AFTER INSERT ON audit.assay_uploads
 FOR EACH ROW EXECUTE FUNCTION audit.assay_index_upload();
+
+-- Counts the reports under a month or a day of the page, and gives how many that had before.
+CREATE FUNCTION audit.assay_index_count(_key text, _period text, _entries jsonb[]) RETURNS bigint
+LANGUAGE plpgsql AS $$
+DECLARE
+    counts jsonb;
+BEGIN
+    INSERT INTO audit.assay_index_pages AS page (key) VALUES (_key)
+    ON CONFLICT (key) DO UPDATE SET revision = page.revision + 1
+    RETURNING coalesce(tallies -> _period, '{}') INTO counts;
+    UPDATE audit.assay_index_pages SET tallies = jsonb_set(tallies, ARRAY[_period], counts || (
+        SELECT jsonb_object_agg(status, added + coalesce((counts -> status)::bigint, 0))
+        FROM (SELECT entry ->> 'status' AS status, count(*) AS added FROM unnest(_entries) entry GROUP BY 1) news))
+    WHERE key = _key;
+    RETURN (SELECT coalesce(sum(value::bigint), 0) FROM jsonb_each(counts - 'parts'));
+END $$;
+
+-- Newest first by when they finished: an upload that was held up must not pass for the latest verdict.
+CREATE FUNCTION audit.assay_index_newest(_entries jsonb, _count integer) RETURNS jsonb LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+    RETURN to_jsonb(ARRAY(SELECT entry FROM jsonb_array_elements(_entries) entry
+                          ORDER BY entry ->> 'at' COLLATE "C" DESC LIMIT _count));
+END $$;
+
+-- The first page's row is locked first, so daemons take turns.
+CREATE FUNCTION audit.assay_index_day(_day text, _entries jsonb[]) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    month_key text := format('reports/%s.html', left(_day, 7));
+    earlier bigint;
+BEGIN
+    PERFORM audit.assay_index_count('reports/index.html', left(_day, 7), _entries);
+    UPDATE audit.assay_index_pages SET reports = audit.assay_index_newest(reports || to_jsonb(_entries), 10)
+    WHERE key = 'reports/index.html';
+
+    earlier := audit.assay_index_count(month_key, _day, _entries);
+    UPDATE audit.assay_index_pages
+    SET tallies = jsonb_set(tallies, ARRAY[_day, 'parts'], to_jsonb((earlier + cardinality(_entries) + 49) / 50))
+    WHERE key = month_key;
+
+    INSERT INTO audit.assay_index_pages AS page (key, part, reports)
+    SELECT format('reports/%s/index-%s.html', _day, its_part), its_part, jsonb_agg(entry ORDER BY number DESC)
+    FROM (SELECT *, (earlier + number + 49) / 50 AS its_part
+          FROM unnest(_entries) WITH ORDINALITY AS entries (entry, number)) placed
+    GROUP BY its_part
+    ON CONFLICT (key) DO UPDATE
+    SET revision = page.revision + 1, reports = audit.assay_index_newest(page.reports || excluded.reports, 50);
+END $$;
+
+CREATE FUNCTION audit.assay_index_the_news() RETURNS void LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+    news record;
+BEGIN
+    FOR news IN
+        WITH taken AS (
+            DELETE FROM audit.assay_index_news
+            WHERE job_id = ANY (ARRAY(SELECT job_id FROM audit.assay_index_news
+                                      ORDER BY job_id LIMIT 1000 FOR UPDATE SKIP LOCKED))
+            RETURNING entry, entry ->> 'at' AS at)
+        SELECT left(at, 10) AS day, array_agg(entry ORDER BY at COLLATE "C") AS entries FROM taken GROUP BY 1
+    LOOP
+        PERFORM audit.assay_index_day(news.day, news.entries);
+    END LOOP;
+END $$;
 
 CREATE FUNCTION audit.assay_take_index_pages(_lease double precision) RETURNS json
 LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     pages json;
 BEGIN
+    PERFORM audit.assay_index_the_news();
     WITH taken AS (
         UPDATE audit.assay_index_pages SET takings = takings + 1, lease_until = now() + make_interval(secs => _lease)
         WHERE key = ANY (ARRAY(SELECT key FROM audit.assay_index_pages
                                WHERE published <> revision AND lease_until <= now()
-                               ORDER BY lease_until LIMIT 20 FOR UPDATE SKIP LOCKED))
+                               ORDER BY lease_until LIMIT 30 FOR UPDATE SKIP LOCKED))
         RETURNING *)
     SELECT coalesce(json_agg(taken ORDER BY part, key), '[]') INTO pages FROM taken;
     RETURN pages;

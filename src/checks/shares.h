@@ -1,0 +1,7 @@
+/* Each checkpoint's share of a job's results, since a job may run several. */
+#pragma once
+
+#include "base/doc.h"
+
+/* { checkpoint: { "status", "warnings", "suites": [ name ], "rows": [ "orders where day = 5" ] } } */
+json_t *shares_of(const json_t *results);
