@@ -36,6 +36,7 @@ typedef struct {
     GBytes *body;
     BodyStream stream;  /* instead of the body, if it has a source */
     GPtrArray *headers; /* a name, its value, the next name... */
+    bool is_page;       /* of the console */
 } Reply;
 
 #define TYPE_JSON "application/json"

@@ -1,6 +1,7 @@
 #include "remote/s3.h"
 
 #include "base/error.h"
+#include "base/sha256.h"
 
 #include <curl/curl.h>
 #include <pthread.h>
@@ -142,7 +143,7 @@ static char *md5_base64(const void *data, size_t size)
  * repeated, or if its name starts another's. */
 static struct curl_slist *make_headers(const S3 *s3, S3Request request, const void *data, size_t size)
 {
-    g_autofree char *sha256 = g_compute_checksum_for_data(G_CHECKSUM_SHA256, data, size);
+    g_autofree char *sha256 = sha256_of(data, size);
     struct curl_slist *headers = add_header(NULL, "x-amz-content-sha256", sha256);
     if (request.content) {
         g_autofree char *md5 = md5_base64(data, size);

@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "base/log.h"
 #include "base/moment.h"
+#include "checks/shares.h"
 #include "report/report.h"
 #include "rows/quarantine.h"
 #include "service/frozen_gate.h"
@@ -94,27 +95,6 @@ static bool may_run(Run *run, GError **error)
            fail(error, ERROR_STOPPED, "gave up: the daemon that ran the job was lost %d times", claim_lapses(claim));
 }
 
-/* A checkpoint's status is that of its own validations. */
-static json_t *judge_checkpoints(const json_t *results)
-{
-    g_autoptr(json_t) parts = json_object();
-    size_t index = 0;
-    json_t *validation = NULL;
-    json_array_foreach (json_object_get(results, "validations"), index, validation) {
-        const char *name = doc_get_text(json_object_get(validation, "meta"), "checkpoint");
-        if (name && !json_object_get(parts, name))
-            json_object_set_new(parts, name, json_pack("{s:[]}", "validations"));
-        if (name)
-            json_array_append(json_object_get(json_object_get(parts, name), "validations"), validation);
-    }
-    json_t *statuses = json_object();
-    const char *name = NULL;
-    json_t *part = NULL;
-    json_object_foreach (parts, name, part)
-        json_object_set_new(statuses, name, doc_new_text(status_names[results_status(part)]));
-    return statuses;
-}
-
 /* The job's times are all by the store's clock. */
 static ReportJob describe(const Run *run)
 {
@@ -150,7 +130,7 @@ static bool record(Run *run, json_t *results, const char *failure, GError **erro
     ReportJob job = describe(run);
     job.parameters = parameters;
     g_autoptr(json_t) alerts = alerts_called_for(sender_alerts(run->service->sender), run->attempt->claim, results);
-    g_autoptr(json_t) checkpoints = judge_checkpoints(results);
+    g_autoptr(json_t) checkpoints = shares_of(results);
     g_auto(Destination) destination = sender_destination(run->service->sender, run->job, job.finished);
     Status status = failure ? STATUS_ERROR : results_status(results);
     Verdict verdict = {
@@ -167,6 +147,7 @@ static bool record(Run *run, json_t *results, const char *failure, GError **erro
     };
     g_auto(Seal) seal = evidence_seal(&verdict);
     job.record = seal.digest;
+    job.failure = failure;
     g_autoptr(GBytes) report = report_render(&job, results);
     verdict.report = report;
     bool recorded = false;

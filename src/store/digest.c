@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-static void add_text(GChecksum *digest, const char *text)
+static void add_text(Sha256 *digest, const char *text)
 {
-    g_checksum_update(digest, (const guchar *) text, -1);
+    sha256_add(digest, text, strlen(text));
 }
 
-void digest_add(GChecksum *digest, const char *field)
+void digest_add(Sha256 *digest, const char *field)
 {
     if (field) {
         char length[24];

@@ -23,7 +23,7 @@ static void append_quoted(GString *literal, const char *text)
     g_string_append_c(literal, '"');
 }
 
-static char *seal_row(GChecksum *digest, const char *const *fields, size_t count)
+static char *seal_row(Sha256 *digest, const char *const *fields, size_t count)
 {
     GString *literal = g_string_new(NULL);
     for (size_t i = 0; i < count; i++) {
@@ -38,7 +38,7 @@ static char *seal_row(GChecksum *digest, const char *const *fields, size_t count
 #define SEAL_ROW(digest, ...)                                                                                          \
     seal_row((digest), (const char *const[]){ __VA_ARGS__ }, G_N_ELEMENTS(((const char *const[]){ __VA_ARGS__ })))
 
-static char *seal_job(GChecksum *digest, const Verdict *verdict, const char *finished)
+static char *seal_job(Sha256 *digest, const Verdict *verdict, const char *finished)
 {
     const Claim *claim = verdict->claim;
     g_autoptr(json_t) summary = results_summary(verdict->results);
@@ -71,7 +71,7 @@ static char *count_text(const json_t *result, const char *key)
     return json_is_integer(count) ? doc_number(count) : NULL;
 }
 
-static char *seal_check(GChecksum *digest, const CheckPlace *place, const json_t *check)
+static char *seal_check(Sha256 *digest, const CheckPlace *place, const json_t *check)
 {
     const json_t *config = json_object_get(check, "expectation_config");
     const json_t *kwargs = json_object_get(config, "kwargs");
@@ -92,7 +92,7 @@ static char *seal_check(GChecksum *digest, const CheckPlace *place, const json_t
         doc_get_text(json_object_get(check, "exception_info"), "exception_message"), kwargs_text, result_text);
 }
 
-static char *seal_checks(GChecksum *digest, const Verdict *verdict, const char *finished)
+static char *seal_checks(Sha256 *digest, const Verdict *verdict, const char *finished)
 {
     GString *array = g_string_new("{");
     CheckPlace place = { .job = claim_text(verdict->claim, CLAIM_ID), .finished = finished };
@@ -111,7 +111,7 @@ static char *seal_checks(GChecksum *digest, const Verdict *verdict, const char *
 }
 
 /* Each row is a list of texts and nulls. */
-static char *seal_rows(GChecksum *digest, const json_t *rows)
+static char *seal_rows(Sha256 *digest, const json_t *rows)
 {
     GString *array = g_string_new("{");
     size_t index = 0;
@@ -128,7 +128,7 @@ static char *seal_rows(GChecksum *digest, const json_t *rows)
 
 Seal evidence_seal(const Verdict *verdict)
 {
-    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autoptr(Sha256) digest = sha256_new();
     g_autofree char *finished = moment_format(verdict->finished);
     g_auto(RunRows) history =
         run_rows_of(verdict->results, claim_text(verdict->claim, CLAIM_ID), finished, verdict->status);
@@ -136,7 +136,7 @@ Seal evidence_seal(const Verdict *verdict)
     seal.checks = seal_checks(digest, verdict, finished);
     seal.runs = seal_rows(digest, history.runs);
     seal.baselines = seal_rows(digest, history.baselines);
-    seal.digest = g_strdup(g_checksum_get_string(digest));
+    seal.digest = sha256_finish(digest);
     return seal;
 }
 
@@ -151,7 +151,8 @@ void seal_clear(Seal *seal)
 
 bool evidence_add_verdict(Store *store, const Verdict *verdict, const Seal *seal, bool *recorded, GError **error)
 {
-    g_autofree char *report_hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, verdict->report);
+    g_autofree char *report_hash =
+        sha256_of(g_bytes_get_data(verdict->report, NULL), g_bytes_get_size(verdict->report));
     g_autofree char *checkpoints = doc_dump(verdict->checkpoints, DOC_COMPACT);
     g_autofree char *alerts = verdict->alerts ? doc_dump(verdict->alerts, DOC_COMPACT) : NULL;
     g_autoptr(Rows) rows =
@@ -170,12 +171,13 @@ bool evidence_add_verdict(Store *store, const Verdict *verdict, const Seal *seal
 
 bool evidence_add_upload(Store *store, const Upload *upload, GError **error)
 {
-    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autoptr(Sha256) digest = sha256_new();
     g_autofree char *now = moment_format(g_get_real_time());
     g_autofree char *row =
         SEAL_ROW(digest, upload->job, upload->bucket, upload->full_key, upload->version, upload->sha256, now);
-    return store_done(STORE_WORK(store, error, "SELECT audit.assay_record_upload($1, $2)", { .text = row },
-                                 { .text = g_checksum_get_string(digest) }));
+    g_autofree char *hash = sha256_finish(digest);
+    return store_done(
+        STORE_WORK(store, error, "SELECT audit.assay_record_upload($1, $2)", { .text = row }, { .text = hash }));
 }
 
 /* The last record of the batch. The first is never it, since its text needs the hash before it; nor is a pruning's own
@@ -196,11 +198,12 @@ bool evidence_prune(Store *store, int days, bool *pruned, GError **error)
     if (!last || rows_count(last) == 0)
         return last != NULL;
 
-    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autoptr(Sha256) digest = sha256_new();
     g_autofree char *id = store_new_id();
     g_autofree char *row = SEAL_ROW(digest, id, rows_text(last, 0, 0), rows_text(last, 0, 1));
-    g_autoptr(Rows) done = STORE_WORK(store, error, "SELECT audit.assay_prune($1, $2)", { .text = row },
-                                      { .text = g_checksum_get_string(digest) });
+    g_autofree char *hash = sha256_finish(digest);
+    g_autoptr(Rows) done =
+        STORE_WORK(store, error, "SELECT audit.assay_prune($1, $2)", { .text = row }, { .text = hash });
     *pruned = done && rows_flag(done, 0, 0);
     if (*pruned)
         log_info("evidence.pruned", "through_record", rows_text(last, 0, 0));

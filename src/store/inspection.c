@@ -56,24 +56,30 @@ static const char select_pruning[] = "SELECT id, through_seq, last_record FROM a
 static const char select_report[] =
     "SELECT html, sha256 FROM audit.assay_jobs LEFT JOIN audit.assay_reports ON job_id = id WHERE id = $1";
 
-static void digest_rows(GChecksum *digest, const Rows *rows)
+static void digest_rows(Sha256 *digest, const Rows *rows)
 {
     for (int row = 0; row < rows_count(rows); row++)
         for (int column = 0; column < rows_width(rows); column++)
             digest_add(digest, rows_text(rows, row, column));
 }
 
+static bool is_sealed_by(Sha256 *digest, const Record *record)
+{
+    g_autofree char *hash = sha256_finish(digest);
+    return g_str_equal(hash, record->digest);
+}
+
 static bool rows_match(const Rows *rows, const Record *record)
 {
-    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autoptr(Sha256) digest = sha256_new();
     digest_rows(digest, rows);
-    return g_str_equal(g_checksum_get_string(digest), record->digest);
+    return is_sealed_by(digest, record);
 }
 
 static bool inspect_verdict(Walk *walk, const Record *record, GError **error)
 {
     static const char *const parts[] = { select_job, select_checks, select_runs, select_baselines };
-    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autoptr(Sha256) digest = sha256_new();
     bool removed = false;
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         g_autoptr(Rows) rows = DB_QUERY(walk->db, error, parts[i], { .text = record->subject });
@@ -85,7 +91,7 @@ static bool inspect_verdict(Walk *walk, const Record *record, GError **error)
     walk->inspected->jobs++;
     if (removed)
         flaw(walk, "job %s has been removed", record->subject);
-    else if (!g_str_equal(g_checksum_get_string(digest), record->digest))
+    else if (!is_sealed_by(digest, record))
         flaw(walk, "job %s: its verdict or its checks' results have been altered", record->subject);
     return true;
 }
@@ -97,7 +103,7 @@ static bool inspect_report(Walk *walk, const Record *record, GError **error)
     if (!rows || rows_count(rows) == 0)
         return rows != NULL;
     const guchar *html = (const guchar *) rows_text(rows, 0, 0);
-    g_autofree char *hash = html ? g_compute_checksum_for_data(G_CHECKSUM_SHA256, html, rows_length(rows, 0, 0)) : NULL;
+    g_autofree char *hash = html ? sha256_of(html, rows_length(rows, 0, 0)) : NULL;
     if (g_strcmp0(hash, record->digest) != 0 || g_strcmp0(hash, rows_text(rows, 0, 1)) != 0)
         flaw(walk, "job %s: its stored report has been %s", record->subject, html ? "altered" : "removed");
     return true;

@@ -74,7 +74,8 @@ CREATE TABLE audit.assay_checkpoint_verdicts (
     status      text NOT NULL,
     finished_at timestamptz NOT NULL,
     passed_at   timestamptz,
-    recent      audit.assay_verdict[] NOT NULL -- the last 20, newest first
+    recent      audit.assay_verdict[] NOT NULL, -- the last 20, newest first
+    share       json -- its part of that job: see checks/shares.h
 );
 COMMENT ON TABLE audit.assay_checkpoint_verdicts IS 'Each checkpoint''s last verdict, and when it last passed';
 
@@ -230,10 +231,11 @@ BEGIN
     END IF;
     INSERT INTO audit.assay_checkpoint_verdicts AS old
     SELECT key, _job.id, value, _job.finished_at, CASE value WHEN 'PASS' THEN _job.finished_at END,
-           ARRAY[(_job.id, _job.finished_at, value)::audit.assay_verdict]
+           ARRAY[(_job.id, _job.finished_at, value)::audit.assay_verdict], _verdicts -> key
     -- A job that could not even be read has no results, and is still its checkpoints' last word.
-    FROM (SELECT DISTINCT unnest(_job.checkpoints)) named (key), coalesce(_verdicts ->> key, 'ERROR') value
+    FROM (SELECT DISTINCT unnest(_job.checkpoints)) named (key), coalesce(_verdicts -> key ->> 'status', 'ERROR') value
     ON CONFLICT (checkpoint) DO UPDATE
     SET job_id = excluded.job_id, status = excluded.status, finished_at = excluded.finished_at,
-        passed_at = coalesce(excluded.passed_at, old.passed_at), recent = excluded.recent || old.recent[:19];
+        passed_at = coalesce(excluded.passed_at, old.passed_at), recent = excluded.recent || old.recent[:19],
+        share = excluded.share;
 END $$;
