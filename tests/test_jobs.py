@@ -293,3 +293,10 @@ def test_a_daemon_forgets_what_a_restored_store_no_longer_has(daemon, database):
     database.sql("DELETE FROM audit.assay_definitions WHERE name = 'lost'")
     assert daemon.post("/v1/jobs", on_orders("lost")).status == 422
     assert daemon.run_job(on_orders("kept"))["status"] == "PASS"
+
+
+def test_warnings_alone_do_not_pass_a_job_that_read_nothing(daemon):
+    mild = suite({**PASSING["expectations"][0], "meta": {"severity": "warning"}})
+    typo = {"suite": mild, "table": "odrers"}
+    jobs = [[typo], [typo, {"suite": PASSING, "table": "orders"}], [{**typo, "mode": "warn"}]]
+    assert [daemon.run_job(validations=validations)["status"] for validations in jobs] == ["ERROR", "PASS", "PASS"]

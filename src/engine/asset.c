@@ -183,9 +183,10 @@ static char *relation_of(Asset *asset, const Validation *validation)
     if (!validation->file)
         return g_strdup_printf("(%s) AS batch", validation->query ? validation->query : "SELECT");
     asset->scratch = scratch_find(asset->snapshot, validation->file);
-    const GError *failure = asset->scratch ? asset->scratch->error : asset->snapshot->spoiled;
-    asset->error = failure ? g_error_copy(failure) : NULL;
-    return failure ? NULL : g_strdup(asset->scratch->table);
+    if (asset->scratch && !asset->scratch->error)
+        return g_strdup(asset->scratch->table);
+    asset->error = g_error_copy(asset->scratch ? asset->scratch->error : asset->snapshot->spoiled);
+    return NULL;
 }
 
 Asset *asset_bind(Snapshot *snapshot, const Validation *validation, gint64 now)

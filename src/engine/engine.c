@@ -97,7 +97,7 @@ json_t *engine_results_of_failure(const Gate *gate, const char *message)
     EACH (const Validation, validation, gate->validations) {
         Sheet *sheet = sheet_new(validation, now);
         sheet_fail(sheet, failure);
-        json_array_append_new(validations, sheet_results(sheet, now, failure));
+        json_array_append_new(validations, sheet_results(sheet, now, failure, false));
         sheet_free(sheet);
     }
     return json_pack("{so}", "validations", validations);

@@ -234,6 +234,9 @@ json_t *gate_run_results(GateRun *run)
     if (!run->options.follow)
         end_attempt(run);
 
+    bool read_rows = false;
+    EACH (const Asset, asset, run->assets)
+        read_rows |= !asset->error && !asset->snapshot->spoiled;
     json_t *validations = json_array();
     EACH (Sheet, sheet, run->sheets) {
         Asset *asset = sheet->asset;
@@ -244,7 +247,7 @@ json_t *gate_run_results(GateRun *run)
             sheet->asset = asset;
             sheet_fail(sheet, failure);
         }
-        json_array_append_new(validations, sheet_results(sheet, run->now, failure));
+        json_array_append_new(validations, sheet_results(sheet, run->now, failure, read_rows));
     }
     json_t *results = json_pack("{so}", "validations", validations);
     if (run->options.follow)

@@ -34,8 +34,9 @@ bool sheet_judge(Sheet *sheet);
 /* Gives this error to every check that has no verdict yet. */
 void sheet_fail(Sheet *sheet, const GError *error);
 
-/* The V of checks/results.h. `failure` (may be NULL) is what kept the validation as a whole from running. */
-json_t *sheet_results(const Sheet *sheet, gint64 now, const GError *failure);
+/* The V of checks/results.h. `failure` (may be NULL) is what kept the validation as a whole from running, and
+ * `job_read_rows` whether any validation of the job ran. */
+json_t *sheet_results(const Sheet *sheet, gint64 now, const GError *failure, bool job_read_rows);
 
 /* Of a message that may quote a cell, only the words before any value could start are kept. */
 char *sheet_word_error(const GError *error, Samples samples);

@@ -103,14 +103,17 @@ static json_t *sheet_meta(const Sheet *sheet, gint64 now)
     return meta;
 }
 
-json_t *sheet_results(const Sheet *sheet, gint64 now, const GError *failure)
+/* Some failures leave a validation without a verdict, however mild its checks. */
+static bool voids(const GError *failure, const Validation *validation, bool job_read_rows)
+{
+    return failure && (g_error_matches(failure, ASSAY_ERROR, ERROR_STOPPED) || validation->file ||
+                       (!job_read_rows && validation->mode != MODE_WARN));
+}
+
+json_t *sheet_results(const Sheet *sheet, gint64 now, const GError *failure, bool job_read_rows)
 {
     json_int_t evaluated = sheet->entries->len;
-    /* A job that was stopped has no verdict, even if all that it had left to run were warnings. */
-    Status status = evaluated && !g_error_matches(failure, ASSAY_ERROR, ERROR_STOPPED) ? STATUS_PASS : STATUS_ERROR;
-    /* Nor is a file that could not be read fit to load, however mild its checks or its mode. */
-    if (failure && sheet->validation->file)
-        status = STATUS_ERROR;
+    Status status = evaluated && !voids(failure, sheet->validation, job_read_rows) ? STATUS_PASS : STATUS_ERROR;
     json_int_t passed = 0;
     json_int_t warnings = 0;
     json_t *results = json_array();
