@@ -242,10 +242,12 @@ def test_a_login_sees_only_the_tables_that_it_may_read(module_database, project)
 def test_the_daemon_also_knows_what_is_stored(module_database, project, found, start_daemon):
     ini = "[token reader]\nsecret = reader-secret-marker\nrole = read\n"
     daemon = start_daemon(module_database, {"ASSAY_PROJECT_DIR": str(project)}, ini)
-    assert daemon.get("/v1/coverage", token="reader-secret-marker").json == found
+    assert daemon.get("/v1/coverage").json == found
+    for path in ("/v1/coverage", "/coverage"):
+        assert daemon.get(path, token="reader-secret-marker").status == 403
     daemon.put("/v1/checkpoints/crm", {"validations": [{"suite": "people"}]})
     assert covered(daemon.get("/v1/coverage?schema=shop").json, "shop.customers")["Nick null"] == "blocks"
-    page = daemon.get("/coverage?schema=&datasource=default", token="reader-secret-marker")
+    page = daemon.get("/coverage?schema=&datasource=default")
     assert (page.status, "<img" in page.text, 'href="/suites/people"' in page.text) == (200, False, True)
     for query in ("schema=nowhere", "datasource=nowhere", "schema=a%27%3B"):
         assert daemon.get(f"/v1/coverage?{query}").status == 422

@@ -205,6 +205,9 @@ def test_checks_of_one_kind_find_their_own_partners(tmp_path):
         ({"suite_parameters": {"most": 5}}, {"suite_parameters": {"most": 6}}, "loosens"),
         ({}, {"suite_parameters": {"most": 6}}, "loosens"),
         ({}, {"meta": {"samples": "shown"}}, "loosens"),
+        ({"meta": {"column_samples": {"id": "none"}}}, {}, "loosens"),
+        ({"expectations": [between()]}, {"expectations": [between(), fresh("1 day")]}, "tightens"),
+        ({"expectations": [between()]}, {"expectations": [between(), between(meta={"samples": "shown"})]}, "loosens"),
     ],
 )
 def test_a_suites_own_settings(tmp_path, before, after, effect):
@@ -277,6 +280,52 @@ def test_whole_projects(tmp_path, files, said):
     assert not said or any(said in change["text"] for change in summary["changes"]), summary
 
 
+def ranged(most, tags="daily"):
+    limited = f'- dbt_utils.accepted_range: {{max_value: "{most}"}}'
+    tagged = f"orders\n    config: {{tags: [{tags}]}}"
+    return {"models/schema.yml": SCHEMA_YML.replace("- unique", limited).replace("orders", tagged)}
+
+
+def named(name, most):
+    return {"name": name, "expectations": [between(max_value=most)]}
+
+
+KIND = {"arguments": {"column": "column", "min_value": "number"}, "expression": "{column} < {min_value}"}
+PUBLISHING = {"suite": "lax", "table": "t", "mode": "quarantine", "quarantine_to": "bad", "publish_to": "gold"}
+WITH_ALERT = {"checkpoints/gate.json": {**gate(), "alerts": [{"to": "pager"}]}}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "said"),
+    [
+        ({"suites/team/o.json": named("orders", 1)}, {"suites/orders.json": named("x", 9)}, "max_value 1 → 9"),
+        (
+            {"suites/a.json": named("orders", 1), "suites/b.json": named("x", 9)},
+            {"suites/a.json": named("x", 1), "suites/b.json": named("orders", 9)},
+            "max_value 1 → 9",
+        ),
+        (
+            {"checkpoints/team/n.json": {"name": "nightly", **gate()}},
+            {"checkpoints/nightly.json": gate(mode="warn")},
+            "mode block → warn",
+        ),
+        ({"kinds/unused.json": KIND}, {"kinds/unused.json": {**KIND, "skip_nulls": False}}, "for stored suites too"),
+        ({}, {"checkpoints/more.json": {"validations": [PUBLISHING]}}, "publishes rows to gold"),
+        ({}, {"checkpoints/gate.json": {"validations": [*gate()["validations"], PUBLISHING]}}, "publishes rows"),
+        (WITH_ALERT, {"checkpoints/gate.json": gate()}, "alerts"),
+        ({}, WITH_ALERT, None),
+        (ranged("{{ 5 }}"), ranged("{{ var('most', 5) }}"), "reads the var most"),
+        (ranged("{{ var('most', 5) }}"), {}, None),
+        (ranged(5, "daily, gold"), ranged(5), "its table's tags"),
+    ],
+)
+def test_what_no_suite_shows(tmp_path, before, after, said):
+    old, new = write(tmp_path / "old", {**PROJECT, **before}), write(tmp_path / "new", {**PROJECT, **before, **after})
+    summary = diff(old, new)
+    assert summary["effect"] == ("loosens" if said else "same")
+    assert not said or any(said in change["text"] for change in summary["changes"]), summary
+
+
 def test_an_old_copy_of_dbts_file_beside_the_projects_own(tmp_path):
     current = write(tmp_path, PROJECT) / "models/schema.yml"
     assert diff("/dev/stdin", current, input=SCHEMA_YML)["changes"] == []
@@ -285,7 +334,6 @@ def test_an_old_copy_of_dbts_file_beside_the_projects_own(tmp_path):
     assert (change["effect"], change["file"]) == ("loosens", str(current))
 
 
-KIND = {"arguments": {"column": "column", "min_value": "number"}, "expression": "{column} < {min_value}"}
 PRODUCT = {
     "kinds/below.json": KIND,
     "suites/rides/failing/own.json": {"table": "t", "expectations": [dbt("below", column="a", min_value=1)]},

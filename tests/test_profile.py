@@ -128,6 +128,39 @@ def test_the_figures_are_those_of_plain_sql(module_database, tmp_path, source, o
     }.items() or on_server
 
 
+@pytest.mark.parametrize("zone", ["UTC", "Asia/Kolkata"])
+def test_the_figures_are_the_same_whoever_works_them_out(module_database, tmp_path, zone):
+    """Here from a census; here after a census has outgrown its memory; and on the server."""
+    module_database.sql(
+        """DROP TABLE IF EXISTS t; CREATE UNLOGGED TABLE t AS SELECT n % 7 - 3 AS few, n / 8.0 AS many,
+        1e25 + n % 5 AS close, (ARRAY[' 7 ', '+1.', '.5', '1e2', '-0.250', '100', 'n/a'])[1 + n % 7] AS spelled,
+        (ARRAY['1960-01-01 10:00', '2020-02-29T10:00:00.25Z', '2021-01-01 00:00:00 UTC', '2021-01-01 00:00-0330',
+            '2019-05-05', '2022-01-01 00:00:01 +05'])[1 + n % 6] AS moment,
+        timestamptz '1900-01-01 UTC' + n % 9 * interval '20 years 0.5 s' AS zoned
+        FROM generate_series(1, 20000) AS n"""
+    )
+    found = []
+    for budget, on_server in (("0", "false"), ("1MB", "false"), ("0", "true")):
+        ini = tmp_path / "assay.ini"
+        ini.write_text(f"[datasource default]\ntimezone = {zone}\nkeep_values_on_server = {on_server}\n")
+        found.append(by_name(profile(module_database, env={"ASSAY_CONFIG": str(ini), "ASSAY_MEMORY_BUDGET": budget})))
+    assert found[0] == found[1] == found[2]
+    assert [found[0]["spelled"][key] for key in ("min", "p50", "max", "unreadable")] == [-0.25, 1, 100, 2857]
+    assert found[0]["close"]["p50"] == 10**25 + 2
+
+
+def test_what_a_sample_cannot_show_is_allowed_for_unless_it_names_rows(module_database):
+    module_database.sql(
+        """DROP TABLE IF EXISTS t; CREATE TABLE t AS SELECT n % 300 AS shop_id, n % 300 AS size, 'S' || n % 56 AS state,
+        CASE WHEN n <= 6 THEN 'seldom' ELSE 'usual' END AS line FROM generate_series(1, 2000) AS n"""
+    )
+    found = profile(module_database)
+    shares = {check["column"]: check.get("mostly") for check in drafted(found, "not_be_null")}
+    assert (shares["shop_id"], shares["size"]) == (None, 0.9965)
+    assert len(drafted(found, "in_set")[0]["value_set"]) == 56
+    assert drafted(found, "value_count_to_be_between") == [{"column": "line", "max_value": 6}]
+
+
 def test_keys_and_references_come_from_the_catalog_and_a_stale_load_is_caught(database):
     database.sql(
         """CREATE SCHEMA "My Shop"; CREATE TABLE "My Shop".parts (a int, b text, PRIMARY KEY (a, b));

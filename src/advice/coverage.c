@@ -226,7 +226,7 @@ static void place_usage(Chart *chart, const Usage *usage)
         chart_find(chart, LEVEL_HIGH, NULL, place, "Mend the name, or create the table.",
                    "The suite %s is for %s, which does not exist, so it can only end in ERROR.", usage->suite_name,
                    table);
-    if (!quoted && suite_needs_table(usage->suite) && !chart->schema)
+    if (!quoted && usage->needs_table && !chart->schema)
         chart_find(chart, LEVEL_LOW, NULL, place, "Name its table in the suite or in a checkpoint, if it has one.",
                    "The suite %s is not in the matrix: %s.", usage->suite_name,
                    query ? "it checks a query" : "only a job can tell which table it checks");
@@ -246,9 +246,9 @@ static json_t *describe_usage(const Usage *usage)
     return json_pack("{sosbsssososs}", "name", doc_new_text(usage->suite_name), "is_inline", usage->is_inline,
                      "version", usage->suite->version, "file", doc_new_text(usage->suite->file), "checkpoint",
                      doc_new_text(usage->checkpoint ? usage->checkpoint->name : NULL), "on_failure",
-                     !usage->checkpoint       ? "never runs"
-                     : usage_can_block(usage) ? mode_names[usage->mode]
-                                              : mode_names[MODE_WARN]);
+                     !usage->checkpoint ? "never runs"
+                     : usage->can_block ? mode_names[usage->mode]
+                                        : mode_names[MODE_WARN]);
 }
 
 static json_t *describe_table(const ChartedTable *table)
@@ -279,6 +279,7 @@ static void chart_clear(Chart *chart)
 {
     g_ptr_array_unref(chart->tables);
     g_hash_table_unref(chart->by_name);
+    g_hash_table_unref(chart->dbt_groups);
     g_hash_table_unref(chart->said);
     json_decref(chart->findings);
 }
@@ -311,6 +312,7 @@ json_t *coverage_take(const Inquirer *inquirer, const Project *project, const ch
                             .tables = g_ptr_array_new_with_free_func(table_free),
                             .by_name = g_hash_table_new(g_str_hash, g_str_equal),
                             .findings = json_pack("[[][][]]"),
+                            .dbt_groups = dbt_groups_by_name(project),
                             .said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
     lay_out(&chart, catalog);
     EACH (const Problem, problem, project_problems(project))

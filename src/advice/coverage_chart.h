@@ -20,6 +20,7 @@ typedef struct {
     const char *schema;
     GPtrArray *tables;
     GHashTable *by_name; /* by each name, as sql_table() spells it; NULL for a table that is out of view */
+    GHashTable *dbt_groups;
     json_t *findings;
     GHashTable *said;
     json_t *next;

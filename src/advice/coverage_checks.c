@@ -175,9 +175,10 @@ static Aspect aspect_of(const Check *check)
         return ASPECT_OTHER;
     if (g_strcmp0(doc_get_text(check->arguments, "metric"), "row_count") == 0)
         return ASPECT_VOLUME;
-    Aspect aspect = ASPECT_OTHER;
-    for (size_t i = G_N_ELEMENTS(aspects); i-- > 0;)
-        aspect = kind_is_among(check->kind, aspects[i].kinds) ? aspects[i].aspect : aspect;
+    size_t row = 0;
+    while (row < G_N_ELEMENTS(aspects) && !kind_is_among(check->kind, aspects[row].kinds))
+        row++;
+    Aspect aspect = row < G_N_ELEMENTS(aspects) ? aspects[row].aspect : ASPECT_OTHER;
     /* With no lower bound, an empty load passes. */
     const json_t *least =
         json_object_get(check->arguments, json_object_get(check->arguments, "min_ratio") ? "min_ratio" : "min_value");

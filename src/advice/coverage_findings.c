@@ -3,19 +3,17 @@
 #include "advice/looks.h"
 #include "base/each.h"
 #include "readers/dbt_graph.h"
-#include "readers/project_private.h"
 
 #include <string.h>
 
-static const DbtNode *find_dbt_test(const Dbt *dbt, const Suite *suite, const char *name)
+static const DbtNode *find_dbt_test(const Chart *chart, const Suite *suite, const char *name)
 {
-    EACH (const DbtGroup, group, dbt->groups) {
-        if (strcmp(group->name, suite->name) != 0)
-            continue;
-        EACH (const DbtNode, test, group->tests)
-            if (g_strcmp0(test->name, name) == 0)
-                return test;
-    }
+    const DbtGroup *group = g_hash_table_lookup(chart->dbt_groups, suite->name);
+    if (!group)
+        return NULL;
+    EACH (const DbtNode, test, group->tests)
+        if (g_strcmp0(test->name, name) == 0)
+            return test;
     return NULL;
 }
 
@@ -23,8 +21,7 @@ Place chart_place(const Chart *chart, const Suite *suite, const Check *check, ch
 {
     const Check *first = check ? check : suite->checks->pdata[0];
     const char *name = doc_get_text(first->meta, "name");
-    const Dbt *dbt = project_dbt(chart->project);
-    const DbtNode *test = dbt && !first->line ? find_dbt_test(dbt, suite, name) : NULL;
+    const DbtNode *test = first->line ? NULL : find_dbt_test(chart, suite, name);
     if (test)
         return (Place){ .file = test->file, .line = MAX(test->line, 1) };
     /* An assertion is a file in its suite's folder. */
@@ -230,7 +227,7 @@ static void find_usage_holes(const Search *search)
             chart_find(search->chart, level, table, place, "Put it in a checkpoint that the pipeline runs.",
                        "%s suite %s is in no checkpoint, so it runs only if a job asks for it.",
                        runs_in_part ? "Part of the" : "The", usage->suite_name);
-        else if (!usage_can_block(usage))
+        else if (!usage->can_block)
             chart_find(search->chart, level, table, place, "Let it block once it is trusted.",
                        "The suite %s never blocks the checkpoint %s.", usage->suite_name, usage->checkpoint->name);
     }
@@ -247,7 +244,7 @@ void chart_find_holes(Chart *chart, const ChartedTable *table)
 {
     const Usage *chief = NULL;
     EACH (const Usage, usage, table->usages)
-        if (!chief || (!suite_needs_table(chief->suite) && suite_needs_table(usage->suite)))
+        if (!chief || (!chief->needs_table && usage->needs_table))
             chief = usage;
     g_autofree char *kept = NULL;
     Search search = { chart, table, chief ? chart_place(chart, chief->suite, NULL, &kept) : (Place){ 0 },

@@ -30,10 +30,15 @@ void changes_add_fields(Changes *changes, const char *prefix, json_t *before, js
 json_t *changes_sum_up(const Changes *changes);
 
 void diff_suites(Changes *changes, const Suite *old, const Suite *new);
+/* Moving a file from failing/ to warning/ changes its name, and not which suite it is. */
+bool are_namesakes(const char *a, const char *b);
 /* Pairs them by name. */
 void diff_suite_lists(Changes *changes, const GPtrArray *old, const GPtrArray *new);
 
 /* Each checkpoint is read in its own project; the suites that they name are not compared. */
 bool diff_checkpoints(Changes *changes, const Checkpoint *old, const Project *old_project, const Checkpoint *new,
                       const Project *new_project, GError **error);
+bool diff_added_checkpoint(Changes *changes, const Checkpoint *checkpoint, const Project *project, GError **error);
+/* What bears on dbt's tests without showing in their suites. */
+void diff_dbt(Changes *changes, const Project *old, const Project *new);
 bool diff_projects(Changes *changes, const Project *old, const Project *new, GError **error);

@@ -1,152 +1,10 @@
-/* Checkpoints, and whole projects: a contract is also loosened by not running it, or by not heeding it. */
+/* Whole projects: what each name that a job can ask for means, before and after. */
 #include "advice/terms.h"
-#include "advice/usage.h"
 #include "base/each.h"
-#include "base/error.h"
-#include "base/words.h"
 #include "readers/checkpoint.h"
 #include "readers/project_private.h"
 
 #include <string.h>
-
-/* Moving a file from failing/ to warning/ changes its name, and not which suite it is. */
-static char *name_without_mode(const char *name)
-{
-    g_auto(GStrv) parts = g_strsplit(name, ".", -1);
-    GString *rest = g_string_new(NULL);
-    for (char **part = parts; *part; part++)
-        if (words_index(*part, (const char *const[]){ "warning", "failing", NULL }) < 0)
-            g_string_append_printf(rest, "%s.", *part);
-    return g_string_free(rest, FALSE);
-}
-
-static bool are_namesakes(const char *a, const char *b)
-{
-    g_autofree char *first = name_without_mode(a);
-    g_autofree char *second = name_without_mode(b);
-    return strcmp(first, second) == 0;
-}
-
-static json_t *terms_of_usage(const Usage *usage)
-{
-    json_t *terms = json_copy(usage->fields);
-    json_object_set_new(terms, "table", terms_of_table(doc_get_text(terms, "table")));
-    json_object_set_new(terms, "query", terms_of_sql(doc_get_text(terms, "query")));
-    json_object_set_new(terms, "where", terms_of_sql(doc_get_text(terms, "where")));
-    return terms;
-}
-
-static char *describe(const Usage *usage)
-{
-    const char *table = doc_get_text(usage->fields, "table");
-    return g_strdup_printf("%s%s%s", usage->suite_name, table ? " on " : "", table ? table : "");
-}
-
-static void compare_usages(Changes *changes, const Usage *old, const Usage *new)
-{
-    g_autofree char *name = describe(old);
-    g_autofree char *prefix = g_strconcat(name, ": ", NULL);
-    if (old->mode != new->mode)
-        changes_add(changes, new->mode == MODE_BLOCK || old->mode == MODE_WARN ? EFFECT_TIGHTENS : EFFECT_LOOSENS, 0,
-                    "%smode %s → %s", prefix, mode_names[old->mode], mode_names[new->mode]);
-    g_autoptr(json_t) before = terms_of_usage(old);
-    g_autoptr(json_t) after = terms_of_usage(new);
-    changes_add_fields(changes, prefix, before, after);
-    /* Two suites that go by one name are compared where they are defined. */
-    if (!old->is_inline && !new->is_inline && strcmp(old->suite_name, new->suite_name) == 0)
-        return;
-    if (old->suite && new->suite)
-        diff_suites(changes, old->suite, new->suite);
-    else
-        changes_add(changes, EFFECT_UNCLEAR, 0, "%sit now runs the suite %s", prefix, new->suite_name);
-}
-
-typedef enum { MATCH_ALL, MATCH_ROWS, MATCH_SUITE, MATCH_TABLE, MATCHES } Match;
-
-static bool usages_match(const Usage *old, const Usage *new, Match match)
-{
-    if (match == MATCH_TABLE)
-        return json_equal(json_object_get(old->fields, "table"), json_object_get(new->fields, "table"));
-    if (match == MATCH_ALL)
-        return strcmp(old->suite_name, new->suite_name) == 0 &&
-               old->mode == new->mode &&json_equal(old->fields, new->fields) &&
-               (!old->is_inline || (new->suite &&strcmp(old->suite->version, new->suite->version) == 0));
-    return (match == MATCH_SUITE || json_equal(old->fields, new->fields)) &&
-           are_namesakes(old->suite_name, new->suite_name);
-}
-
-static void report_rest(Changes *changes, Effect effect, const char *deed, const GPtrArray *usages)
-{
-    EACH (const Usage, usage, usages) {
-        g_autofree char *name = describe(usage);
-        changes_add(changes, effect, 0, "it %s %s", deed, name);
-    }
-}
-
-/* Such as its alerts, which are neither its validations nor what only describes it. */
-static json_t *settings_of(const Checkpoint *checkpoint)
-{
-    static const char *const others[] = { "validations",
-                                          "validation_definitions",
-                                          "batches",
-                                          "batch_request",
-                                          "expectation_suite_name",
-                                          "template_name",
-                                          "parameters",
-                                          "name",
-                                          "id",
-                                          "ge_cloud_id",
-                                          "expectation_suite_ge_cloud_id",
-                                          "default_validation_id",
-                                          "class_name",
-                                          "module_name",
-                                          "config_version",
-                                          "run_name_template",
-                                          "result_format",
-                                          "description",
-                                          "notes",
-                                          "profilers",
-                                          "select",
-                                          "exclude",
-                                          "mode" };
-    json_t *settings = json_copy(checkpoint_document(checkpoint));
-    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
-        json_object_del(settings, others[i]);
-    const char *name = NULL;
-    json_t *value = NULL;
-    void *next = NULL;
-    json_object_foreach_safe(settings, next, name, value) if (value_is_empty(value)) json_object_del(settings, name);
-    return settings;
-}
-
-bool diff_checkpoints(Changes *changes, const Checkpoint *old, const Project *old_project, const Checkpoint *new,
-                      const Project *new_project, GError **error)
-{
-    g_autoptr(GPtrArray) olds = usages_new();
-    g_autoptr(GPtrArray) news = usages_new();
-    if (!usages_add(olds, old, old_project, error) || !usages_add(news, new, new_project, error))
-        return fail_within(error, "checkpoint %s", old->name);
-    for (Match match = 0; match < MATCHES; match++) {
-        for (guint i = 0; i < olds->len;) {
-            guint j = 0;
-            while (j < news->len && !usages_match(olds->pdata[i], news->pdata[j], match))
-                j++;
-            if (j == news->len) {
-                i++;
-                continue;
-            }
-            compare_usages(changes, olds->pdata[i], news->pdata[j]);
-            g_ptr_array_remove_index(olds, i);
-            g_ptr_array_remove_index(news, j);
-        }
-    }
-    report_rest(changes, EFFECT_LOOSENS, "no longer runs", olds);
-    report_rest(changes, EFFECT_TIGHTENS, "now runs", news);
-    g_autoptr(json_t) before = settings_of(old);
-    g_autoptr(json_t) after = settings_of(new);
-    changes_add_fields(changes, "", before, after);
-    return true;
-}
 
 void diff_suite_lists(Changes *changes, const GPtrArray *old, const GPtrArray *new)
 {
@@ -201,13 +59,53 @@ static void diff_sources(Changes *changes, const GxConfig *old, const GxConfig *
     }
 }
 
-bool diff_projects(Changes *changes, const Project *old, const Project *new, GError **error)
+/* Stored suites use them too, and lie in no file. */
+static void diff_kinds(Changes *changes, const Project *old, const Project *new)
 {
-    g_autoptr(GPtrArray) old_suites = project_suites(old);
-    g_autoptr(GPtrArray) new_suites = project_suites(new);
-    diff_suite_lists(changes, old_suites, new_suites);
-    diff_sources(changes, project_config(old), project_config(new));
+    const char *name = NULL;
+    json_t *definition = NULL;
+    json_object_foreach ((json_t *) project_kinds(old), name, definition) {
+        g_autoptr(json_t) before = terms_of_kind(definition);
+        g_autoptr(json_t) after = terms_of_kind(json_object_get(project_kinds(new), name));
+        g_autofree char *within = g_strconcat("kind ", name, NULL);
+        if (after && !json_equal(before, after))
+            changes_add(&(Changes){ changes->list, within, NULL }, EFFECT_UNCLEAR, 0,
+                        "its definition changed, for stored suites too");
+    }
+}
 
+/* A job may ask for a file by the name inside it, which another file can take over. */
+static char *inner_name(const char *document)
+{
+    g_autoptr(json_t) parsed = doc_parse(document, strlen(document), DOC_JSON, NULL, NULL);
+    const char *name = doc_get_text(parsed, "name");
+    return g_strdup(name ? name : doc_get_text(parsed, "expectation_suite_name"));
+}
+
+static void diff_inner_name_of_suite(Changes *changes, const Suite *before, const Project *old, const Project *new)
+{
+    g_autofree char *name = inner_name(before->document);
+    const Suite *after = name && project_suite(old, name, NULL) == before ? project_suite(new, name, NULL) : NULL;
+    if (!after || are_namesakes(before->name, after->name))
+        return;
+    g_autofree char *within = g_strdup_printf("the name %s, which now means the suite %s", name, after->name);
+    diff_suites(&(Changes){ changes->list, within, after->file }, before, after);
+}
+
+static bool diff_inner_name_of_checkpoint(Changes *changes, const Checkpoint *before, const Project *old,
+                                          const Project *new, GError **error)
+{
+    g_autofree char *name = inner_name(before->document);
+    const Checkpoint *after =
+        name && project_checkpoint(old, name, NULL) == before ? project_checkpoint(new, name, NULL) : NULL;
+    if (!after || strcmp(before->name, after->name) == 0)
+        return true;
+    g_autofree char *within = g_strdup_printf("the name %s, which now means the checkpoint %s", name, after->name);
+    return diff_checkpoints(&(Changes){ changes->list, within, after->file }, before, old, after, new, error);
+}
+
+static bool diff_checkpoint_lists(Changes *changes, const Project *old, const Project *new, GError **error)
+{
     g_autoptr(GPtrArray) olds = project_checkpoints(old);
     g_autoptr(GPtrArray) news = project_checkpoints(new);
     EACH (const Checkpoint, before, olds) {
@@ -218,11 +116,27 @@ bool diff_projects(Changes *changes, const Project *old, const Project *new, GEr
             changes_add(&own, EFFECT_LOOSENS, 0, "removed");
         else if (!diff_checkpoints(&own, before, old, after, new, error))
             return false;
+        if (!diff_inner_name_of_checkpoint(changes, before, old, new, error))
+            return false;
     }
-    EACH (const Checkpoint, checkpoint, news) {
-        g_autofree char *within = g_strconcat("checkpoint ", checkpoint->name, NULL);
-        if (!project_checkpoint(old, checkpoint->name, NULL))
-            changes_add(&(Changes){ changes->list, within, checkpoint->file }, EFFECT_TIGHTENS, 0, "added");
+    EACH (const Checkpoint, after, news) {
+        g_autofree char *within = g_strconcat("checkpoint ", after->name, NULL);
+        if (!project_checkpoint(old, after->name, NULL) &&
+            !diff_added_checkpoint(&(Changes){ changes->list, within, after->file }, after, new, error))
+            return false;
     }
     return true;
+}
+
+bool diff_projects(Changes *changes, const Project *old, const Project *new, GError **error)
+{
+    g_autoptr(GPtrArray) old_suites = project_suites(old);
+    g_autoptr(GPtrArray) new_suites = project_suites(new);
+    diff_suite_lists(changes, old_suites, new_suites);
+    EACH (const Suite, suite, old_suites)
+        diff_inner_name_of_suite(changes, suite, old, new);
+    diff_kinds(changes, old, new);
+    diff_dbt(changes, old, new);
+    diff_sources(changes, project_config(old), project_config(new));
+    return diff_checkpoint_lists(changes, old, new, error);
 }

@@ -32,7 +32,7 @@ static GPtrArray *entries_of(const Suite *suite)
         Entry *entry = g_new0(Entry, 1);
         entry->demand = (Demand){ check, terms_of(check) };
         entry->subject = terms_subject(check);
-        g_autoptr(json_t) definition = terms_of_kind(check->kind);
+        g_autoptr(json_t) definition = terms_of_kind(check->kind->definition);
         g_autoptr(json_t) all = json_pack("[sOO?]", entry->subject, entry->demand.terms, definition);
         entry->fingerprint = doc_dump(all, DOC_CANONICAL);
         g_ptr_array_add(entries, entry);
@@ -123,8 +123,8 @@ static Effect effect_of(const Demand *old, const Demand *new, const char *name)
 /* Gives the worst effect. With no `changes`, it only looks. */
 static Effect compare_checks(Changes *changes, const Demand *old, const Demand *new)
 {
-    g_autoptr(json_t) kind_before = terms_of_kind(old->check->kind);
-    g_autoptr(json_t) kind_after = terms_of_kind(new->check->kind);
+    g_autoptr(json_t) kind_before = terms_of_kind(old->check->kind->definition);
+    g_autoptr(json_t) kind_after = terms_of_kind(new->check->kind->definition);
     Effect worst = kind_before == kind_after || json_equal(kind_before, kind_after) ? EFFECT_NONE : EFFECT_UNCLEAR;
     if (worst && changes)
         report_edit(changes, worst, old, new, "the definition of its kind changed");
@@ -215,8 +215,12 @@ static void diff_checks(Changes *changes, const Suite *old, const Suite *new)
     }
     EACH (const Entry, entry, news) {
         const Check *check = entry->demand.check;
-        if (!entry->partner && !entry->is_unchanged)
-            report_whole(changes, check_asserts_nothing(check) ? EFFECT_NEUTRAL : EFFECT_TIGHTENS, "added", check,
+        if (entry->partner || entry->is_unchanged)
+            continue;
+        report_whole(changes, check_asserts_nothing(check) ? EFFECT_NEUTRAL : EFFECT_TIGHTENS, "added", check,
+                     check->line);
+        if (check->samples && effect_of_samples(new->samples, check->samples) == EFFECT_LOOSENS)
+            report_whole(changes, EFFECT_LOOSENS, "more of the values than its suite allows show in", check,
                          check->line);
     }
 }
@@ -302,6 +306,10 @@ void diff_suites(Changes *changes, const Suite *old, const Suite *new)
     diff_texts(changes, EFFECT_NEUTRAL, "contract_version", old->contract_version, new->contract_version);
     diff_texts(changes, effect_of_samples(old->samples, new->samples), "samples",
                old->samples ? samples_name(old->samples) : NULL, new->samples ? samples_name(new->samples) : NULL);
+    /* It also guards the keys of failing rows, which no check need name. */
+    diff_texts(changes, effect_of_samples(old->strictest_column, new->strictest_column),
+               "the strictest of column_samples", samples_name(old->strictest_column),
+               samples_name(new->strictest_column));
     diff_defaults(changes, old, new);
     diff_checks(changes, old, new);
 }

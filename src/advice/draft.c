@@ -1,6 +1,7 @@
 /* The draft as a whole, and its checks on the table: columns, volume, keys, references and nulls. */
 #include "advice/draft.h"
 
+#include "advice/looks.h"
 #include "advice/relations.h"
 #include "base/decimal.h"
 #include "base/moment.h"
@@ -172,6 +173,13 @@ static bool draft_whole_rows(Draft *draft)
     return true;
 }
 
+/* One null there drops a row from every join, so it is worth a warning even if it comes by chance. */
+static bool names_rows(const Survey *survey, const char *column)
+{
+    return name_looks_like_key(column) || relation_constraint(survey->relation, "reference", column, false) ||
+           relation_constraint(survey->relation, "key", column, false);
+}
+
 static void draft_nulls(Draft *draft, const Figures *figures, const json_t *declared)
 {
     static const char kind[] = "expect_column_values_to_not_be_null";
@@ -182,6 +190,8 @@ static void draft_nulls(Draft *draft, const Figures *figures, const json_t *decl
         draft_add(draft, kind, figures, NULL, "It is declared NOT NULL.");
     else if (figures == survey->key)
         draft_add(draft, kind, figures, NULL, "It looks like the key, and no row lacked it.");
+    else if (!nulls && survey->rows >= SURVEY_LEAST_VALUES && names_rows(survey, figures->column->name))
+        draft_add(draft, kind, figures, NULL, "It names rows, here or elsewhere, and no row lacked it.");
     else if (survey->rows >= SURVEY_LEAST_VALUES && draft_leave_room(kwargs, nulls, survey->rows))
         draft_add(draft, kind, figures, g_steal_pointer(&kwargs), "%s of %s rows lacked it. %s",
                   nulls ? draft_count(draft, nulls) : "None", draft_count(draft, survey->rows),

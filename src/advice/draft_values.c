@@ -11,7 +11,7 @@
 enum { HOUR = 3600, DAY = 24 * HOUR, YEAR = 366 * DAY };
 
 /* Where some values are this rare, others have probably not shown at all. */
-enum { RARE_ROWS = 4 };
+enum { RARE_ROWS = 4, RARE_IF_ONE_IN = 100 };
 
 static void draft_variety(Draft *draft, const Figures *figures, gint64 rare_values)
 {
@@ -36,7 +36,7 @@ void draft_categories(Draft *draft, const Figures *figures)
                           (rows >= CATEGORY_ROWS || draft->trial->samples == SAMPLES_SHOWN);
         if (is_spelled)
             json_array_append_new(set, cell_typed(figures->column->family, value));
-        rare_values += rows <= RARE_ROWS;
+        rare_values += rows <= RARE_ROWS || (rows < CATEGORY_ROWS && rows * RARE_IF_ONE_IN < figures->present);
         doubtful_rows += !is_spelled || rows <= RARE_ROWS ? rows : 0;
     }
     if (!doubtful_rows)
@@ -61,7 +61,7 @@ void draft_format(Draft *draft, const Figures *figures)
               "%s of its %s values were %s. The share leaves room for rare exceptions.",
               figures->misformed ? draft_count(draft, figures->present - figures->misformed) : "All",
               draft_count(draft, figures->present), figures->format_words);
-    if (figures->length && !figures->may_lengthen && figures->present >= ENOUGH_FOR_LENGTH)
+    if (figures->length && figures->present >= ENOUGH_FOR_LENGTH)
         draft_add(draft, "expect_column_value_lengths_to_equal", figures,
                   json_pack("{sI}", "value", (json_int_t) figures->length), "All %s values had this length.",
                   draft_count(draft, figures->present));

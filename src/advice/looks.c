@@ -33,9 +33,11 @@ bool name_looks_personal(const char *column, bool is_text)
     static const char of_any_type[] =
         "e ?mail|phone|mobile|birth|address|street|post ?code|postal|zip ?code|passport|salar[yi]|income|password|"
         "secret|gender|religio|ethnic|nationality|citizen|marital|diagnos|disab|medic|latitude|longitude|"
-        "social ?security|credit ?score|(card|account|acct|licen[cs]e|insurance) ?(no|nr|num)|credit ?card|"
+        "social ?security|credit ?score|(card|account|acct|licen[cs]e|insurance|contact|cell) ?(no|nr|num)|credit "
+        "?card|"
         "(tax|national|personal) ?(id|no|num)| (ssn|sin|nino|tin|dob|born|age|sex|race|zip|addr|tel|fax|msisdn|imei|ip|"
-        "iban|pan|cvv|pin|wages?|lat|lon|lng|token|pwd|passwd|api ?key) ";
+        "mrn|nhs|aadhaar|cpf|bsn|pesel|bmi|payroll|compensation|iban|pan|cvv|pin|wages?|lat|lon|lng|token|pwd|passwd|"
+        "api ?key) ";
     static const char of_people[] =
         "name| (customer|client|user|login|owner|author|employee|manager|patient|driver|rider|person|contact|member|"
         "holder|agent|assignee|sender|recipient|payee|payer|borrower|beneficiary|student|doctor|by) $";

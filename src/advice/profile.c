@@ -15,7 +15,8 @@ static const char *const reading_names[] = {
 /* Spelled as the server would, and then as any result is. */
 static json_t *moment_figure(const Figures *figures, double seconds)
 {
-    if (seconds == figures_at(figures, AT_MIN) || seconds == figures_at(figures, AT_MAX))
+    if (figures->column->family != FAMILY_TEXT &&
+        (seconds == figures_at(figures, AT_MIN) || seconds == figures_at(figures, AT_MAX)))
         return cell_typed(FAMILY_TIMESTAMP, seconds == figures_at(figures, AT_MIN) ? figures->min : figures->max);
     g_autoptr(GDateTime) whole = fabs(seconds) < 1e12 ? g_date_time_new_from_unix_utc((gint64) floor(seconds)) : NULL;
     g_autoptr(GDateTime) moment = whole ? g_date_time_add(whole, llround((seconds - floor(seconds)) * 1e6)) : NULL;

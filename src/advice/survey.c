@@ -1,5 +1,5 @@
-/* At most three scans: counts and typed columns; then text that turned out to be numbers or dates; and where no column
- * is a key, whole rows. */
+/* One scan takes a census of each column. Where that cannot be done, a second counts, and a third measures text that
+ * turned out to be numbers or dates. Where no column is a key, one more looks at whole rows. */
 #include "advice/survey.h"
 
 #include "advice/looks.h"
@@ -10,9 +10,9 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_CATEGORIES = 50, MOST_NUMBERED_CATEGORIES = 12, ROWS_A_CATEGORY = 5, KEPT_CHARACTERS = 100 };
+enum { MOST_CATEGORIES = 100, MOST_NUMBERED_CATEGORIES = 12, ROWS_A_CATEGORY = 5, KEPT_CHARACTERS = 100 };
 
-static const double fractions[AT_COUNT] = { 0, 0.05, 0.25, 0.5, 0.75, 0.95, 1 };
+const double position_fractions[AT_COUNT] = { 0, 0.05, 0.25, 0.5, 0.75, 0.95, 1 };
 
 double figures_at(const Figures *figures, Position position)
 {
@@ -72,28 +72,24 @@ static void measure_extremes(Trial *trial, Figures *figures, Operand operand)
     figures->max = statistic_extreme(trial, operand, METRIC_MAX).number;
 }
 
-static const char *day_at(Trial *trial, const Figures *figures, Position position)
+/* Each figure would cast the text anew, and its ranks already hold the extremes. */
+static const char *spell_moment(Trial *trial, const Figures *figures, Position position)
 {
-    g_autofree char *moment = moment_format((gint64) figures_at(figures, position) * G_USEC_PER_SEC);
-    return trial_text(trial, "%.10s", moment);
+    static const double END_OF_9999 = 253402300799;
+    double seconds = MIN(figures_at(figures, position), END_OF_9999);
+    return trial_keep(trial, moment_format((gint64) seconds * G_USEC_PER_SEC));
 }
 
 static void measure_spread(Trial *trial, Figures *figures, Operand operand)
 {
-    /* Each figure casts text anew, and the ranks of its dates already hold the extremes. */
-    bool spells_dates = figures->read_as == READ_AS_DATES && figures->column->family == FAMILY_TEXT;
     if (figures_are_moments(figures)) {
-        if (!spells_dates)
+        if (figures->column->family != FAMILY_TEXT)
             measure_extremes(trial, figures, operand);
         operand.sql = trial_text(trial, "date_part('epoch', %s)", operand.sql);
         operand.family = FAMILY_DOUBLE;
     }
     for (Position position = 0; position < AT_COUNT; position++)
-        figures->at[position] = statistic_quantile(trial, operand, fractions[position]).number;
-    if (spells_dates && figures->at[AT_MIN]) {
-        figures->min = day_at(trial, figures, AT_MIN);
-        figures->max = day_at(trial, figures, AT_MAX);
-    }
+        figures->at[position] = statistic_quantile(trial, operand, position_fractions[position]).number;
     const char *sum = statistic_sum(trial, operand).number;
     const char *count = statistic_of_count(trial, figures->present - figures->unreadable).number;
     figures->mean = statistic_observed(
@@ -102,10 +98,14 @@ static void measure_spread(Trial *trial, Figures *figures, Operand operand)
 
 static void measure_words(Trial *trial, Figures *figures)
 {
+    if (figures->format)
+        survey_confirm_format(trial, figures);
     if (trial->samples == SAMPLES_NONE)
         return;
+    const char *text = operand_text(trial, figures->column);
     const char *start =
-        trial_text(trial, "left(%s, %d) COLLATE \"default\"", operand_text(trial, figures->column), KEPT_CHARACTERS);
+        trial_text(trial, "CASE WHEN octet_length(%s) > %d THEN left(%s, %d) ELSE %s END COLLATE \"default\"", text,
+                   KEPT_CHARACTERS, text, KEPT_CHARACTERS, text);
     measure_extremes(trial, figures, (Operand){ .sql = start, .family = FAMILY_TEXT, .type = "text" });
 }
 
@@ -160,10 +160,42 @@ static int claim_to_be_key(const Survey *survey, const Figures *figures)
     return figures->read_as == READ_AS_TEXT && !figures->repeated && survey->rows >= ROWS_FOR_TEXT;
 }
 
+static gint64 count_repeats(Trial *trial, const char *key, const char *text)
+{
+    Question question = { .type = METRIC_REPEATS, .key = key, .value = text, .counted = "*", .key_is_its_text = true };
+    return trial_ask(trial, question)->count;
+}
+
+static void count_repeated_rows(Survey *survey)
+{
+    enum { FIRST_TO_HASH_ROWS = 14 };
+    Trial *trial = survey->trial;
+    GPtrArray *values = trial_list(trial);
+    GPtrArray *texts = trial_list(trial);
+    bool one_never_repeats = false;
+    EACH_FIGURES(figures, survey)
+    {
+        Operand operand = operand_of(trial, figures->column);
+        const char *identity = operand_identity(trial, operand);
+        if (!identity)
+            continue;
+        g_ptr_array_add(values, (char *) operand.sql);
+        g_ptr_array_add(texts, (char *) identity);
+        one_never_repeats = one_never_repeats || figures->distinct == survey->rows;
+    }
+    if (texts->len < 2)
+        return;
+    /* Hashing a row costs a fraction of writing it out, and rows whose hashes differ are no twins. */
+    const char *hash = trial_text(trial, "hash_record_extended(ROW(%s), 0)", trial_join_list(trial, values, ", "));
+    const char *listed = trial_join_list(trial, texts, ", ");
+    bool may_repeat = !one_never_repeats && (trial->subject->server_major < FIRST_TO_HASH_ROWS ||
+                                             count_repeats(trial, hash, trial_text(trial, "%s::text", hash)));
+    survey->repeated_rows = may_repeat ? count_repeats(trial, listed, trial_text(trial, "ROW(%s)::text", listed)) : 0;
+}
+
 static void find_key(Survey *survey)
 {
     int best = 0;
-    GPtrArray *texts = trial_list(survey->trial);
     EACH_FIGURES(figures, survey)
     {
         if (relation_constraint(survey->relation, "key", figures->column->name, true)) {
@@ -173,19 +205,9 @@ static void find_key(Survey *survey)
         int claim = claim_to_be_key(survey, figures);
         survey->key = claim > best ? figures : survey->key;
         best = MAX(best, claim);
-        const char *identity = operand_identity(survey->trial, operand_of(survey->trial, figures->column));
-        if (identity)
-            g_ptr_array_add(texts, (char *) identity);
     }
-    if (survey->key || survey->rows < SURVEY_LEAST_VALUES || texts->len < 2)
-        return;
-    const char *listed = trial_join_list(survey->trial, texts, ", ");
-    Question question = { .type = METRIC_REPEATS,
-                          .key = listed,
-                          .value = trial_text(survey->trial, "ROW(%s)::text", listed),
-                          .counted = "*",
-                          .key_is_its_text = true };
-    survey->repeated_rows = trial_ask(survey->trial, question)->count;
+    if (!survey->key && survey->rows >= SURVEY_LEAST_VALUES)
+        count_repeated_rows(survey);
 }
 
 static void introduce(Trial *trial, Figures *figures, const Column *column)
@@ -200,17 +222,19 @@ static void introduce(Trial *trial, Figures *figures, const Column *column)
         survey_glance(trial, figures);
 }
 
-/* Asks all that needs no earlier answer, and gives the column as it is read. */
+/* Asks all that needs no earlier answer. Gives text as it is read, if its spread is still to be measured. */
 static Operand measure_first(Trial *trial, Figures *figures)
 {
-    const Column *column = figures->column;
-    count_values(trial, figures);
-    Operand operand = column->family == FAMILY_TEXT ? survey_confirm(trial, figures) : operand_of(trial, column);
     if (figures->read_as == READ_AS_TEXT)
         measure_words(trial, figures);
-    else if (figures->read_as && column->family != FAMILY_TEXT)
-        measure_spread(trial, figures, operand);
-    return operand;
+    if (survey_census(trial, figures))
+        return (Operand){ 0 };
+    count_values(trial, figures);
+    if (figures->read_as > READ_AS_TEXT && figures->column->family == FAMILY_TEXT)
+        return survey_confirm_reading(trial, figures);
+    if (figures->read_as > READ_AS_TEXT)
+        measure_spread(trial, figures, operand_of(trial, figures->column));
+    return (Operand){ 0 };
 }
 
 void survey_take(Survey *survey)
@@ -233,7 +257,7 @@ void survey_take(Survey *survey)
         return;
 
     for (guint i = 0; i < columns->len; i++)
-        if (survey->columns[i].read_as > READ_AS_TEXT && survey->columns[i].column->family == FAMILY_TEXT)
+        if (operands[i].sql)
             measure_spread(trial, &survey->columns[i], operands[i]);
     if (!trial_ready(trial))
         return;
@@ -241,6 +265,10 @@ void survey_take(Survey *survey)
     find_key(survey);
     EACH_FIGURES(figures, survey)
     {
+        if (figures_are_moments(figures) && figures->column->family == FAMILY_TEXT && figures->at[AT_MIN]) {
+            figures->min = spell_moment(trial, figures, AT_MIN);
+            figures->max = spell_moment(trial, figures, AT_MAX);
+        }
         if (has_categories(figures))
             list_categories(trial, figures);
         look_again(trial, figures);

@@ -7,6 +7,7 @@
 typedef enum { READ_AS_NOTHING, READ_AS_TEXT, READ_AS_NUMBERS, READ_AS_DATES, READ_AS_TIMES } ReadAs;
 
 typedef enum { AT_MIN, AT_5, AT_25, AT_50, AT_75, AT_95, AT_MAX, AT_COUNT } Position;
+extern const double position_fractions[AT_COUNT];
 
 typedef struct {
     const Column *column;
@@ -16,17 +17,18 @@ typedef struct {
     const char *personal; /* why it looks so; else NULL */
 
     ReadAs read_as;
+    bool needs_time_zone;     /* its text is read as times, and not in UTC */
     gint64 unreadable;        /* text that is not read as the rest is */
     const char *at[AT_COUNT]; /* numbers, or seconds since 1970; NULL if there are none */
     json_t *mean;             /* likewise */
-    const char *min;          /* text and moments, as the server writes them */
+    const char *min;          /* text and moments, in writing */
     const char *max;
 
     const char *format; /* a pattern that nearly all its text matches; else NULL */
     const char *format_words;
     gint64 misformed;
-    bool may_lengthen; /* it holds a count that is not padded */
-    gint64 length;     /* of every text; 0 if they differ */
+    bool may_lengthen; /* it holds free text, or a count that is not padded */
+    gint64 length;     /* of every text; 0 if they differ, or may */
 
     const Rows *categories; /* where there are few values: each one, unless they may not be read, and its rows */
 } Figures;
@@ -64,5 +66,10 @@ bool figures_count_rows(const Figures *figures);
 
 /* Guesses from the first values of a text column how it is read, its format and whether it is personal. */
 void survey_glance(Trial *trial, Figures *figures);
-/* Holds the guesses against every value, and gives the column as it is then read. */
-Operand survey_confirm(Trial *trial, Figures *figures);
+/* These hold the guesses against every value. The second gives the column as it is then read. */
+void survey_confirm_format(Trial *trial, Figures *figures);
+Operand survey_confirm_reading(Trial *trial, Figures *figures);
+ValueTest survey_test_of_reading(ReadAs reading);
+
+/* The quick way to the counts and the spread. False if it is closed, which may show only once it has been tried. */
+bool survey_census(Trial *trial, Figures *figures);

@@ -33,18 +33,19 @@ typedef struct {
     const char *words;
     const char *pattern;
     bool is_better_than_shape;
+    bool is_free_text; /* of any length, and in any letters */
 } Format;
 
 static const Format formats[] = {
-    { "uuids", "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$", true },
-    { "email addresses", "^[^@ ]+@[^@ ]+[.][^@ ]+$", true },
-    { "web addresses", "^https?://[^ ]+$", false },
-    { "capitals and digits", "^[A-Z0-9]+$", false },
-    { "hexadecimal", "^[0-9a-f]+$", false },
+    { "uuids", "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$", .is_better_than_shape = true },
+    { "email addresses", "^[^@ ]+@[^@ ]+[.][^@ ]+$", .is_better_than_shape = true, .is_free_text = true },
+    { "web addresses", "^https?://[^ ]+$", .is_free_text = true },
+    { "capitals and digits", .pattern = "^[A-Z0-9]+$" },
+    { "hexadecimal", .pattern = "^[0-9a-f]+$" },
     { 0 },
 };
 
-enum { GLANCE_VALUES, GLANCE_FILLED, GLANCE_PADDED, GLANCE_SHAPE, GLANCE_SHAPED, GLANCE_MATCHES };
+enum { GLANCE_VALUES, GLANCE_FILLED, GLANCE_PADDED, GLANCE_SHAPE, GLANCE_SHAPED, GLANCE_IN_UTC, GLANCE_MATCHES };
 
 static void count_matches(Trial *trial, GPtrArray *counts, const char *pattern)
 {
@@ -69,7 +70,8 @@ static const Rows *ask_glance(Trial *trial, const Column *column)
         "'[0-9]+', '9', 'g'), '[^!-~]', ' ', 'g') AS shape, count(*) AS n FROM assay_first GROUP BY 1 ORDER BY 2 DESC, "
         "1 "
         "LIMIT 1) SELECT count(*), count(*) FILTER (WHERE btrim(v) <> ''), count(*) FILTER (WHERE v ~ "
-        "'(^|[^0-9.])0[0-9]+$'), (SELECT shape FROM assay_shape), (SELECT n FROM assay_shape), %s FROM assay_first",
+        "'(^|[^0-9.])0[0-9]+$'), (SELECT shape FROM assay_shape), (SELECT n FROM assay_shape), "
+        "current_setting('timezone') = 'UTC', %s FROM assay_first",
         operand_text(trial, column), GLANCED_CHARACTERS, trial_from(trial, column_is_not_null(trial, column)),
         GLANCED_VALUES, trial_join_list(trial, counts, ", "));
 }
@@ -107,6 +109,7 @@ static void guess_format(Trial *trial, Figures *figures, const Rows *glance, int
     } else if (named) {
         figures->format = named->pattern;
         figures->format_words = named->words;
+        figures->may_lengthen = named->is_free_text;
     }
 }
 
@@ -126,7 +129,10 @@ void survey_glance(Trial *trial, Figures *figures)
         most = rows_integer(glance, 0, at);
         figures->read_as = reading;
     }
+    figures->needs_time_zone = figures->read_as == READ_AS_TIMES && !rows_flag(glance, 0, GLANCE_IN_UTC);
     guess_format(trial, figures, glance, &at);
+    if (figures->read_as != READ_AS_TEXT)
+        figures->format = NULL;
     for (const Look *look = personal_looks; look->words; look++, at++)
         if (!figures->personal && (double) rows_integer(glance, 0, at) > look->share * filled)
             figures->personal = trial_text(trial, "it seems to hold %s", look->words);
@@ -137,6 +143,16 @@ static ValueVerdict test_pattern(const void *pattern, const char *text, size_t l
     return pattern_search(pattern, text, length) == PATTERN_FOUND ? VALUE_GOOD : VALUE_BAD;
 }
 
+static ValueTest test_of(const char *pattern)
+{
+    return (ValueTest){ test_pattern, pattern_compile(pattern, NULL), (GDestroyNotify) pattern_free };
+}
+
+ValueTest survey_test_of_reading(ReadAs reading)
+{
+    return test_of(readings[reading].pattern);
+}
+
 static gint64 count_mismatches(Trial *trial, const Column *column, const char *text, const char *pattern)
 {
     if (trial->subject->values_stay_on_server)
@@ -144,35 +160,34 @@ static gint64 count_mismatches(Trial *trial, const Column *column, const char *t
     Metric *bad = trial_ask(
         trial, (Question){ .type = METRIC_TEST, .value = text, .counted = column->sql, .test_name = pattern });
     if (!trial->verdict.error && !bad->test.judge)
-        bad->test = (ValueTest){ test_pattern, pattern_compile(pattern, NULL), (GDestroyNotify) pattern_free };
+        bad->test = test_of(pattern);
     return bad->count;
 }
 
-static void confirm_format(Trial *trial, Figures *figures, const char *text)
+void survey_confirm_format(Trial *trial, Figures *figures)
 {
+    const char *text = operand_text(trial, figures->column);
     /* A check would see the padding of char(n), which this text lacks. */
     if (strcmp(figures->column->base_name, "bpchar") == 0)
         text = trial_text(trial, "textin(bpcharout(%s))", figures->column->sql);
     figures->misformed = count_mismatches(trial, figures->column, text, figures->format);
+    if (figures->may_lengthen)
+        return;
+    /* Bytes cost nothing to count, and whatever has the format is ASCII. */
     Question length = { .type = METRIC_MIN,
-                        .value = trial_text(trial, "length(%s)", operand_text(trial, figures->column)),
+                        .value = trial_text(trial, "octet_length(%s)", operand_text(trial, figures->column)),
                         .value_type = "integer" };
     const char *least = trial_ask(trial, length)->text;
     length.type = METRIC_MAX;
     const char *most = trial_ask(trial, length)->text;
-    figures->length = least && most && strcmp(least, most) == 0 ? g_ascii_strtoll(least, NULL, 10) : 0;
+    figures->length =
+        !figures->misformed && least && most && strcmp(least, most) == 0 ? g_ascii_strtoll(least, NULL, 10) : 0;
 }
 
-Operand survey_confirm(Trial *trial, Figures *figures)
+Operand survey_confirm_reading(Trial *trial, Figures *figures)
 {
     const Column *column = figures->column;
     const char *text = operand_text(trial, column);
-    if (figures->read_as == READ_AS_TEXT) {
-        if (figures->format)
-            confirm_format(trial, figures, text);
-        return (Operand){ .sql = text, .family = FAMILY_TEXT, .type = "text", .column = column };
-    }
-    figures->format = NULL;
     const char *pattern = readings[figures->read_as].pattern;
     figures->unreadable = count_mismatches(trial, column, text, pattern);
     if (figures->unreadable)

@@ -53,10 +53,10 @@ json_t *terms_of_table(const char *table)
     return table ? doc_new_text(quoted ? quoted : table) : NULL;
 }
 
-json_t *terms_of_kind(const Kind *kind)
+json_t *terms_of_kind(json_t *definition)
 {
     static const char *const describing[] = { "name", "description", "rule" };
-    json_t *terms = json_copy(kind->definition);
+    json_t *terms = json_copy(definition);
     for (size_t i = 0; i < G_N_ELEMENTS(describing); i++)
         json_object_del(terms, describing[i]);
     json_object_set_new(terms, "expression", terms_of_sql(doc_get_text(terms, "expression")));

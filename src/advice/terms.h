@@ -15,8 +15,8 @@ json_t *terms_of_sql(const char *sql);
 
 /* The same for a table's name. */
 json_t *terms_of_table(const char *table);
-/* What a custom kind does, without what describes it; NULL for a built-in one. */
-json_t *terms_of_kind(const Kind *kind);
+/* What a custom kind does, without what describes it. NULL gives NULL. */
+json_t *terms_of_kind(json_t *definition);
 
 /* Whether its name fits any of the patterns, which have * for anything and spaces between them. */
 bool kind_is_among(const Kind *kind, const char *patterns);

@@ -4,6 +4,7 @@
 #include "base/words.h"
 #include "checks/threshold.h"
 #include "readers/checkpoint.h"
+#include "readers/dbt_graph.h"
 #include "readers/gx_asset.h"
 #include "readers/project_private.h"
 
@@ -30,6 +31,9 @@ static Usage *usage_add(GPtrArray *usages, Suite *suite, const char *name, json_
     usage->fields = fields;
     const char *mode = doc_get_text(fields, "mode");
     usage->mode = mode ? (Mode) words_index(mode, mode_names) : suite && suite->only_warns ? MODE_WARN : MODE_BLOCK;
+    usage->needs_table = suite && suite_needs_table(suite);
+    for (guint i = 0; suite && usage->mode != MODE_WARN && !usage->can_block && i < suite->checks->len; i++)
+        usage->can_block = check_can_block(suite->checks->pdata[i]);
     json_object_del(fields, "mode");
     json_object_del(fields, "suite");
     if (!doc_get_text(fields, "datasource"))
@@ -114,6 +118,15 @@ void usages_add_alone(GPtrArray *usages, Suite *suite)
     usage_add(usages, suite, NULL, json_object());
 }
 
+GHashTable *dbt_groups_by_name(const Project *project)
+{
+    GHashTable *groups = g_hash_table_new(g_str_hash, g_str_equal);
+    if (project_dbt(project))
+        EACH (DbtGroup, group, project_dbt(project)->groups)
+            g_hash_table_insert(groups, (char *) group->name, group);
+    return groups;
+}
+
 bool check_can_block(const Check *check)
 {
     enum { MANY = 1000000000 };
@@ -121,12 +134,4 @@ bool check_can_block(const Check *check)
     bool has_no_limit = json_is_null(json_object_get(check->arguments, "error_after")) && !check->kind->definition;
     return check->severity == SEVERITY_CRITICAL && !check_asserts_nothing(check) && !has_no_limit &&
            (!fail_at || threshold_fires(fail_at, MANY, MANY));
-}
-
-bool usage_can_block(const Usage *usage)
-{
-    EACH (const Check, check, usage->suite->checks)
-        if (usage->mode != MODE_WARN && check_can_block(check))
-            return true;
-    return false;
 }

@@ -10,6 +10,8 @@ typedef struct {
     bool is_inline;
     bool is_of_gx;
     Mode mode;
+    bool needs_table;
+    bool can_block; /* any of its checks, in this mode */
     /* The validation's other fields, with "datasource", "table" and "query" as its suite or its GX asset gives them
      * where it does not, and "parameters" with the checkpoint's. */
     json_t *fields;
@@ -20,6 +22,8 @@ GPtrArray *usages_new(void);
 bool usages_add(GPtrArray *usages, const Checkpoint *checkpoint, const Project *project, GError **error);
 void usages_add_alone(GPtrArray *usages, Suite *suite);
 
+/* A new table, which lends the DbtGroup of each of dbt's suites. */
+GHashTable *dbt_groups_by_name(const Project *project);
+
 /* Whether any failure of it could stop a pipeline. */
 bool check_can_block(const Check *check);
-bool usage_can_block(const Usage *usage);
