@@ -244,7 +244,7 @@ paths:
     get:
       operationId: getCoverage
       summary: Show what is checked, and what is not
-      x-role: read
+      x-role: admin
       parameters:
         - { name: datasource, in: query, schema: { type: string } }
         - { name: schema, in: query, description: Named as in SQL., schema: { type: string } }

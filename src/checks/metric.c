@@ -13,7 +13,9 @@ gint64 rank_position(const Rank *rank, gint64 count)
 void metric_forget(Metric *metric)
 {
     metric->measured = false;
-    metric->count = metric->key_count = 0;
+    metric->count = metric->key_count = metric->totals[0] = metric->totals[1] = 0;
+    g_clear_pointer(&metric->occurrences, g_array_unref);
+    g_clear_pointer(&metric->texts, g_string_chunk_free);
     g_clear_error(&metric->error);
     g_clear_pointer(&metric->text, g_free);
     g_clear_pointer(&metric->rows, rows_free);

@@ -15,6 +15,7 @@ typedef enum {
     METRIC_TEST,    /* texts that `test` finds bad: their count, and the first few */
     METRIC_REPEATS, /* rows whose `key` another row has too: their count, the keys' count, and the lowest few */
     METRIC_RANKS,   /* the numbers at `ranks` in ascending order, and the count of them all */
+    METRIC_CENSUS,  /* the different texts of `value`; with no `occurrences` if it cannot be done here */
     METRIC_QUERY,   /* the rows of the statement in `value` */
     METRIC_OVERLAP, /* how many rows the queries `value` and `other_query` share */
 } MetricType;
@@ -66,19 +67,28 @@ typedef struct {
 } Question;
 
 typedef struct {
+    long double number;
+    const char *text;
+    gint64 rows;
+} Occurrence;
+
+typedef struct {
     Question question; /* the ledger owns its strings */
     ValueTest test;
     GArray *ranks;
+    long double (*number_of)(const char *text); /* CENSUS: of those that pass `test`, if it has one; may be NULL */
 
     bool measured;
     GError *error;
     gint64 count;
-    gint64 key_count;       /* REPEATS */
-    gint64 totals[2];       /* OVERLAP: each query's rows */
+    gint64 key_count;       /* REPEATS and CENSUS */
+    gint64 totals[2];       /* OVERLAP: each query's rows. CENSUS: rows with a value, and with a repeated one */
     char *text;             /* SUM, MIN and MAX; NULL if there are no values */
     GPtrArray *samples;     /* texts */
     GPtrArray *sample_keys; /* COUNT with a `sample_key`: one for each sample */
     Rows *rows;             /* QUERY */
+    GArray *occurrences;    /* CENSUS: the texts that have a number, in its order; `count` is their rows */
+    GStringChunk *texts;    /* holds those */
 } Metric;
 
 /* Drops whatever a failed attempt left of the answer. */

@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "engine/aggregate.h"
+#include "engine/census.h"
 #include "engine/crew.h"
 #include "engine/fold.h"
 #include "engine/lookup.h"
@@ -26,12 +27,16 @@ static size_t allowance_for(const Measuring *measuring, guint holders)
 typedef enum { ROUTE_PAGED, ROUTE_WHOLE, ROUTE_SOLO, ROUTES } Route;
 
 static Fold *(*const fold_makers[METRIC_OVERLAP + 1])(Metric *, guint, size_t) = {
-    [METRIC_TEST] = fold_test_new, [METRIC_REPEATS] = fold_repeats_new, [METRIC_RANKS] = fold_ranks_new
+    [METRIC_TEST] = fold_test_new,
+    [METRIC_REPEATS] = fold_repeats_new,
+    [METRIC_RANKS] = fold_ranks_new,
+    [METRIC_CENSUS] = fold_census_new,
 };
 
 static bool holds_values(const Metric *metric)
 {
-    return metric->question.type == METRIC_REPEATS || metric->question.type == METRIC_RANKS;
+    MetricType type = metric->question.type;
+    return type == METRIC_REPEATS || type == METRIC_RANKS || type == METRIC_CENSUS;
 }
 
 static Route route_of(const Asset *asset, const Metric *metric)

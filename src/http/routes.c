@@ -25,7 +25,7 @@ const Route routes[] = {
     { "GET", "/v1/jobs/{id}/rows", handle_job_rows, .role = ROLE_ADMIN, .query = rows_query },
     { "POST", "/v1/jobs/{id}/cancel", handle_job_cancel, .role = ROLE_RUN, .takes_body = true },
 
-    { "GET", "/v1/coverage", handle_coverage, .role = ROLE_READ, .query = coverage_query },
+    { "GET", "/v1/coverage", handle_coverage, .role = ROLE_ADMIN, .query = coverage_query },
     { "POST", "/v1/profile", handle_profile, .role = ROLE_ADMIN, .takes_body = true },
 
     { "GET", "/v1/quarantines", handle_quarantines, .role = ROLE_READ },
@@ -56,7 +56,7 @@ const Route routes[] = {
     { "GET", "/suites/{name}", handle_contract_page, .role = ROLE_READ, .is_page = true, .query = version_query },
     { "GET", "/queue", handle_queue_page, .role = ROLE_READ, .is_page = true },
     { "GET", "/quarantines", handle_quarantines_page, .role = ROLE_READ, .is_page = true },
-    { "GET", "/coverage", handle_coverage_page, .role = ROLE_READ, .is_page = true, .query = coverage_query },
+    { "GET", "/coverage", handle_coverage_page, .role = ROLE_ADMIN, .is_page = true, .query = coverage_query },
     { "GET", "/sign-in", handle_sign_in_page, .is_page = true, .needs_no_token = true, .needs_no_seat = true },
     { "POST", "/sign-in", handle_sign_in, .is_page = true, .needs_no_token = true, .takes_body = true,
       .needs_no_seat = true },
