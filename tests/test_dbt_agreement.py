@@ -8,7 +8,7 @@ from contextlib import suppress
 import psycopg
 import pytest
 
-from harness.gate import run_checks
+from harness.gate import check, run_checks
 from tools.dbt_agreement.faults import DIFFERENCES, load, set_up
 from tools.dbt_agreement.sides import Answer, disagreements, read_assay
 from tools.differential.assay_side import assay_catalog
@@ -181,7 +181,8 @@ def test_the_keys_of_a_large_table_are_looked_up_in_its_scan(module_database):
         where = {"row_condition": rows, "condition_parser": "sql"}
         return dbt("dbt.relationships", column_name=column, to=to, field=field or column, **where)
 
-    whole = [refers("id", "n >= 0"), refers("code", "n >= 0")]
+    same = {"other_table": "parent", "other_column": "id", "row_condition": "n >= 0", "condition_parser": "sql"}
+    whole = [check("*exist_in_table", "id", **same), refers("code", "n >= 0")]
     run = run_checks(module_database, whole, table="child")
     assert run.statuses == ["PASS", "PASS"]
     assert len([sql for sql in run.sql if "child" in sql]) == 1
@@ -196,6 +197,12 @@ def test_the_keys_of_a_large_table_are_looked_up_in_its_scan(module_database):
     )
     assert run.statuses == ["PASS", "PASS"]
     assert [sql for sql in run.sql if "chr(1)" in sql] == []
+
+
+def test_texts_are_joined_as_the_server_joins_them(module_database):
+    module_database.sql("CREATE TABLE padded AS SELECT 'a '::text AS t, 'a '::varchar AS v, 'a'::char(3) AS c")
+    checks = [dbt("dbt.relationships", column_name=own, to="padded", field="c") for own in "tv"]
+    assert run_checks(module_database, checks, table="padded").statuses == ["FAIL", "PASS"]
 
 
 def test_a_pattern_finds_what_the_server_finds(module_database):

@@ -68,7 +68,7 @@ static const char *counts_from_scan(Trial *trial, const char *measure)
     scope.considered = trial_count_values(trial, column->sql);
     if (strstr(trial->check->kind->measure, "DISTINCT"))
         measure = with_count(trial, measure, dbt_sql(trial, "count(DISTINCT {column_name})", NULL),
-                             dbt_distinct(trial, &scope));
+                             scope_distinct(trial, &scope));
     measure = with_count(trial, measure, dbt_sql(trial, "count({column_name})", NULL), scope.considered);
     return with_count(trial, measure, "count(*)", scope.rows);
 }

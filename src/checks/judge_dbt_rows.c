@@ -2,7 +2,6 @@
 #include "base/words.h"
 #include "checks/judges_contract.h"
 #include "checks/judges_dbt.h"
-#include "checks/key_lookup.h"
 #include "checks/operand.h"
 #include "values/pattern.h"
 
@@ -98,20 +97,6 @@ static const char *values_query(Trial *trial, const char *name, const char *filt
                       dbt_sql(trial, "{column_name}", NULL), name, trial_from(trial, filter));
 }
 
-gint64 dbt_distinct(Trial *trial, const Scope *scope)
-{
-    Operand operand = operand_of(trial, scope->columns->pdata[0]);
-    const char *identity = operand_identity(trial, operand);
-    const Metric *repeats =
-        trial_ask(trial, (Question){ .type = METRIC_REPEATS,
-                                     .filter = scope_filter_of_values(trial, scope),
-                                     .key = operand.sql,
-                                     .value = identity ? identity : trial_text(trial, "%s::text", operand.sql),
-                                     .counted = operand.column->sql,
-                                     .key_is_its_text = identity != NULL });
-    return scope->considered - repeats->count + repeats->key_count;
-}
-
 void judge_dbt_values(Trial *trial)
 {
     Scope scope = scope_of_arguments(trial);
@@ -125,7 +110,7 @@ void judge_dbt_values(Trial *trial)
     if (trial_argument(trial, "fail_calc"))
         count_values(trial, dbt_count_failures(trial, values_query(trial, "value_field", bad.filter)));
     else if (trial_ready(trial))
-        count_values(trial, (bad.considered > 1 ? dbt_distinct(trial, &bad) : bad.considered) + (nulls > 0));
+        count_values(trial, (bad.considered > 1 ? scope_distinct(trial, &bad) : bad.considered) + (nulls > 0));
 }
 
 void judge_dbt_unique(Trial *trial)
@@ -152,9 +137,7 @@ void judge_dbt_relationship(Trial *trial)
         scope.considered = trial_count(trial, scope.filter);
     }
     g_autoptr(json_t) fields = json_pack("[o]", doc_new_text(field));
-    const char *to = doc_text(trial_argument(trial, "to"));
-    if (!key_lookup_decides(trial, &scope, to, field))
-        reference_tally(trial, &scope, to, fields);
+    reference_tally(trial, &scope, doc_text(trial_argument(trial, "to")), fields);
     count_rows(trial, &scope);
 }
 

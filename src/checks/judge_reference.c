@@ -45,9 +45,11 @@ static Sides sides_of(Trial *trial, Operand own, Operand other)
         const char *cast = own.family == other.family ? "" : "::timestamptz";
         return (Sides){ trial_text(trial, "%s%s", own.sql, cast), trial_text(trial, "%s%s", other.sql, cast) };
     }
-    /* As with a foreign key, the other column's equality decides: citext ignores case, and char padding. */
+    /* As with a foreign key, the other column's equality decides: citext ignores case, and char padding. dbt leaves
+     * that to the server. */
+    bool is_dbts = g_str_has_prefix(trial->check->kind->name, "dbt");
     if (own.family == FAMILY_TEXT && other.family == FAMILY_TEXT)
-        return (Sides){ trial_text(trial, "%s::%s", own.sql, other.type), other.sql };
+        return (Sides){ is_dbts ? own.sql : trial_text(trial, "%s::%s", own.sql, other.type), other.sql };
     if (g_str_equal(own.type, other.type) && own.family != FAMILY_ARRAY)
         return (Sides){ own.sql, other.sql };
     const char *form = own.family == FAMILY_UUID || other.family == FAMILY_UUID ? "lower" : "";
@@ -122,8 +124,35 @@ static const Rows *ask_orphans(Trial *trial, const Scope *scope, const Key *key,
         blame_sample_sql(trial, scope), row_key ? row_key : "NULL", order, SAMPLE_COUNT);
 }
 
+/* The quick way to learn that a large table has no orphans: the scan finds each value, text for text, in the other
+ * table. If it does not, or not yet, this is false. */
+static bool decide_by_lookup(Trial *trial, const Scope *scope, const char *other_table, const char *other_column)
+{
+    const Column *own = scope->columns->pdata[0];
+    /* With these, equal texts are equal keys, whatever the other column's type. */
+    bool is_its_text = own->family == FAMILY_INTEGER || own->family == FAMILY_UUID || own->family == FAMILY_TEXT;
+    const Subject *subject = trial->subject;
+    if (!is_its_text || !subject->is_large || subject->is_file || !subject->is_utf8 || subject->values_stay_on_server)
+        return false;
+    const char *keys = trial_text(trial, "SELECT %s::text FROM %s AS assay_other",
+                                  trial_keep(trial, sql_name(other_column)), other_table);
+    const Metric *missed = trial_ask(trial, (Question){ .type = METRIC_TEST,
+                                                        .filter = scope_filter_of_values(trial, scope),
+                                                        .value = operand_text(trial, own),
+                                                        .counted = own->sql,
+                                                        .other_query = keys });
+    if (!trial_ready(trial) || missed->count != 0)
+        return false;
+    tally_decide(trial, scope, 0, json_array());
+    blame_rows(trial, (Culprits){ .predicate = "false" });
+    return true;
+}
+
 void reference_tally(Trial *trial, const Scope *scope, const char *other_table, const json_t *other_names)
 {
+    if (scope->columns->len == 1 &&
+        decide_by_lookup(trial, scope, other_table, doc_text(json_array_get(other_names, 0))))
+        return;
     trial->unpredictable = true;
     g_autoptr(Shape) other = describe_other(trial, other_table);
     if (!other)

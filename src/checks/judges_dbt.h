@@ -5,7 +5,6 @@
 #include "checks/catalog.h"
 #include "checks/dbt_sql.h"
 #include "checks/judges.h"
-#include "checks/tally.h"
 
 /* judge_dbt_rows.c, where `sql` is what must hold of each row. Variants: */
 enum { DBT_SKIPS_NULL, DBT_SEES_NULL };
@@ -33,8 +32,6 @@ void dbt_decide(Trial *trial, gint64 failures, gint64 among, const char *finding
 gint64 dbt_count_failures(Trial *trial, const char *query);
 /* Decides on that count, with the first rows as samples. */
 void dbt_decide_by_query(Trial *trial, const char *query);
-/* How many different values the one column has, where the scope skips NULLs. */
-gint64 dbt_distinct(Trial *trial, const Scope *scope);
 /* Marks a verdict that held for want of rows. */
 void dbt_note_emptiness(Trial *trial, gint64 rows);
 /* No rows of `compare_model`, for its columns. NULL until trial_ready(). */
