@@ -1,6 +1,7 @@
 """The pages in Chromium, with hostile names and values. One browser and one daemon serve every test."""
 
 import os
+import platform
 from pathlib import Path
 from urllib.parse import quote
 
@@ -10,6 +11,7 @@ from harness.gate import check, write_suite
 from harness.jobs import suite
 from tools.browser import Browser
 
+NO_CHROMIUM = "the browser tests need Chromium, which ./dev installs only on Debian; Ubuntu's snap will not do"
 NAME = "\"'></title><img src=x onerror=alert(1)>&lt;/?#%"
 VALUE = f"<script>document.title='taken'</script>{'W' * 200}"
 
@@ -18,8 +20,9 @@ VALUE = f"<script>document.title='taken'</script>{'W' * 200}"
 def browser():
     if b"san_init" in Path(os.environ["ASSAY_PROGRAM"]).read_bytes():
         pytest.skip("a sanitized build makes the same pages")
-    if not Browser.installed() and os.environ.get("CI") != "true":
-        pytest.skip("Chromium is not installed")
+    if not Browser.installed():
+        is_promised = os.environ.get("CI") == "true" and platform.freedesktop_os_release()["ID"] == "debian"
+        (pytest.fail if is_promised else pytest.skip)(NO_CHROMIUM)
     with Browser() as browser:
         yield browser
 

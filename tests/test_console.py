@@ -180,7 +180,8 @@ def test_a_state_says_what_it_is_of_and_when_it_may_be_stale(daemon, module_data
     finish(daemon, held)
     assert state("sound").startswith("FAIL sound orders Last passed")
     in_order(page(daemon, f"/jobs/{first['id']}").text, "As of 20", "sound has run since , and is now ✗ FAIL ✓ PASS")
-    daemon.run_job(checkpoint="sound", table="orders", where="id < 3")
+    narrowed = daemon.run_job(checkpoint="sound", table="orders", where="id < 3")
+    assert "✓ PASS orders shared Only rows where id < 3" in page(daemon, f"/jobs/{narrowed['id']}").text
     assert state("sound") == "PASS sound orders where id < 3"
     assert daemon.get("/").headers["Refresh"] == "60"
 
@@ -189,7 +190,7 @@ def test_folded_checks_have_charts_too(daemon):
     define(daemon, "wide", *(check("table_row_count_to_be_between", min_value=n) for n in range(-45, 35)))
     report = page(daemon, [daemon.run_job(checkpoint="wide") for _ in range(2)][-1]["report"]["url"])
     assert (report.values("class").count("chart"), report.text.count("Last 2 runs Observed value in")) == (80, 31)
-    assert report.html.count("<small>Observed value: 3</small>") == 31
+    assert report.html.count("<small>Observed value: always 3</small>") == 31
 
 
 def test_history_is_filtered_and_paged(daemon):
@@ -255,7 +256,7 @@ def test_a_check_has_a_trend_against_its_bounds(daemon, module_database):
         "4,000 ? ERROR",
         "1,000",
     )
-    picture = ["M0 33H2V99H0", "M0 99H2M0 33H2", "M0 99h0", "M1 0V99", "M2 0h0"]  # band, bounds, pass, error, failure
+    picture = ["M0 33H2V99H0", "M0 99H2M0 33H2", "M0 99h.001", "M1 0V99", "M2 0h.001"]  # band, bounds, and the runs
     assert (trends[0].values("d"), trends[0].values("points")) == (picture, ["0,99 2,0 "])
     in_order(trends[1].text, "Unexpected rows", "Allowed: at most 40%.", "75%")
     assert "Allowed: at most 25%." in trends[2].text
@@ -308,7 +309,7 @@ def test_a_quarantine_is_in_the_console_and_the_report(daemon, module_database):
     job = daemon.run_job(checkpoint="sorter")
     facts = ["bad", "Rows it holds 1 Oldest row 20", "Rows set aside 1 Oldest row's age", "Rows published 99"]
     in_order(page(daemon, "/quarantines").text, *facts)
-    in_order(page(daemon, job["report"]["url"]).text, "✓ PASS", "1 row set aside", "! WARN mixed", "Quarantine", *facts)
+    in_order(page(daemon, job["report"]["url"]).text, "✓ PASS", "1 row set aside", "! WARN mixed sorter_suite", "Quarantine", *facts)
 
     module_database.sql("UPDATE mixed SET note = NULL WHERE n < 20")
     report = page(daemon, daemon.run_job(checkpoint="sorter")["report"]["url"])

@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from pathlib import Path
 from typing import Any
 
 FLAGS = (
@@ -41,7 +42,9 @@ class Browser:
 
     @staticmethod
     def installed() -> bool:
-        return shutil.which("chromium") is not None
+        """A snap does not count: it has a /tmp of its own, and cannot see the tests' files."""
+        program = shutil.which("chromium")
+        return program is not None and Path(program).resolve().name != "snap"
 
     def __enter__(self) -> "Browser":
         self.home = tempfile.mkdtemp(prefix="assay-chromium-")

@@ -1,7 +1,21 @@
-/* What a validation says of its rows as a whole: how their columns changed, their file, and their quarantine. */
+/* What a validation says of its rows as a whole: which they are, how their columns changed, their file, and their
+ * quarantine. */
 #include "base/words.h"
 #include "report/parts.h"
 #include "report/phrase.h"
+
+void part_scope(Html *html, const Chapter *chapter)
+{
+    html_add(html, "<dl>");
+    part_fact(html, "Notes", doc_get_text(chapter->meta, "notes"));
+    part_code_fact(html, "Query", doc_get_text(chapter->meta, "query"));
+    part_code_fact(html, "Only rows where", doc_get_text(chapter->meta, "where"));
+    html_add(html, "</dl>");
+    size_t index = 0;
+    json_t *caveat = NULL;
+    json_array_foreach (json_object_get(chapter->meta, "caveats"), index, caveat)
+        html_add(html, "<p><mark>Caveat</mark> %s</p>", doc_text(caveat));
+}
 
 void part_schema_changes(Html *html, const Chapter *chapter)
 {

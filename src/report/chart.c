@@ -151,8 +151,8 @@ static void add_marks(Html *html, const GArray *points, Range scale, Status stat
         is_open = true;
         if (status == STATUS_ERROR)
             html_add(html, "M%u 0V%u", i, (unsigned) HEIGHT);
-        else
-            html_add(html, "M%u %uh0", i, height_of(point->figure, scale));
+        else /* a PDF draws no square end on a line of no length */
+            html_add(html, "M%u %uh.001", i, height_of(point->figure, scale));
     }
     if (is_open)
         html_add(html, "\"/>");
@@ -214,8 +214,13 @@ void chart_add_caption(Html *html, const GArray *points, const Outcome *outcome)
     Range span = span_of(points);
     g_autofree char *low = chart_figure(span.low, outcome);
     g_autofree char *high = span.low < span.high ? chart_figure(span.high, outcome) : NULL;
-    if (*low)
-        html_add(html, "<small>%s: %s%s%s</small>", subjects[type_of(outcome)], low, high ? " to " : "", high);
+    FigureType type = type_of(outcome);
+    if (type == FIGURE_UNKNOWN)
+        return;
+    if (high)
+        html_add(html, "<small>%s: lowest %s, highest %s</small>", subjects[type], low, high);
+    else
+        html_add(html, "<small>%s: always %s</small>", subjects[type], low);
 }
 
 void chart_add_large(Html *html, const GArray *points, const Outcome *outcome)

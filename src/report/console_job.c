@@ -10,8 +10,11 @@
 static void add_chapter(Html *html, const char *job, const Chapter *chapter)
 {
     g_autofree char *suite = g_uri_escape_string(chapter->suite ? chapter->suite : "", NULL, FALSE);
-    html_add(html, "<section><h3>%s <small><a href=\"/suites/%s?version=%s\">%s</a></small></h3>", chapter->asset,
-             suite, doc_get_text(chapter->meta, "suite_version"), chapter->suite);
+    html_add(html, "<section><h3>");
+    part_badge(html, chapter->mark);
+    html_add(html, " %s <small><a href=\"/suites/%s?version=%s\">%s</a></small></h3>", chapter->asset, suite,
+             doc_get_text(chapter->meta, "suite_version"), chapter->suite);
+    part_scope(html, chapter);
     part_quarantine(html, chapter);
     part_schema_changes(html, chapter);
     html_add(html, "<details open><summary>Checks <small>%u</small></summary><table class=\"outcomes\">\n",

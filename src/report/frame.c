@@ -11,7 +11,7 @@ static const struct {
     [TAB_SUITES] = { "Suites", "/suites" },
     [TAB_QUEUE] = { "Queue", "/queue" },
     [TAB_QUARANTINES] = { "Quarantines", "/quarantines" },
-    [TAB_COVERAGE] = { "Coverage", "/coverage" },
+    [TAB_COVERAGE] = { "Coverage (admin)", "/coverage" },
 };
 
 static void add_menu(Html *html, Tab current)

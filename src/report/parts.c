@@ -114,7 +114,7 @@ void part_check_card(Html *html, const Chapter *chapter, const Outcome *outcome,
     const char *name = doc_get_text(outcome->meta, "name");
     html_add(html, "<article class=\"%s\"><header>", mark_looks[outcome->mark].style);
     part_badge(html, outcome->mark);
-    html_add(html, " <a href=\"#v%u\">%s</a>", chapter->number, chapter->asset);
+    html_add(html, " <a href=\"#v%u\">%s</a> <small>%s</small>", chapter->number, chapter->asset, chapter->suite);
     if (name)
         html_add(html, " <b>%s</b>", name);
     if (json_is_true(json_object_get(outcome->meta, "quarantined")))
@@ -125,6 +125,7 @@ void part_check_card(Html *html, const Chapter *chapter, const Outcome *outcome,
     g_autofree char *expected = observed ? phrase_expected(outcome) : NULL;
     part_fact(html, "Observed", observed);
     part_fact(html, "Expected", expected);
+    part_code_fact(html, "Only rows where", doc_get_text(chapter->meta, "where"));
     add_samples(html, outcome);
     part_fact(html, "Notes", doc_get_text(outcome->meta, "notes"));
     g_autoptr(GArray) points = points_of(chapter, outcome, recent);

@@ -35,6 +35,8 @@ void part_check_sentence(Html *html, const Outcome *outcome);
 void part_check_card(Html *html, const Chapter *chapter, const Outcome *outcome, const json_t *recent);
 void part_check_line(Html *html, const Chapter *chapter, const Outcome *outcome, const json_t *recent);
 
+/* Its notes, the rows that it is limited to, and its caveats. */
+void part_scope(Html *html, const Chapter *chapter);
 /* Each writes nothing for a validation that has none. The file's are rows of a <dl>. */
 void part_schema_changes(Html *html, const Chapter *chapter);
 void part_file_facts(Html *html, const Chapter *chapter);

@@ -150,15 +150,8 @@ static void add_chapter(Html *html, const Chapter *chapter, const json_t *recent
 {
     html_add(html, "<section id=\"v%u\"><h3>", chapter->number);
     part_badge(html, chapter->mark);
-    html_add(html, " %s <small>%s</small></h3><dl>", chapter->asset, chapter->suite);
-    part_fact(html, "Notes", doc_get_text(chapter->meta, "notes"));
-    part_code_fact(html, "Query", doc_get_text(chapter->meta, "query"));
-    part_code_fact(html, "Only rows where", doc_get_text(chapter->meta, "where"));
-    html_add(html, "</dl>");
-    size_t index = 0;
-    json_t *caveat = NULL;
-    json_array_foreach (json_object_get(chapter->meta, "caveats"), index, caveat)
-        html_add(html, "<p><mark>Caveat</mark> %s</p>", doc_text(caveat));
+    html_add(html, " %s <small>%s</small></h3>", chapter->asset, chapter->suite);
+    part_scope(html, chapter);
     part_quarantine(html, chapter);
     part_schema_changes(html, chapter);
     add_check_list(html, chapter, recent);
