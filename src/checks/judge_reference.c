@@ -136,7 +136,7 @@ static bool decide_by_lookup(Trial *trial, const Scope *scope, const char *other
         return false;
     const char *keys = trial_text(trial, "SELECT %s::text FROM %s AS assay_other",
                                   trial_keep(trial, sql_name(other_column)), other_table);
-    const Metric *missed = trial_ask(trial, (Question){ .type = METRIC_TEST,
+    const Metric *missed = trial_ask(trial, (Question){ .type = METRIC_LOOKUP,
                                                         .filter = scope_filter_of_values(trial, scope),
                                                         .value = operand_text(trial, own),
                                                         .counted = own->sql,
