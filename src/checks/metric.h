@@ -13,6 +13,7 @@ typedef enum {
     METRIC_MIN,     /* likewise */
     METRIC_MAX,     /* likewise */
     METRIC_TEST,    /* texts that `test` finds bad: their count, and the first few */
+    METRIC_LOOKUP,  /* how many texts are not surely among those that `other_query` gives */
     METRIC_REPEATS, /* rows whose `key` another row has too: their count, the keys' count, and the lowest few */
     METRIC_RANKS,   /* the numbers at `ranks` in ascending order, and the count of them all */
     METRIC_CENSUS,  /* the different texts of `value`; with no `occurrences` if it cannot be done here */
@@ -20,8 +21,7 @@ typedef enum {
     METRIC_OVERLAP, /* how many rows the queries `value` and `other_query` share */
 } MetricType;
 
-/* A METRIC_TEST with an `other_query` needs no `test`: the bad texts are those that the query does not give. It is only
- * for a Subject that is large, and has this count if the engine will not look them up. */
+/* A LOOKUP is only for a Subject that is large, and has this count if the engine will not hold the other's texts. */
 enum { LOOKUP_DECLINED = -1 };
 
 typedef enum { VALUE_BAD, VALUE_GOOD, VALUE_UNKNOWN } ValueVerdict;

@@ -27,10 +27,8 @@ static size_t allowance_for(const Measuring *measuring, guint holders)
 typedef enum { ROUTE_PAGED, ROUTE_WHOLE, ROUTE_SOLO, ROUTES } Route;
 
 static Fold *(*const fold_makers[METRIC_OVERLAP + 1])(Metric *, guint, size_t) = {
-    [METRIC_TEST] = fold_test_new,
-    [METRIC_REPEATS] = fold_repeats_new,
-    [METRIC_RANKS] = fold_ranks_new,
-    [METRIC_CENSUS] = fold_census_new,
+    [METRIC_TEST] = fold_test_new,   [METRIC_LOOKUP] = fold_lookup_new, [METRIC_REPEATS] = fold_repeats_new,
+    [METRIC_RANKS] = fold_ranks_new, [METRIC_CENSUS] = fold_census_new,
 };
 
 static bool holds_values(const Metric *metric)
