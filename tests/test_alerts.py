@@ -15,6 +15,7 @@ import pytest
 
 from harness import ROOT, wait_until
 from harness.jobs import ORDERS, PASSING, Hold, check, finish, metrics, slow, submit, suite, tamper
+from harness.manual import blocks
 from tools.servers.server import ServerError
 
 SECRET = "what-messages-are-signed-with"
@@ -178,6 +179,16 @@ def test_what_a_message_says(daemon, receivers, module_database):
     assert (len(checkpoint["problems"]), checkpoint["problems_left_out"]) == (50, 11)
     assert checkpoint["problems"][1]["finding"] == "it was 3"
     assert "Carol" not in body.decode() + message["text"]
+
+    shown, recipe = blocks("docs/alerts.md", "json", "python")
+    example = json.loads(shown.text)
+    (told,) = example["checkpoints"]
+    assert (set(example), set(told)) == (set(event), set(checkpoint))
+    assert set(told["problems"][0]) == set(checkpoint["problems"][0])
+    names = {"secret": SECRET.encode(), "timestamp": headers["Assay-Timestamp"], "body": body}
+    names |= {"signature": headers["Assay-Signature"], "hmac": hmac, "time": time}
+    exec(recipe.text, names)
+    assert names["genuine"]
 
 
 def gx_checkpoint(**fields):

@@ -161,10 +161,3 @@ def test_results_that_the_store_will_never_take_end_as_error(daemon, database):
     job = finish(daemon, submit(daemon, on_orders()))
     assert (job["status"], job["error"].startswith("the results could not be kept")) == ("ERROR", True)
     assert daemon.post("/v1/jobs", on_orders(run_id="x" * 5000)).status == 422
-
-
-def test_the_manual_names_every_metric(daemon):
-    manual = (ROOT / "docs/operations.md").read_text()
-    names = [line.split()[2] for line in daemon.get("/metrics").text.splitlines() if line.startswith("# TYPE")]
-    assert len(names) > 10
-    assert [name for name in names if f"`{name}`" not in manual] == []

@@ -33,7 +33,8 @@ def gate(checkpoint: str, on_pass: BaseOperator, otherwise: BaseOperator) -> Tas
             data={
                 "checkpoint": checkpoint,
                 "run_id": "{{ run_id }}",
-                "key": "{{ dag.dag_id }}/{{ run_id }}/" + checkpoint,
+                # Clearing raises max_tries, so a job that still runs on the earlier data is not taken for this one.
+                "key": "{{ dag.dag_id }}/{{ run_id }}/{{ ti.max_tries }}/" + checkpoint,
             },
             response_filter=lambda response: response.json()["id"],
             **request,
@@ -69,7 +70,8 @@ def psql(task_id: str, arguments: str) -> BashOperator:
     )
 
 
-with DAG("corep", schedule=None, doc_md=__doc__):
+# One run at a time: a second ingest would replace the rows that the first run's gate has passed.
+with DAG("corep", schedule=None, max_active_runs=1, doc_md=__doc__):
     ingest = psql("ingest", "--command 'DROP SCHEMA IF EXISTS raw CASCADE' --file=raw.sql --quiet")
     transform = psql("transform", "--file=transform.sql --quiet")
     filing = psql("filing", "--command 'TABLE mart.corep_c0300'")

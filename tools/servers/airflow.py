@@ -15,6 +15,20 @@ from tools.servers.server import HOST, HttpServer, Server, ServerError
 COMPONENTS = (["scheduler", "--skip-serve-logs"], ["triggerer", "--skip-serve-logs"], ["dag-processor"])
 
 
+def private_env(venv: Path, home: Path) -> dict[str, str]:
+    """For an Airflow that keeps to one folder and reports to nobody."""
+    return {
+        "PATH": f"{venv / 'bin'}:{os.environ['PATH']}",
+        "LANG": "C.UTF-8",
+        "HOME": str(home),
+        "AIRFLOW_HOME": str(home),
+        "DO_NOT_TRACK": "1",
+        "SCARF_ANALYTICS": "false",
+        "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
+        "PYTHONPYCACHEPREFIX": str(venv / "pycache"),
+    }
+
+
 class Component(Server):
     """One of Airflow's processes that has no port."""
 
@@ -42,20 +56,13 @@ class Airflow(HttpServer):
         passwords = self.folder / "passwords.json"
         passwords.write_text(json.dumps({"admin": self.login["password"]}))
         self.env = {
-            "PATH": f"{venv / 'bin'}:{os.environ['PATH']}",
-            "LANG": "C.UTF-8",
-            "HOME": str(self.folder),
-            "AIRFLOW_HOME": str(self.folder),
-            "DO_NOT_TRACK": "1",
-            "SCARF_ANALYTICS": "false",
+            **private_env(venv, self.folder),
             "AIRFLOW__CORE__DAGS_FOLDER": str(dags),
-            "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
             "AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION": "false",
             "AIRFLOW__CORE__PARALLELISM": "2",
             "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": str(passwords),
             "AIRFLOW__API__BASE_URL": self.url,
             "AIRFLOW__API_AUTH__JWT_SECRET": secrets.token_hex(64),
-            "PYTHONPYCACHEPREFIX": str(venv / "pycache"),
             **env,
         }
 
