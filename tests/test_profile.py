@@ -132,7 +132,7 @@ def test_the_figures_are_those_of_plain_sql(module_database, tmp_path, source, o
 def test_the_figures_are_the_same_whoever_works_them_out(module_database, tmp_path, zone):
     """Here from a census; here after a census has outgrown its memory; and on the server."""
     module_database.sql(
-        """DROP TABLE IF EXISTS t; CREATE UNLOGGED TABLE t AS SELECT n % 7 - 3 AS few, n / 8.0 AS many,
+        """DROP TABLE IF EXISTS t; CREATE UNLOGGED TABLE t AS SELECT n % 7 - 3 AS few, n / 2 * 0.125 AS many,
         1e25 + n % 5 AS close, (ARRAY[' 7 ', '+1.', '.5', '1e2', '-0.250', '100', 'n/a'])[1 + n % 7] AS spelled,
         (ARRAY['1960-01-01 10:00', '2020-02-29T10:00:00.25Z', '2021-01-01 00:00:00 UTC', '2021-01-01 00:00-0330',
             '2019-05-05', '2022-01-01 00:00:01 +05'])[1 + n % 6] AS moment,
@@ -200,7 +200,9 @@ def test_no_value_of_a_personal_column_is_spelled(module_database):
         '+44 7710 00000' || n % 3 AS c2, 4771000000000000 + n % 5 AS c3,
         ('{Marker One,Marker O''Two}'::text[])[1 + n % 2] AS c4,
         ('10.77.10.' || n % 3)::inet AS c5, CASE WHEN n > 900 THEN 'marker@example.org' ELSE 'none' END AS c6,
-        'DE77100000000000000' || n % 3 || '00' AS c7, 'chair' || n % 2 AS product_name,
+        'DE77100000000000000' || n % 3 || '00' AS c7, 7717710000 + n % 4 AS c8,
+        ('{MARKER B. ONE,MARKER TWO}'::text[])[1 + n % 2] AS c9, 'marker' || n % 2 AS given,
+        'chair' || n % 2 AS product_name,
         CASE WHEN n = 5 THEN 'marker' ELSE 'common' END AS rare FROM generate_series(1, 1000) AS n"""
     )
     for samples in ("masked", "shown", "none"):

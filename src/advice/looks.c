@@ -40,7 +40,8 @@ bool name_looks_personal(const char *column, bool is_text)
         "api ?key) ";
     static const char of_people[] =
         "name| (customer|client|user|login|owner|author|employee|manager|patient|driver|rider|person|contact|member|"
-        "holder|agent|assignee|sender|recipient|payee|payer|borrower|beneficiary|student|doctor|by) $";
+        "holder|agent|assignee|sender|recipient|payee|payer|borrower|beneficiary|student|doctor|by|who) $|"
+        "^ (first|middle|last|given|family|maiden) $";
     static const char of_things[] =
         "^ (product|item|file|table|column|schema|category|country|region|state|status|type|class|currency|event|"
         "plan|brand|store|department|channel|campaign|segment|metric|job|app|service|source) ?name $";
@@ -69,11 +70,13 @@ const Look personal_looks[] = {
     { "social security numbers", "(^|[^0-9-])[0-9]{3}-[0-9]{2}-[0-9]{4}($|[^0-9-])", 0 },
     { "phone numbers",
       "^[+][0-9][0-9 ()-]{7,}$|^[(]?[0-9]{3}[)]?[ .-]?[0-9]{3}[ .-][0-9]{4}$|^0[0-9]{2,4} [0-9 ]{6,9}$", 0 },
+    { "phone numbers", "^[2-9][0-9]{2}[2-9][0-9]{6}$", 0.95 },
     { "IP addresses", "^([0-9]{1,3}[.]){3}[0-9]{1,3}$|^([0-9a-fA-F]{0,4}:){3,7}[0-9a-fA-F]{1,4}$", 0 },
     { "bank accounts", "^[A-Z]{2}[0-9]{2} ?[A-Z0-9]{4}( ?[0-9]){6}( ?[A-Z0-9]){1,20}$", 0.2 },
     { "card numbers", "^[2-6][0-9]{3}([ -]?[0-9]){11,12}$", 0.5 },
     { "street addresses", "^[0-9]+ .* (St|Street|Rd|Road|Ave|Avenue|Lane|Drive|Blvd|Way)($|[ .,])", 0.2 },
     { "people's names", "^[^ -@a-z][^ -&(-@]*[^ -Z],?( [A-Z][.]?)?( [^ -@a-z][^ -&(-,.-@]*[^ -Z]){1,2}$", 0.7 },
+    { "people's names", "^[A-Z][A-Za-z]+ [A-Z][.]( [A-Z][A-Za-z]+)?$", 0.05 },
     { 0 },
 };
 

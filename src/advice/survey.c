@@ -1,5 +1,5 @@
-/* One scan takes a census of each column. Where that cannot be done, a second counts, and a third measures text that
- * turned out to be numbers or dates. Where no column is a key, one more looks at whole rows. */
+/* One scan takes a census of each column that has few different values, and counts the others. A second measures what
+ * is left, such as text that turned out to be numbers or dates. Where no column is a key, one more reads whole rows. */
 #include "advice/survey.h"
 
 #include "advice/looks.h"
@@ -246,6 +246,7 @@ void survey_take(Survey *survey)
     survey->repeated_rows = -1;
     for (guint i = 0; i < columns->len; i++)
         introduce(trial, &survey->columns[i], columns->pdata[i]);
+    survey_choose_censuses(survey);
     if (!trial_ready(trial))
         return;
 

@@ -13,7 +13,8 @@ typedef struct {
     const Column *column;
     gint64 present;
     gint64 distinct;
-    gint64 repeated;      /* rows whose value another row has too */
+    gint64 repeated; /* rows whose value another row has too */
+    bool suits_census;
     const char *personal; /* why it looks so; else NULL */
 
     ReadAs read_as;
@@ -71,5 +72,7 @@ void survey_confirm_format(Trial *trial, Figures *figures);
 Operand survey_confirm_reading(Trial *trial, Figures *figures);
 ValueTest survey_test_of_reading(ReadAs reading);
 
+/* Guesses from the first rows which columns have few different values. */
+void survey_choose_censuses(Survey *survey);
 /* The quick way to the counts and the spread. False if it is closed, which may show only once it has been tried. */
 bool survey_census(Trial *trial, Figures *figures);

@@ -65,12 +65,39 @@ static void take_spread(Trial *trial, Figures *figures, const Metric *census)
     }
 }
 
+static const char *identity_of(Trial *trial, const Figures *figures)
+{
+    return figures->read_as ? operand_identity(trial, operand_of(trial, figures->column)) : NULL;
+}
+
+/* Among some 20,000 values, a tenth of so many rows repeat one. With more, a census costs more than it saves. */
+void survey_choose_censuses(Survey *survey)
+{
+    enum { GLANCED_ROWS = 4000 };
+    Trial *trial = survey->trial;
+    if (trial->subject->values_stay_on_server || !survey->column_count)
+        return;
+    GPtrArray *tests = trial_list(trial);
+    EACH_FIGURES(figures, survey)
+    {
+        const char *text = identity_of(trial, figures);
+        const char *test =
+            text ? trial_text(trial, "count(DISTINCT %s COLLATE \"C\") <= 0.9 * count(%s)", text, figures->column->sql)
+                 : "false";
+        g_ptr_array_add(tests, (char *) test);
+    }
+    const Rows *answer = trial_query(trial, "SELECT %s FROM (SELECT * %s LIMIT %d) AS assay_first",
+                                     trial_join_list(trial, tests, ", "), trial_from(trial, NULL), GLANCED_ROWS);
+    for (guint i = 0; answer && i < survey->column_count; i++)
+        survey->columns[i].suits_census = rows_flag(answer, 0, (int) i);
+}
+
 bool survey_census(Trial *trial, Figures *figures)
 {
-    const Column *column = figures->column;
-    const char *text = operand_identity(trial, operand_of(trial, column));
-    if (!text || !figures->read_as || trial->subject->values_stay_on_server || figures->needs_time_zone)
+    if (!figures->suits_census || figures->needs_time_zone)
         return false;
+    const Column *column = figures->column;
+    const char *text = identity_of(trial, figures);
     Metric *census = trial_ask(trial, (Question){ .type = METRIC_CENSUS, .value = text, .counted = column->sql });
     if (!census->measured || trial->verdict.error) {
         if (!trial->verdict.error && figures->read_as != READ_AS_TEXT) {

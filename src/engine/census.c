@@ -10,6 +10,9 @@
 
 enum { FIRST_SLOTS = 64, TEXT_BLOCK = 4096 };
 
+/* Past this, the table has left the processor's caches, and the other folds are quicker. */
+enum { MOST_BYTES = 32 << 20 };
+
 typedef struct {
     const char *text; /* NULL if it is free */
     guint32 length;
@@ -150,7 +153,7 @@ Fold *fold_census_new(Metric *metric, guint workers, size_t allowance)
 {
     CensusFold *self = g_malloc0(sizeof *self + workers * sizeof(Worker));
     self->fold = (Fold){ .metric = metric, .sql = metric->question.value, .add = add, .end = end, .free = release };
-    self->allowance = allowance;
+    self->allowance = MIN(allowance, MOST_BYTES);
     self->worker_count = workers;
     for (guint i = 0; i < workers; i++) {
         grow(&self->workers[i]);
