@@ -84,19 +84,17 @@ static void set_texts(json_t *object, const char *key, char *const *texts)
         json_array_append_new(json_object_get(object, key), doc_new_text(*texts));
 }
 
-static void add_file(json_t *fields, const RunWish *wish)
+static void set_rows(json_t *fields, const RunWish *wish)
 {
-    if (!wish->file)
-        return;
-    json_t *options = json_object();
+    doc_set_text(fields, "table", wish->table);
+    doc_set_text(fields, "query", wish->query);
+    doc_set_text(fields, "file", wish->file);
+    if (wish->file_options)
+        json_object_set_new(fields, "file_options", json_object());
     for (char **option = wish->file_options; option && *option; option++) {
         g_auto(GStrv) parts = g_strsplit(*option, "=", 2);
-        doc_set_text(options, parts[0], parts[1]);
+        doc_set_text(json_object_get(fields, "file_options"), parts[0], parts[1]);
     }
-    doc_set_text(fields, "file", wish->file);
-    if (json_object_size(options))
-        json_object_set(fields, "file_options", options);
-    json_decref(options);
 }
 
 static void add_checkpoints(json_t *document, const RunWish *wish)
@@ -104,8 +102,7 @@ static void add_checkpoints(json_t *document, const RunWish *wish)
     set_texts(document, "checkpoints", wish->checkpoints);
     set_texts(document, "select", wish->select);
     set_texts(document, "exclude", wish->exclude);
-    doc_set_text(document, "table", wish->table);
-    add_file(document, wish);
+    set_rows(document, wish);
 }
 
 /* The suites of a folder take the rows as those of a checkpoint would. */
@@ -114,20 +111,14 @@ static bool add_rows(json_t *validations, const RunWish *wish, const Project *pr
     g_autoptr(GPtrArray) steps = steps_new();
     g_autoptr(GPtrArray) problems = problems_new();
     Spot list = spot_root((Origin){ .document = validations }, problems);
-    bool some_open = false;
-    if ((wish->table || wish->query || wish->file) && json_array_size(validations) > 1 && steps_read(&list, steps) &&
-        !steps_find_open(steps, project, &some_open, error))
+    bool must_choose =
+        (wish->table || wish->query || wish->file) && json_array_size(validations) > 1 && steps_read(&list, steps);
+    g_autofree bool *takes = must_choose ? steps_find_takers(steps, project, error) : NULL;
+    if (must_choose && !takes)
         return fail_within(error, "%s", wish->suite);
-    size_t index = 0;
-    json_t *validation = NULL;
-    json_array_foreach (validations, index, validation) {
-        g_autofree char *own_asset = some_open ? step_asset(steps->pdata[index], project) : NULL;
-        if (own_asset)
-            continue;
-        doc_set_text(validation, "table", wish->table);
-        doc_set_text(validation, "query", wish->query);
-        add_file(validation, wish);
-    }
+    for (size_t i = 0; i < json_array_size(validations); i++)
+        if (!takes || takes[i])
+            set_rows(json_array_get(validations, i), wish);
     return true;
 }
 

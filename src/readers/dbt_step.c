@@ -6,11 +6,8 @@
 
 static bool test_other_rows(const Step *step, const Binding *binding, const GPtrArray *suites, GError **error)
 {
-    static const char *const keys[] = { "table", "query", "where", "file", NULL };
-    bool names_rows = binding->table || binding->query || binding->where || binding->file;
-    for (const char *const *key = keys; *key; key++)
-        names_rows |= doc_get_text(step->fields, *key) != NULL;
-    if (!names_rows)
+    if (!named_rows_text(binding->rows) && !binding->where && !named_rows_text(named_rows_in(step->fields)) &&
+        !doc_get_text(step->fields, "where"))
         return true;
     if (suites->len > 1)
         return fail(error, ERROR_INPUT,

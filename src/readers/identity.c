@@ -76,8 +76,7 @@ static char *name_after(const char *name, guint earlier)
 
 static json_t *describe_validation(const Validation *validation, const Step *step, json_t *used)
 {
-    const char *const written[] = { doc_get_text(step->fields, "table"), doc_get_text(step->fields, "query"),
-                                    doc_get_text(step->fields, "file"), validation->suite->table,
+    const char *const written[] = { named_rows_text(named_rows_in(step->fields)), validation->suite->table,
                                     validation->suite->query };
     json_t *asset = json_incref(step->batch_request);
     for (size_t i = 0; !asset && i < G_N_ELEMENTS(written); i++)

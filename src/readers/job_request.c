@@ -19,16 +19,7 @@ static const Field request_fields[] = {
     { .key = "key", .takes = TAKES_NAME },
     { .key = "parameters", .takes = TAKES_OBJECT },
     { .key = "accept_because", .takes = TAKES_NAME },
-    { .key = "suite" },
-    { .key = "select" },
-    { .key = "exclude" },
-    { .key = "datasource", .takes = TAKES_NAME },
-    { .key = "table", .takes = TAKES_NAME },
-    { .key = "query", .takes = TAKES_TEXT },
-    { .key = "file", .takes = TAKES_NAME },
-    { .key = "file_options", .takes = TAKES_OBJECT },
-    { .key = "where", .takes = TAKES_TEXT },
-    { .key = "mode", .takes = TAKES_TEXT },
+    STEP_REQUEST_FIELDS,
     { 0 },
 };
 
@@ -37,8 +28,7 @@ static const char *const plain_fields[] = { "checkpoint", "checkpoints", "select
                                             "run_id",     "key",         "parameters", NULL };
 
 /* A request may be its own one validation, since a form cannot hold a list of them. */
-static const char *const validation_fields[] = { "suite", "select",       "exclude", "datasource", "table", "query",
-                                                 "file",  "file_options", "where",   "mode",       NULL };
+static const Field validation_fields[] = { STEP_REQUEST_FIELDS, { 0 } };
 
 bool job_request_needs_admin(const json_t *document)
 {
@@ -70,25 +60,22 @@ static bool bind(Reading *reading, const Step *step, const Binding *binding, GEr
 static bool bind_checkpoint(Reading *reading, const Checkpoint *checkpoint, const json_t *overrides, GError **error)
 {
     g_autoptr(GPtrArray) steps = checkpoint_steps(checkpoint, reading->project, error);
-    const char *table = doc_get_text(overrides, "table");
-    const char *query = doc_get_text(overrides, "query");
-    const char *file = doc_get_text(overrides, "file");
-    bool some_open = false;
-    if (!steps || ((table || query || file) && !steps_find_open(steps, reading->project, &some_open, error)))
+    if (!steps)
         return false;
-    EACH (const Step, step, steps) {
-        g_autofree char *own_asset = some_open ? step_asset(step, reading->project) : NULL;
+    NamedRows rows = named_rows_in(overrides);
+    g_autofree bool *takes =
+        named_rows_text(rows) ? steps_find_takers(steps, reading->project, error) : g_new0(bool, steps->len);
+    if (!takes)
+        return false;
+    for (guint i = 0; i < steps->len; i++) {
         Binding binding = { .project = reading->project,
                             .checkpoint = checkpoint->name,
                             .checkpoint_parameters = checkpoint_parameters(checkpoint),
                             .parameters = reading->request->parameters,
                             .datasource = doc_get_text(overrides, "datasource"),
-                            .table = own_asset ? NULL : table,
-                            .query = own_asset ? NULL : query,
-                            .file = own_asset ? NULL : file,
-                            .file_options = own_asset ? NULL : json_object_get(overrides, "file_options"),
+                            .rows = takes[i] ? rows : (NamedRows){ 0 },
                             .where = doc_get_text(overrides, "where") };
-        if (!bind(reading, step, &binding, error))
+        if (!bind(reading, steps->pdata[i], &binding, error))
             return false;
     }
     return true;
@@ -128,11 +115,11 @@ static bool bind_validation(Reading *reading, const Step *step, const Spot *spot
     if (bind(reading, step, &binding, &error))
         return true;
     /* step_bind() starts its message with the field at fault, where there is one. */
-    for (const char *const *key = validation_fields; *key; key++) {
-        g_autofree char *prefix = g_strconcat(*key, ": ", NULL);
-        Spot field = spot_key(spot, *key);
+    for (const Field *field = validation_fields; field->key; field++) {
+        g_autofree char *prefix = g_strconcat(field->key, ": ", NULL);
+        Spot at_fault = spot_key(spot, field->key);
         if (g_str_has_prefix(error->message, prefix))
-            return spot_refuse(&field, "%s", error->message + strlen(prefix));
+            return spot_refuse(&at_fault, "%s", error->message + strlen(prefix));
     }
     return spot_refuse_error(spot, error);
 }
@@ -164,9 +151,9 @@ static bool read_own_validation(Reading *reading, const Spot *root, json_t *fiel
 static bool read_selection(Reading *reading, const Spot *root)
 {
     g_autoptr(json_t) beside = json_object();
-    for (const char *const *key = validation_fields; *key; key++)
-        if (!doc_is_nothing(json_object_get(root->value, *key)))
-            json_object_set(beside, *key, json_object_get(root->value, *key));
+    for (const Field *field = validation_fields; field->key; field++)
+        if (!doc_is_nothing(json_object_get(root->value, field->key)))
+            json_object_set(beside, field->key, json_object_get(root->value, field->key));
     size_t checkpoints = (doc_get_text(root->value, "checkpoint") != NULL) +
                          json_array_size(json_object_get(root->value, "checkpoints"));
     size_t validations = json_array_size(json_object_get(root->value, "validations"));

@@ -14,16 +14,7 @@
 #include "readers/quarantine_terms.h"
 
 static const Field step_fields[] = {
-    { .key = "suite" },
-    { .key = "select" },
-    { .key = "exclude" },
-    { .key = "datasource", .takes = TAKES_NAME },
-    { .key = "table", .takes = TAKES_NAME },
-    { .key = "query", .takes = TAKES_TEXT },
-    { .key = "file", .takes = TAKES_NAME },
-    { .key = "file_options", .takes = TAKES_OBJECT },
-    { .key = "where", .takes = TAKES_TEXT },
-    { .key = "mode", .takes = TAKES_TEXT },
+    STEP_REQUEST_FIELDS,
     { .key = "parameters", .takes = TAKES_OBJECT },
     { .key = "history_ignores", .takes = TAKES_LIST },
     { .key = "quarantine_to", .takes = TAKES_NAME },
@@ -32,6 +23,19 @@ static const Field step_fields[] = {
     { .key = INDEX_COLUMNS, .takes = TAKES_LIST },
     { 0 },
 };
+
+NamedRows named_rows_in(const json_t *fields)
+{
+    return (NamedRows){ .table = doc_get_text(fields, "table"),
+                        .query = doc_get_text(fields, "query"),
+                        .file = doc_get_text(fields, "file"),
+                        .file_options = json_object_get(fields, "file_options") };
+}
+
+const char *named_rows_text(NamedRows rows)
+{
+    return rows.table ? rows.table : rows.query ? rows.query : rows.file;
+}
 
 static void step_clear(void *pointer)
 {
@@ -125,16 +129,16 @@ bool steps_read(const Spot *list, GPtrArray *steps)
     return sound;
 }
 
-char *step_asset(const Step *step, const Project *project)
+/* Text that is equal for steps that name the same rows; NULL if neither it nor its suite names any, and the suite needs
+ * some. */
+static char *step_asset(const Step *step, const Project *project)
 {
     static const char *const batch_keys[] = { "data_asset_name", "runtime_parameters", "batch_spec_passthrough", NULL };
     if (value_has_any(step->batch_request, batch_keys))
         return doc_dump(step->batch_request, DOC_CANONICAL);
     if (dbt_selects(step->fields))
         return doc_dump(step->fields, DOC_CANONICAL);
-    const char *table = doc_get_text(step->fields, "table");
-    const char *own = table ? table : doc_get_text(step->fields, "query");
-    own = own ? own : doc_get_text(step->fields, "file");
+    const char *own = named_rows_text(named_rows_in(step->fields));
     const char *name = doc_get_text(step->fields, "suite");
     const Suite *suite = name ? project_suite(project, name, NULL) : step->suite;
     if (own || !suite)
@@ -143,15 +147,22 @@ char *step_asset(const Step *step, const Project *project)
     return g_strdup(own || suite_needs_table(suite) ? own : "");
 }
 
-bool steps_find_open(const GPtrArray *steps, const Project *project, bool *some_open, GError **error)
+bool *steps_find_takers(const GPtrArray *steps, const Project *project, GError **error)
 {
     g_autofree char *first = step_asset(steps->pdata[0], project);
+    g_autofree bool *takes = g_new(bool, steps->len);
+    bool some_open = false;
     bool alike = true;
-    EACH (const Step, step, steps) {
-        g_autofree char *asset = step_asset(step, project);
-        *some_open |= !asset;
+    for (guint i = 0; i < steps->len; i++) {
+        g_autofree char *asset = step_asset(steps->pdata[i], project);
+        takes[i] = !asset;
+        some_open |= !asset;
         alike &= g_strcmp0(asset, first) == 0;
     }
-    return *some_open || alike ||
-           fail(error, ERROR_INPUT, "it checks several assets, and one table or query cannot stand for them all");
+    if (!some_open && !alike)
+        return fail_null(error, ERROR_INPUT,
+                         "it checks several assets, and one table or query cannot stand for them all");
+    for (guint i = 0; i < steps->len; i++)
+        takes[i] |= alike;
+    return g_steal_pointer(&takes);
 }

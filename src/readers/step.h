@@ -11,6 +11,34 @@ typedef struct {
     json_t *batch_request; /* GX's way to name the rows, which stands in for the fields'; may be NULL */
 } Step;
 
+/* The fields of a validation that may also stand at the top of a job request: rows for a table of Field. */
+// clang-format off
+#define STEP_REQUEST_FIELDS                           \
+    { .key = "suite" },                               \
+    { .key = "select" },                              \
+    { .key = "exclude" },                             \
+    { .key = "datasource", .takes = TAKES_NAME },     \
+    { .key = "table", .takes = TAKES_NAME },          \
+    { .key = "query", .takes = TAKES_TEXT },          \
+    { .key = "file", .takes = TAKES_NAME },           \
+    { .key = "file_options", .takes = TAKES_OBJECT }, \
+    { .key = "where", .takes = TAKES_TEXT },          \
+    { .key = "mode", .takes = TAKES_TEXT }
+// clang-format on
+
+/* A table, a query or a file, as it is written; or none of them. Borrows everything. */
+typedef struct {
+    const char *table;
+    const char *query;
+    const char *file;
+    const json_t *file_options;
+} NamedRows;
+
+/* The fields may be NULL. */
+NamedRows named_rows_in(const json_t *fields);
+/* Whichever of the three it has; else NULL. */
+const char *named_rows_text(NamedRows rows);
+
 /* An empty array that owns its Steps. */
 GPtrArray *steps_new(void);
 /* Adds a step with no fields for the caller to fill. */
@@ -22,12 +50,9 @@ bool steps_read(const Spot *list, GPtrArray *steps);
 /* Tests only the fields that name rows: table, query, file and where. */
 bool step_test_rows(const Spot *object);
 
-/* Text that is equal for steps that name the same table, query or asset; NULL if neither it nor its suite names
- * one, and the suite needs one. */
-char *step_asset(const Step *step, const Project *project);
-
-/* A request's table goes to the steps that have no asset. If all have one, it replaces theirs, which must be one. */
-bool steps_find_open(const GPtrArray *steps, const Project *project, bool *some_open, GError **error);
+/* For each step, whether it takes the rows that a request names. They go to the steps that have no asset. If all have
+ * one, they replace it, and it must be the same for all. The caller frees the array. */
+bool *steps_find_takers(const GPtrArray *steps, const Project *project, GError **error);
 
 /* What a job brings to a step. */
 typedef struct {
@@ -35,12 +60,9 @@ typedef struct {
     const char *checkpoint;        /* may be NULL */
     json_t *checkpoint_parameters; /* may be NULL */
     json_t *parameters;
-    const char *datasource; /* each of these may be NULL. A table or a query replaces the step's own */
-    const char *table;
-    const char *query;
-    const char *file; /* likewise */
-    const json_t *file_options;
-    const char *where; /* narrows the step's rows further */
+    const char *datasource; /* moves the step; may be NULL */
+    NamedRows rows;         /* replace the step's own */
+    const char *where;      /* narrows its rows further; may be NULL */
 } Binding;
 
 /* Looks up the step's names, fills its placeholders, and adds it to the gate, which is unfit to run if this fails.

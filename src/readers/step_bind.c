@@ -77,6 +77,8 @@ static bool narrow(Validation *validation, const char *where, const Parameters *
 {
     if (!where)
         return true;
+    if (!validation->table && !validation->query && !validation->file)
+        return fail(error, ERROR_INPUT, "where: there is no table for it to narrow");
     g_autofree char *fragment = fill_fragment("where", where, parameters, error);
     if (!fragment)
         return false;
@@ -93,52 +95,52 @@ static bool select_batch(Validation *validation, const Step *step, const Project
     return relation && gx_partition_select(asset, relation, parameters, &validation->where, error);
 }
 
-static const char *file_of(const Step *step, const Binding *binding)
+/* The job's, else the step's, else the suite's. None, if they are left to the step's batch request. */
+static NamedRows find_rows(const Step *step, const Suite *suite, const Binding *binding)
 {
-    return binding->file || binding->table || binding->query ? binding->file : doc_get_text(step->fields, "file");
+    NamedRows own = named_rows_in(step->fields);
+    NamedRows given = binding->rows;
+    given.file_options = given.file_options ? given.file_options : own.file_options;
+    if (named_rows_text(given))
+        return given;
+    if (named_rows_text(own) || step->batch_request)
+        return own;
+    return (NamedRows){ .table = suite->table, .query = suite->query };
 }
 
-static bool select_file(Validation *validation, const Step *step, const Binding *binding, const Parameters *parameters,
+static bool select_file(Validation *validation, NamedRows rows, const Project *project, const Parameters *parameters,
                         GError **error)
 {
-    g_autofree char *name = placeholders_fill_text(file_of(step, binding), parameters, error);
+    g_autofree char *name = placeholders_fill_text(rows.file, parameters, error);
     if (!name)
         return fail_within(error, "file");
     if (!suite_needs_table(validation->suite))
         return fail(error, ERROR_INPUT, "file: no check of the suite \"%s\" would read it", validation->suite->name);
-    if (validation->mode != MODE_BLOCK && validation->mode != MODE_WARN)
+    if (validation->mode == MODE_QUARANTINE)
         return fail(error, ERROR_INPUT, "file: cannot be quarantined: load it into a table, and quarantine that");
-    const json_t *options =
-        binding->file_options ? binding->file_options : json_object_get(step->fields, "file_options");
-    validation->file = data_file_admit(name, options, parameters, project_settings(binding->project), error);
+    validation->file = data_file_admit(name, rows.file_options, parameters, project_settings(project), error);
     return validation->file != NULL;
+}
+
+static bool select_asset(Validation *validation, const Step *step, const Binding *binding, const Parameters *parameters,
+                         GError **error)
+{
+    NamedRows rows = find_rows(step, validation->suite, binding);
+    if (rows.file)
+        return select_file(validation, rows, binding->project, parameters, error);
+    if (step->batch_request && !named_rows_text(binding->rows))
+        return select_batch(validation, step, binding->project, parameters, error);
+    if (!named_rows_text(rows) && !suite_needs_table(validation->suite))
+        return true;
+    g_autofree char *relation = set_relation(validation, rows.table, rows.query, parameters, error);
+    return relation != NULL;
 }
 
 static bool select_rows(Validation *validation, const Step *step, const Binding *binding, const Parameters *parameters,
                         GError **error)
 {
-    bool replaced = binding->table || binding->query;
-    if (file_of(step, binding)) {
-        if (!select_file(validation, step, binding, parameters, error))
-            return false;
-    } else if (step->batch_request && !replaced) {
-        if (!select_batch(validation, step, binding->project, parameters, error))
-            return false;
-    } else {
-        const char *table = replaced ? binding->table : doc_get_text(step->fields, "table");
-        const char *query = replaced ? binding->query : doc_get_text(step->fields, "query");
-        if (!table && !query) {
-            table = validation->suite->table;
-            query = validation->suite->query;
-        }
-        if (!table && !query && !suite_needs_table(validation->suite))
-            return (!binding->where && !doc_get_text(step->fields, "where")) ||
-                   fail(error, ERROR_INPUT, "where: there is no table for it to narrow");
-        g_autofree char *relation = set_relation(validation, table, query, parameters, error);
-        if (!relation)
-            return false;
-    }
-    return narrow(validation, doc_get_text(step->fields, "where"), parameters, error) &&
+    return select_asset(validation, step, binding, parameters, error) &&
+           narrow(validation, doc_get_text(step->fields, "where"), parameters, error) &&
            narrow(validation, binding->where, parameters, error);
 }
 
@@ -154,10 +156,10 @@ static Suite *find_suite(const Step *step, const Project *project, const Paramet
 static Source *find_source(const Step *step, const Suite *suite, const Binding *binding, const Parameters *parameters,
                            GError **error)
 {
-    if (file_of(step, binding)) {
+    if (find_rows(step, suite, binding).file) {
         /* A step whose table gives way to a file has named the table's data source. */
         const char *wanted =
-            binding->file || binding->datasource ? binding->datasource : doc_get_text(step->fields, "datasource");
+            binding->rows.file || binding->datasource ? binding->datasource : doc_get_text(step->fields, "datasource");
         const char *scratch = data_file_source(wanted, project_settings(binding->project), error);
         return scratch ? project_source(binding->project, scratch, error) : NULL;
     }
@@ -186,6 +188,12 @@ static bool awaits_job(const Suite *suite)
     return false;
 }
 
+/* Only such runs of a checkpoint's step are alike enough to have a history. */
+static bool runs_as_written(const Binding *binding)
+{
+    return binding->checkpoint && !binding->datasource && !named_rows_text(binding->rows) && !binding->where;
+}
+
 bool step_bind(const Step *step, const Binding *binding, Gate *gate, GError **error)
 {
     if (dbt_selects(step->fields))
@@ -211,8 +219,7 @@ bool step_bind(const Step *step, const Binding *binding, Gate *gate, GError **er
     if (!select_rows(validation, step, binding, &(Parameters){ .values = values, .used = used, .now = outer.now },
                      error))
         return false;
-    if (binding->checkpoint && !binding->datasource && !binding->table && !binding->query && !binding->file &&
-        !binding->where)
+    if (runs_as_written(binding))
         identity_assign(gate, step, used, binding->parameters);
     return quarantine_terms_bind(validation, step->fields, error);
 }
