@@ -30,6 +30,10 @@ static const char *const plain_fields[] = { "checkpoint", "checkpoints", "select
 /* A request may be its own one validation, since a form cannot hold a list of them. */
 static const Field validation_fields[] = { STEP_REQUEST_FIELDS, { 0 } };
 
+/* Those of them that can stand beside a checkpoint: to change its rows, or to run dbt's tests as well. */
+static const char *const override_fields[] = { "datasource", "table", "query", "file", "file_options", "where", NULL };
+static const char *const selection_fields[] = { "select", "exclude", NULL };
+
 bool job_request_needs_admin(const json_t *document)
 {
     for (const Field *field = request_fields; field->key; field++)
@@ -148,6 +152,17 @@ static bool read_own_validation(Reading *reading, const Spot *root, json_t *fiel
     return step_read(&spot, steps) && bind_validation(reading, steps->pdata[0], &spot);
 }
 
+/* The object's first key that is none of these; else NULL. */
+static const char *key_outside(json_t *object, const char *const *keys)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (object, key, value)
+        if (!g_strv_contains(keys, key))
+            return key;
+    return NULL;
+}
+
 static bool read_selection(Reading *reading, const Spot *root)
 {
     g_autoptr(json_t) beside = json_object();
@@ -166,14 +181,12 @@ static bool read_selection(Reading *reading, const Spot *root)
     }
     if (!checkpoints && !validations)
         return read_own_validation(reading, root, beside);
-    /* dbt's tests run beside the rest. */
-    if (json_object_size(beside) ==
-        (size_t) (json_object_get(beside, "select") != NULL) + (json_object_get(beside, "exclude") != NULL))
+    if (!key_outside(beside, selection_fields))
         return read_checkpoints(reading, root, NULL) && read_validations(reading, root) &&
                read_own_validation(reading, root, beside);
-    Spot field =
-        spot_key(root, json_object_get(beside, "mode") ? "mode" : json_object_iter_key(json_object_iter(beside)));
-    if (json_object_get(beside, "suite") || dbt_selects(beside) || json_object_get(beside, "mode") || validations)
+    const char *misplaced = key_outside(beside, override_fields);
+    Spot field = spot_key(root, misplaced ? misplaced : json_object_iter_key(json_object_iter(beside)));
+    if (misplaced || validations)
         return spot_refuse(&field, "belongs inside a validation");
     if (checkpoints > 1)
         return spot_refuse(&field, "can stand beside only one checkpoint");

@@ -3,7 +3,6 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "base/words.h"
-#include "checks/index_columns.h"
 #include "pg/sql.h"
 #include "readers/check_reader.h"
 #include "readers/data_file_reader.h"
@@ -17,10 +16,6 @@ static const Field step_fields[] = {
     STEP_REQUEST_FIELDS,
     { .key = "parameters", .takes = TAKES_OBJECT },
     { .key = "history_ignores", .takes = TAKES_LIST },
-    { .key = "quarantine_to", .takes = TAKES_NAME },
-    { .key = "publish_to", .takes = TAKES_NAME },
-    { .key = "max_quarantined" },
-    { .key = INDEX_COLUMNS, .takes = TAKES_LIST },
     { 0 },
 };
 

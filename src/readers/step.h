@@ -1,6 +1,7 @@
 /* A step is a validation as it is written, in a job or in a checkpoint of any form: nothing is looked up yet. */
 #pragma once
 
+#include "checks/index_columns.h"
 #include "readers/project.h"
 #include "readers/spot.h"
 
@@ -13,17 +14,21 @@ typedef struct {
 
 /* The fields of a validation that may also stand at the top of a job request: rows for a table of Field. */
 // clang-format off
-#define STEP_REQUEST_FIELDS                           \
-    { .key = "suite" },                               \
-    { .key = "select" },                              \
-    { .key = "exclude" },                             \
-    { .key = "datasource", .takes = TAKES_NAME },     \
-    { .key = "table", .takes = TAKES_NAME },          \
-    { .key = "query", .takes = TAKES_TEXT },          \
-    { .key = "file", .takes = TAKES_NAME },           \
-    { .key = "file_options", .takes = TAKES_OBJECT }, \
-    { .key = "where", .takes = TAKES_TEXT },          \
-    { .key = "mode", .takes = TAKES_TEXT }
+#define STEP_REQUEST_FIELDS                            \
+    { .key = "suite" },                                \
+    { .key = "select" },                               \
+    { .key = "exclude" },                              \
+    { .key = "datasource", .takes = TAKES_NAME },      \
+    { .key = "table", .takes = TAKES_NAME },           \
+    { .key = "query", .takes = TAKES_TEXT },           \
+    { .key = "file", .takes = TAKES_NAME },            \
+    { .key = "file_options", .takes = TAKES_OBJECT },  \
+    { .key = "where", .takes = TAKES_TEXT },           \
+    { .key = "mode", .takes = TAKES_TEXT },            \
+    { .key = "quarantine_to", .takes = TAKES_NAME },   \
+    { .key = "publish_to", .takes = TAKES_NAME },      \
+    { .key = "max_quarantined" },                      \
+    { .key = INDEX_COLUMNS, .takes = TAKES_LIST }
 // clang-format on
 
 /* A table, a query or a file, as it is written; or none of them. Borrows everything. */
