@@ -244,6 +244,18 @@ static void test_rows_beside_a_checkpoint(void **state)
     assert_string_equal(validation_of(supplied, 1)->table, "u");
 }
 
+static void test_a_request_that_is_its_own_validation_can_quarantine(void **state)
+{
+    g_autoptr(JobRequest) request =
+        read_request(*state,
+                     "{suite: orders, table: t, mode: quarantine, quarantine_to: bad,"
+                     " publish_to: good, max_quarantined: 7, unexpected_index_column_names: [id]}",
+                     NULL);
+    const Validation *validation = validation_of(request, 0);
+    assert_document(validation->quarantine, "{quarantine_to: bad, publish_to: good, max_quarantined: '7'}");
+    assert_document(validation->index_columns, "[id]");
+}
+
 static void test_refused_requests(void **state)
 {
     static const char *const cases[][2] = {
@@ -255,6 +267,9 @@ static void test_refused_requests(void **state)
         { "{checkpoint: gait}", "the nearest is \"gate\"" },
         { "{checkpoint: gate, key: ''}", "key: must be 1 to" },
         { "{checkpoint: gate, mode: warn}", "mode: belongs inside" },
+        { "{checkpoint: gate, table: t, publish_to: u}", "publish_to: belongs inside" },
+        { "{checkpoint: gate, unexpected_index_column_names: [id]}", "names: belongs inside" },
+        { "{suite: orders, table: t, publish_to: u}", "publish_to: needs mode: quarantine" },
         { "{checkpoints: [gate, open], table: t}", "only one checkpoint" },
         { "{checkpoint: open}", "needs a table or a query" },
         { "{table: t}", "suite: is missing" },
@@ -291,7 +306,8 @@ static void test_what_needs_an_admin(G_GNUC_UNUSED void **state)
 {
     g_autoptr(json_t) plain = yaml("{checkpoint: a, checkpoints: [b], run_id: r, key: k, parameters: {table: t}}");
     assert_false(job_request_needs_admin(plain));
-    static const char *const keys[] = { "validations", "suite", "table", "query", "where", "datasource", "mode" };
+    static const char *const keys[] = { "validations", "suite", "table", "query",     "where",
+                                        "datasource",  "mode",  "file",  "publish_to" };
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         g_autoptr(json_t) request = json_pack("{s:s, s:s}", "checkpoint", "a", keys[i], "x");
         assert_true(job_request_needs_admin(request));
@@ -347,6 +363,7 @@ int main(void)
         cmocka_unit_test(test_a_checkpoint_keeps_no_secret),
         cmocka_unit_test(test_layers_of_parameters),
         cmocka_unit_test(test_rows_beside_a_checkpoint),
+        cmocka_unit_test(test_a_request_that_is_its_own_validation_can_quarantine),
         cmocka_unit_test(test_refused_requests),
         cmocka_unit_test(test_the_limit_on_validations),
         cmocka_unit_test(test_what_needs_an_admin),
