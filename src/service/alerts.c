@@ -7,9 +7,9 @@
 #include "readers/alert_rules.h"
 #include "service/alert_message.h"
 #include "service/courier.h"
+#include "service/frozen_gate.h"
 
 #include <pthread.h>
-#include <string.h>
 
 struct Alerts {
     Store *store;
@@ -118,16 +118,14 @@ static void tell_of_loss(const Claim *claim, const json_t *results, const GError
 
 json_t *alerts_called_for(Alerts *alerts, const Claim *claim, json_t *results)
 {
-    const char *frozen = claim_text(claim, CLAIM_GATE);
-    /* Most jobs have no rules, and are spared the parsing. */
-    if (!strstr(frozen, "\"alerts\""))
+    g_autoptr(json_t) rules = frozen_gate_alert_rules(claim_text(claim, CLAIM_GATE));
+    if (!rules)
         return NULL;
-    g_autoptr(json_t) gate = doc_parse(frozen, strlen(frozen), DOC_JSON, NULL, NULL);
     g_autoptr(Settings) settings = current_settings(alerts);
     g_autoptr(json_t) called = json_array();
     size_t index = 0;
     json_t *rule = NULL;
-    json_array_foreach (json_object_get(gate, "alerts"), index, rule) {
+    json_array_foreach (rules, index, rule) {
         g_autoptr(json_t) own = results_of_checkpoint(results, doc_get_text(rule, "checkpoint"));
         g_autoptr(GError) loss = NULL;
         const char *target = alert_rule_target(rule, settings->alert_targets, &loss);

@@ -70,3 +70,11 @@ void *definition_read_stored(const DefinitionType *type, const Definition *defin
     return fail_null(error, ERROR_INPUT, "the stored %s \"%s\" does not fit its version; run assay verify", type->name,
                      definition->name);
 }
+
+void *definition_fetch(const DefinitionType *type, const char *name, const char *version, Store *store, GError **error)
+{
+    Definition definition = { .kind = type->name, .name = name, .version = version };
+    g_autofree char *document = definitions_document(store, &definition, error);
+    definition.document = document;
+    return document ? definition_read_stored(type, &definition, error) : NULL;
+}

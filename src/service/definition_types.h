@@ -21,3 +21,5 @@ extern const DefinitionType definition_types[DEFINITION_KINDS];
 
 /* The Suite or Checkpoint of a definition's document. */
 void *definition_read_stored(const DefinitionType *type, const Definition *definition, GError **error);
+/* The same, of a version that the store keeps. */
+void *definition_fetch(const DefinitionType *type, const char *name, const char *version, Store *store, GError **error);

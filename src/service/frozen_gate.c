@@ -3,6 +3,7 @@
 #include "base/decimal.h"
 #include "base/each.h"
 #include "base/words.h"
+#include "readers/alert_rules.h"
 #include "readers/data_file_reader.h"
 #include "service/definition_types.h"
 
@@ -67,34 +68,61 @@ static json_t *read_parameter(json_t *value)
     return json_is_array(value) ? convert_members(value, read_parameter) : json_incref(value);
 }
 
+/* The members of a Validation that are frozen just as they are. The same rows write them and read them back. */
+typedef struct {
+    const char *key;
+    glong offset;
+} Member;
+
+static const Member texts[] = {
+    { "checkpoint", offsetof(Validation, checkpoint) }, { "table", offsetof(Validation, table) },
+    { "query", offsetof(Validation, query) },           { "where", offsetof(Validation, where) },
+    { "series", offsetof(Validation, series) },         { "accept_because", offsetof(Validation, accept_because) },
+};
+static const Member documents[] = {
+    { "timing", offsetof(Validation, timing) },
+    { "quarantine", offsetof(Validation, quarantine) },
+    { "index_columns", offsetof(Validation, index_columns) },
+};
+
+static void write_members(json_t *frozen, const Validation *validation)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        doc_set_text(frozen, texts[i].key, G_STRUCT_MEMBER(char *, validation, texts[i].offset));
+    for (size_t i = 0; i < G_N_ELEMENTS(documents); i++)
+        json_object_set(frozen, documents[i].key, G_STRUCT_MEMBER(json_t *, validation, documents[i].offset));
+}
+
+static void read_members(Validation *validation, const json_t *frozen)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        G_STRUCT_MEMBER(char *, validation, texts[i].offset) = g_strdup(doc_get_text(frozen, texts[i].key));
+    for (size_t i = 0; i < G_N_ELEMENTS(documents); i++)
+        G_STRUCT_MEMBER(json_t *, validation, documents[i].offset) =
+            json_incref(json_object_get(frozen, documents[i].key));
+}
+
 static json_t *write_validation(const Validation *validation)
 {
     json_t *frozen = json_object();
     doc_set_text(frozen, "suite", validation->suite->name);
     doc_set_text(frozen, "version", validation->suite->version);
     doc_set_text(frozen, "datasource", validation->source->name);
-    doc_set_text(frozen, "checkpoint", validation->checkpoint);
-    doc_set_text(frozen, "table", validation->table);
-    doc_set_text(frozen, "query", validation->query);
+    doc_set_text(frozen, "mode", mode_names[validation->mode]);
+    write_members(frozen, validation);
     if (validation->file) {
         doc_set_text(frozen, "file", validation->file->name);
         json_object_set(frozen, "file_options", validation->file->options);
     }
-    doc_set_text(frozen, "where", validation->where);
-    doc_set_text(frozen, "series", validation->series);
-    json_object_set(frozen, "timing", validation->timing);
-    doc_set_text(frozen, "accept_because", validation->accept_because);
-    doc_set_text(frozen, "mode", mode_names[validation->mode]);
-    json_object_set(frozen, "quarantine", validation->quarantine);
-    json_object_set(frozen, "index_columns", validation->index_columns);
     json_object_set_new(frozen, "parameters", convert_members(validation->parameters, write_parameter));
     return frozen;
 }
 
-json_t *frozen_gate_write(const Gate *gate, const GArray *definitions, const Edition *edition)
+json_t *frozen_gate_write(const JobRequest *request, const Project *project, const GArray *definitions,
+                          const Edition *edition)
 {
     json_t *validations = json_array();
-    EACH (Validation, validation, gate->validations)
+    EACH (Validation, validation, request->gate->validations)
         json_array_append_new(validations, write_validation(validation));
     json_t *named = json_array();
     for (guint i = 0; i < definitions->len; i++) {
@@ -102,7 +130,18 @@ json_t *frozen_gate_write(const Gate *gate, const GArray *definitions, const Edi
         json_array_append_new(named, json_pack("{s:s, s:o, s:s}", "kind", definition->kind, "name",
                                                doc_new_text(definition->name), "version", definition->version));
     }
-    return json_pack("{s:o, s:o, s:s}", "validations", validations, "definitions", named, "load", edition->load);
+    g_autoptr(json_t) alerts = alert_rules_of(request->checkpoints, project);
+    return json_pack("{s:o, s:o, s:s, s:O*}", "validations", validations, "definitions", named, "load", edition->load,
+                     "alerts", json_array_size(alerts) ? alerts : NULL);
+}
+
+json_t *frozen_gate_alert_rules(const char *frozen)
+{
+    /* Most jobs have none, and are spared the parsing. */
+    if (!strstr(frozen, "\"alerts\""))
+        return NULL;
+    g_autoptr(json_t) document = doc_parse(frozen, strlen(frozen), DOC_JSON, NULL, NULL);
+    return json_incref(json_object_get(document, "alerts"));
 }
 
 static bool is_wanted(const Suite *suite, const Definition *wanted)
@@ -118,9 +157,7 @@ static Suite *find_suite(Definition wanted, const Gate *gate, const Project *pro
     EACH (Validation, earlier, gate->validations)
         if (is_wanted(earlier->suite, &wanted))
             return suite_ref(earlier->suite);
-    g_autofree char *document = definitions_document(store, &wanted, error);
-    wanted.document = document;
-    return document ? definition_read_stored(&definition_types[DEFINITION_SUITE], &wanted, error) : NULL;
+    return definition_fetch(&definition_types[DEFINITION_SUITE], wanted.name, wanted.version, store, error);
 }
 
 static Source *find_source(const char *name, const Gate *gate, const Project *project, GError **error)
@@ -133,9 +170,7 @@ static Source *find_source(const char *name, const Gate *gate, const Project *pr
 
 static bool read_validation(Gate *gate, const json_t *frozen, const Project *project, Store *store, GError **error)
 {
-    Definition wanted = { .kind = definition_types[DEFINITION_SUITE].name,
-                          .name = doc_get_text(frozen, "suite"),
-                          .version = doc_get_text(frozen, "version") };
+    Definition wanted = { .name = doc_get_text(frozen, "suite"), .version = doc_get_text(frozen, "version") };
     const char *source_name = doc_get_text(frozen, "datasource");
     int mode = words_index(doc_get_text(frozen, "mode"), mode_names);
     if (!wanted.name || !wanted.version || !source_name || mode < 0)
@@ -146,16 +181,8 @@ static bool read_validation(Gate *gate, const json_t *frozen, const Project *pro
     if (!suite)
         return false;
     Validation *validation = gate_add(gate, suite, source);
-    validation->checkpoint = g_strdup(doc_get_text(frozen, "checkpoint"));
-    validation->table = g_strdup(doc_get_text(frozen, "table"));
-    validation->query = g_strdup(doc_get_text(frozen, "query"));
-    validation->where = g_strdup(doc_get_text(frozen, "where"));
-    validation->series = g_strdup(doc_get_text(frozen, "series"));
-    validation->timing = json_incref(json_object_get(frozen, "timing"));
-    validation->accept_because = g_strdup(doc_get_text(frozen, "accept_because"));
     validation->mode = (Mode) mode;
-    validation->quarantine = json_incref(json_object_get(frozen, "quarantine"));
-    validation->index_columns = json_incref(json_object_get(frozen, "index_columns"));
+    read_members(validation, frozen);
     json_object_update_new(validation->parameters,
                            convert_members(json_object_get(frozen, "parameters"), read_parameter));
     /* The daemon that runs a job may allow less than the one that took it. */

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/moment.h"
+#include "base/sha256.h"
 #include "service/bell.h"
 #include "service/bucket_index.h"
 #include "service/witness.h"
@@ -66,7 +67,7 @@ static bool upload_report(Sender *sender, const Delivery *delivery, GError **err
     if (!report || !bucket_put(sender->bucket, &object, &version, sender->stop, error))
         return false;
     g_autofree char *full_key = bucket_full_key(sender->bucket, delivery->target);
-    g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, report);
+    g_autofree char *hash = sha256_of(g_bytes_get_data(report, NULL), g_bytes_get_size(report));
     Upload upload = {
         .job = delivery->job, .bucket = sender->bucket_name, .full_key = full_key, .version = version, .sha256 = hash
     };

@@ -1,7 +1,7 @@
 /* Accepting a job. */
 #include "base/each.h"
 #include "base/log.h"
-#include "readers/alert_rules.h"
+#include "base/sha256.h"
 #include "service/bell.h"
 #include "service/frozen_gate.h"
 #include "service/jobs.h"
@@ -85,7 +85,7 @@ static json_t *name_lane(const Gate *gate)
 static char *hash_request(const json_t *request)
 {
     g_autofree char *text = doc_dump(request, DOC_CANONICAL);
-    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    return sha256_of(text, strlen(text));
 }
 
 static json_t *write_row(const Draft *draft, const Submission *submission, const char *id, GPtrArray *problems)
@@ -100,10 +100,7 @@ static json_t *write_row(const Draft *draft, const Submission *submission, const
     json_object_set_new(row, "key", doc_new_text(request->key));
     json_object_set_new(row, "requested_by", doc_new_text(submission->caller));
     json_object_set(row, "parameters", request->parameters);
-    json_object_set_new(row, "gate", frozen_gate_write(gate, draft->definitions, &draft->edition));
-    g_autoptr(json_t) alerts = alert_rules_of(request->checkpoints, draft->project);
-    if (json_array_size(alerts))
-        json_object_set(json_object_get(row, "gate"), "alerts", alerts);
+    json_object_set_new(row, "gate", frozen_gate_write(request, draft->project, draft->definitions, &draft->edition));
     json_object_set_new(row, "checkpoints", list_labels(gate, "checkpoint", checkpoint_of, problems));
     json_object_set_new(row, "suites", list_labels(gate, "suite", suite_of, problems));
     json_object_set_new(row, "assets", list_labels(gate, "table", table_of, problems));

@@ -1,5 +1,6 @@
 #include "service/verification.h"
 
+#include "base/sha256.h"
 #include "service/witness.h"
 #include "store/schema.h"
 
@@ -41,7 +42,7 @@ static bool compare_upload(const Upload *upload, void *context, GError **error)
     if (!pass_on_unless_absent(cause, error))
         return false;
     verifier->verification->uploads_compared++;
-    g_autofree char *hash = copy ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, copy) : NULL;
+    g_autofree char *hash = copy ? sha256_of(g_bytes_get_data(copy, NULL), g_bytes_get_size(copy)) : NULL;
     if (g_strcmp0(hash, upload->sha256) != 0) {
         g_autofree char *flaw = g_strdup_printf("job %s: its report %s in the bucket has been %s", upload->job,
                                                 upload->full_key, copy ? "altered" : "removed");

@@ -163,7 +163,7 @@ static bool inspect_record(Walk *walk, const Rows *rows, int row, GError **error
                       .digest = rows_text(rows, row, 4) };
     g_autofree char *covered = g_strjoin(" ", walk->hash, rows_text(rows, row, 0), record.kind, record.subject,
                                          rows_text(rows, row, 3), record.digest, NULL);
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, covered, -1);
+    g_autofree char *hash = sha256_of(covered, strlen(covered));
     bool follows = record.seq == walk->seq + 1;
     bool sound = g_strcmp0(hash, rows_text(rows, row, 5)) == 0;
     if (!follows)
@@ -189,7 +189,7 @@ static void start_after_pruning(Walk *walk, const Rows *pruning)
 {
     enum { PART_TIME = 4, PARTS = 6, SHORTEST_DAY_HOURS = 22 };
     const char *last = rows_text(pruning, 0, 1) ? rows_text(pruning, 0, 1) : "";
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, last, -1);
+    g_autofree char *hash = sha256_of(last, strlen(last));
     move_to(walk, rows_integer(pruning, 0, 0), hash);
 
     g_auto(GStrv) parts = g_strsplit(last, " ", 0);
@@ -282,7 +282,8 @@ static bool inspect_versions(Walk *walk, GError **error)
         if (!rows || rows_count(rows) == 0)
             return rows != NULL;
         for (int row = 0; row < rows_count(rows); row++) {
-            g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, rows_text(rows, row, 3), -1);
+            const char *document = rows_text(rows, row, 3);
+            g_autofree char *hash = document ? sha256_of(document, strlen(document)) : NULL;
             if (!hash || !g_str_has_prefix(hash, rows_text(rows, row, 2)))
                 flaw(walk, "version %s of the %s %s has been altered", rows_text(rows, row, 2), rows_text(rows, row, 0),
                      rows_text(rows, row, 1));
