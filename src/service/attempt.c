@@ -1,6 +1,5 @@
 #include "service/attempt.h"
 
-#include "base/each.h"
 #include "base/log.h"
 #include "base/moment.h"
 #include "checks/shares.h"
@@ -115,7 +114,7 @@ static void announce(const Run *run, const Verdict *verdict)
     if (verdict->key)
         sender_wake(run->service->sender);
     if (verdict->alerts)
-        alerts_wake(sender_alerts(run->service->sender));
+        alerts_wake(run->service->alerts);
     g_autofree char *seconds = g_strdup_printf("%.3f", moment_seconds_since(run->began));
     log_info("job.finished", "job", run->job, "status", status_names[verdict->status], "seconds", seconds, "error",
              verdict->error);
@@ -129,7 +128,7 @@ static bool record(Run *run, json_t *results, const char *failure, GError **erro
     g_autoptr(json_t) parameters = doc_parse(written, strlen(written), DOC_JSON, NULL, NULL);
     ReportJob job = describe(run);
     job.parameters = parameters;
-    g_autoptr(json_t) alerts = alerts_called_for(sender_alerts(run->service->sender), run->attempt->claim, results);
+    g_autoptr(json_t) alerts = alerts_called_for(run->service->alerts, run->attempt->claim, results);
     g_autoptr(json_t) checkpoints = shares_of(results);
     g_auto(Destination) destination = sender_destination(run->service->sender, run->job, job.finished);
     Status status = failure ? STATUS_ERROR : results_status(results);

@@ -105,8 +105,8 @@ gssize row_stream_read(RowStream *stream, char *buffer, size_t size)
         struct pollfd watched[] = { { .fd = stream->ends[READING_END], .events = POLLIN },
                                     { .fd = stream->request.client, .events = POLLRDHUP } };
         poll(watched, G_N_ELEMENTS(watched), LOOK_MILLISECONDS);
-        if (watched[1].revents || stream->service->stopped) {
-            stop_request(stream->stop, watched[1].revents ? "the client has left" : "the daemon is stopping");
+        if (watched[1].revents) {
+            stop_request(stream->stop, "the client has left");
             poll(watched, 1, LOOK_MILLISECONDS);
         }
     }
@@ -155,7 +155,7 @@ RowStream *row_stream_open(Service *service, const RowsRequest *request, GError 
                            .gate = gate,
                            .job = g_strdup(request->job),
                            .request = *request,
-                           .stop = stop_new(service->settings.timeout_seconds),
+                           .stop = stop_new_limited(service->ending, service->settings.timeout_seconds),
                            .ends = { -1, -1 } };
     stream->request.caller = g_intern_string(request->caller);
     char first = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "service/alerts.h"
 #include "service/keeper.h"
 #include "service/registry.h"
 #include "service/sender.h"
@@ -20,6 +21,7 @@ struct Service {
     Waiters *waiters;
     Workers *workers;
     Sender *sender;
+    Alerts *alerts;
     Keeper *keeper;
     struct Probes *probes;
     _Atomic gint64 draining; /* 0, or the monotonic time at which running jobs are no longer waited for */

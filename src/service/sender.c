@@ -13,7 +13,7 @@
 #include <stdatomic.h>
 
 static const double look_seconds = 1;
-static const double closing_seconds = 2;
+static const double interrupting_seconds = 2;
 static const double pruning_seconds = 3600;
 /* The longest pauses before trying again: after no answer, and after a refusal. */
 static const double unanswered_seconds = 10;
@@ -24,7 +24,6 @@ enum { CHORES = 5, ALERT_DAYS = 7 };
 struct Sender {
     Store *store;
     Bucket *bucket; /* may be NULL */
-    Alerts *alerts;
     char *bucket_name;
     double lease_seconds;
     int retention_days;
@@ -82,12 +81,19 @@ static bool log_run(Sender *sender, const Delivery *delivery, GError **error)
     return outbox_log_run(sender->store, delivery, error);
 }
 
+static bool update_index(Sender *sender, GError **error)
+{
+    return bucket_index_update(sender->bucket, sender->store, sender->stop, error);
+}
+
 /* Each step gives the seconds until it is due again. */
 typedef struct Chore Chore;
 struct Chore {
     double (*step)(Sender *sender, const Chore *chore, bool *failed);
     bool needs_bucket;
+    bool is_urgent;      /* sender_wake() makes it due */
     const char *failure; /* the event */
+    bool (*keep_up)(Sender *sender, GError **error);
     /* For the kinds of entry in the outbox. */
     const char *kind;
     bool (*deliver)(Sender *sender, const Delivery *delivery, GError **error);
@@ -109,23 +115,14 @@ static double step_delivery(Sender *sender, const Chore *chore, bool *failed)
     return look_seconds;
 }
 
-static double step_witness(Sender *sender, const Chore *chore, bool *failed)
+/* For what keeps the bucket in step with the store. */
+static double step_upkeep(Sender *sender, const Chore *chore, bool *failed)
 {
     g_autoptr(GError) error = NULL;
-    if (advance_witness(sender, &error))
+    if (chore->keep_up(sender, &error))
         return look_seconds;
     *failed = true;
     log_event(error->code == ERROR_CONFLICT ? "error" : "warning", chore->failure, "error", error->message, NULL);
-    return pause_after(error, G_MAXINT8);
-}
-
-static double step_index(Sender *sender, const Chore *chore, bool *failed)
-{
-    g_autoptr(GError) error = NULL;
-    if (bucket_index_update(sender->bucket, sender->store, sender->stop, &error))
-        return look_seconds;
-    *failed = true;
-    log_warning(chore->failure, "error", error->message);
     return pause_after(error, G_MAXINT8);
 }
 
@@ -156,11 +153,12 @@ static const Chore chores[CHORES] = {
       .kind = "report",
       .deliver = upload_report,
       .needs_bucket = true,
+      .is_urgent = true,
       .failure = "upload.failed" },
     { .step = step_delivery, .kind = "run_log", .deliver = log_run, .failure = "run_log.delayed" },
     { .step = step_pruning, .failure = "pruning.failed" },
-    { .step = step_witness, .needs_bucket = true, .failure = "chain.head_not_sent" },
-    { .step = step_index, .needs_bucket = true, .failure = "index.failed" },
+    { .step = step_upkeep, .keep_up = advance_witness, .needs_bucket = true, .failure = "chain.head_not_sent" },
+    { .step = step_upkeep, .keep_up = update_index, .needs_bucket = true, .failure = "index.failed" },
 };
 
 /* Does one step of each chore that is due, and gives the time at which the next is. */
@@ -171,7 +169,7 @@ static gint64 do_round(Sender *sender, bool woken, bool closing)
         const Chore *chore = &chores[i];
         if (chore->needs_bucket && !sender->bucket)
             continue;
-        bool early = !sender->failing[i] && (closing || (woken && chore->deliver == upload_report));
+        bool early = !sender->failing[i] && (closing || (woken && chore->is_urgent));
         if (early || g_get_monotonic_time() >= sender->due[i]) {
             sender->failing[i] = false;
             sender->due[i] = bell_time_after(chore->step(sender, chore, &sender->failing[i]));
@@ -197,11 +195,7 @@ static void *send_all(void *context)
 
 Sender *sender_start(Store *store, const Settings *settings, GError **error)
 {
-    Alerts *alerts = alerts_start(store, settings, error);
-    if (!alerts)
-        return NULL;
     Sender *sender = g_new0(Sender, 1);
-    sender->alerts = alerts;
     sender->store = store;
     sender->bucket = settings->bucket.enabled ? bucket_new(&settings->bucket) : NULL;
     sender->bucket_name = g_strdup(settings->bucket.name);
@@ -216,13 +210,15 @@ Sender *sender_start(Store *store, const Settings *settings, GError **error)
     return fail_null(error, ERROR_UNAVAILABLE, "cannot start a thread");
 }
 
-void sender_stop(Sender *sender)
+void sender_close(Sender *sender)
 {
     sender->closing = true;
     bell_ring(&sender->wake);
-    gint64 deadline = bell_time_after(closing_seconds);
-    alerts_stop(sender->alerts, deadline);
-    for (; !bell_wait(&sender->ended, deadline); deadline = bell_time_after(closing_seconds)) {
+}
+
+void sender_end(Sender *sender, gint64 deadline)
+{
+    for (; !bell_wait(&sender->ended, deadline); deadline = bell_time_after(interrupting_seconds)) {
         stop_request(sender->stop, "the daemon is stopping");
         store_interrupt(sender->store);
     }
@@ -231,7 +227,6 @@ void sender_stop(Sender *sender)
 
 void sender_free(Sender *sender)
 {
-    alerts_free(sender->alerts);
     g_clear_pointer(&sender->bucket, bucket_free);
     bell_clear(&sender->wake);
     bell_clear(&sender->ended);
@@ -243,11 +238,6 @@ void sender_free(Sender *sender)
 void sender_wake(Sender *sender)
 {
     bell_ring(&sender->wake);
-}
-
-Alerts *sender_alerts(const Sender *sender)
-{
-    return sender->alerts;
 }
 
 bool sender_uploads(const Sender *sender)

@@ -1,22 +1,21 @@
 /* The thread that does what can wait until after a verdict: it empties the outbox, takes the chain's head to the
- * bucket, keeps the bucket's index, and prunes. Alerts have threads of their own, which start and stop with it. */
+ * bucket, keeps the bucket's index, and prunes. */
 #pragma once
 
 #include "base/settings.h"
-#include "service/alerts.h"
 #include "store/store.h"
 
 typedef struct Sender Sender;
 
 Sender *sender_start(Store *store, const Settings *settings, GError **error);
-/* Gives what is due a moment to go out. */
-void sender_stop(Sender *sender);
+/* Closing returns at once. Ending then gives what is due until this monotonic time to go out. */
+void sender_close(Sender *sender);
+void sender_end(Sender *sender, gint64 deadline);
 void sender_free(Sender *sender);
 
 /* There is something new in the outbox. */
 void sender_wake(Sender *sender);
 
-Alerts *sender_alerts(const Sender *sender);
 bool sender_uploads(const Sender *sender);
 
 /* Where a job's report is to go; all NULL if nowhere. */

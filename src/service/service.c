@@ -7,6 +7,8 @@
 
 #include <unistd.h>
 
+static const double last_deliveries_seconds = 2;
+
 bool fail_with_problems(GError **error, const GPtrArray *problems)
 {
     g_autofree char *summary = problems_summarize(problems);
@@ -46,7 +48,8 @@ Service *service_start(const Settings *settings, GError **error)
     if (!registry_load(service->registry, settings, error))
         return NULL;
 
-    service->sender = sender_start(service->store, settings, error);
+    service->alerts = alerts_start(service->store, settings, error);
+    service->sender = service->alerts ? sender_start(service->store, settings, error) : NULL;
     service->keeper = service->sender ? keeper_start(service, settings->store_url, error) : NULL;
     if (!service->keeper)
         return NULL;
@@ -59,8 +62,7 @@ Service *service_start(const Settings *settings, GError **error)
 bool service_reload(Service *service, const Settings *settings, GError **error)
 {
     /* The targets go first, so that a project that cannot be read does not keep a revoked address in use. */
-    return alerts_reload(sender_alerts(service->sender), settings, error) &&
-           registry_load(service->registry, settings, error);
+    return alerts_reload(service->alerts, settings, error) && registry_load(service->registry, settings, error);
 }
 
 void service_drain(Service *service)
@@ -87,6 +89,15 @@ static void hand_back(Service *service)
         log_info("job.handed_back", "job", rows_text(jobs, row, 0));
 }
 
+/* Reports and alerts go out side by side, in one last moment. */
+static void end_deliveries(Service *service)
+{
+    gint64 deadline = bell_time_after(last_deliveries_seconds);
+    sender_close(service->sender);
+    alerts_stop(service->alerts, deadline);
+    sender_end(service->sender, deadline);
+}
+
 void service_stop(Service *service)
 {
     if (atomic_exchange(&service->stopped, true))
@@ -98,7 +109,7 @@ void service_stop(Service *service)
     waiters_dismiss(service->waiters);
     g_clear_pointer(&service->keeper, keeper_stop);
     if (service->sender)
-        sender_stop(service->sender);
+        end_deliveries(service);
 }
 
 void service_free(Service *service)
@@ -106,6 +117,7 @@ void service_free(Service *service)
     service_stop(service);
     g_clear_pointer(&service->probes, probes_stop);
     g_clear_pointer(&service->sender, sender_free);
+    g_clear_pointer(&service->alerts, alerts_free);
     workers_free(service->workers);
     waiters_free(service->waiters);
     registry_free(service->registry);
