@@ -1,5 +1,6 @@
 #include "service/failing_rows.h"
 
+#include "base/each.h"
 #include "base/log.h"
 #include "service/frozen_gate.h"
 #include "service/parts.h"
@@ -30,6 +31,57 @@ struct RowStream {
     gint64 rows;
     GError *error;
 };
+
+struct Exports {
+    pthread_mutex_t lock;
+    GPtrArray *streams;
+};
+
+Exports *exports_new(void)
+{
+    Exports *exports = g_new(Exports, 1);
+    pthread_mutex_init(&exports->lock, NULL);
+    exports->streams = g_ptr_array_new();
+    return exports;
+}
+
+void exports_free(Exports *exports)
+{
+    pthread_mutex_destroy(&exports->lock);
+    g_ptr_array_unref(exports->streams);
+    g_free(exports);
+}
+
+static const Source *source_of(const RowStream *stream)
+{
+    return ((const Validation *) stream->gate->validations->pdata[0])->source;
+}
+
+/* A reader may be slow, and jobs must find a connection all the same. */
+static bool take_place(Exports *exports, RowStream *stream, GError **error)
+{
+    const Source *source = source_of(stream);
+    int limit = MAX(source->max_connections / 2, 1);
+    int taken = 0;
+    pthread_mutex_lock(&exports->lock);
+    EACH (const RowStream, other, exports->streams)
+        taken += g_str_equal(source_of(other)->name, source->name);
+    if (taken < limit)
+        g_ptr_array_add(exports->streams, stream);
+    pthread_mutex_unlock(&exports->lock);
+    return taken < limit ||
+           fail(error, ERROR_BUSY,
+                "too many exports are under way (the limit is %d, half of the data source's max_connections); try "
+                "again later",
+                limit);
+}
+
+static void leave_place(Exports *exports, RowStream *stream)
+{
+    pthread_mutex_lock(&exports->lock);
+    g_ptr_array_remove_fast(exports->streams, stream);
+    pthread_mutex_unlock(&exports->lock);
+}
 
 static bool send_bytes(const char *bytes, size_t length, void *context, GError **error)
 {
@@ -127,14 +179,8 @@ static Gate *read_gate(Service *service, const RowsRequest *request, GError **er
 
 static bool start(RowStream *stream, GError **error)
 {
-    /* A reader may be slow, and jobs must find a connection all the same. */
-    const Source *source = ((const Validation *) stream->gate->validations->pdata[0])->source;
-    int limit = MAX(source->max_connections / 2, 1);
-    if (atomic_fetch_add(&stream->service->exports, 1) >= limit)
-        return fail(error, ERROR_BUSY,
-                    "too many exports are under way (the limit is %d, half of the data source's max_connections); try "
-                    "again later",
-                    limit);
+    if (!take_place(stream->service->exports, stream, error))
+        return false;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, stream->ends) != 0)
         return fail(error, ERROR_UNAVAILABLE, "cannot start the export: %s", g_strerror(errno));
     pthread_attr_t attributes;
@@ -171,7 +217,7 @@ void row_stream_free(RowStream *stream)
 {
     stop_request(stream->stop, "the client has left, or has stopped reading");
     await_end(stream);
-    atomic_fetch_sub(&stream->service->exports, 1);
+    leave_place(stream->service->exports, stream);
     for (size_t i = 0; i < G_N_ELEMENTS(stream->ends); i++)
         if (stream->ends[i] >= 0)
             close(stream->ends[i]);

@@ -13,10 +13,17 @@ typedef struct {
     int client; /* a socket; once it is closed, the work ends */
 } RowsRequest;
 
+/* The streams that a daemon has open. */
+typedef struct Exports Exports;
+
+Exports *exports_new(void);
+void exports_free(Exports *exports);
+
 /* The check runs again on a thread of its own, which is never more than a socket's buffer ahead of the reader. */
 typedef struct RowStream RowStream;
 
-/* Returns once the check has run. ERROR_BUSY if too many are open; ERROR_CONFLICT while the job is unfinished. */
+/* Returns once the check has run. ERROR_BUSY if its data source has too many; ERROR_CONFLICT while the job is
+ * unfinished. */
 RowStream *row_stream_open(Service *service, const RowsRequest *request, GError **error);
 void row_stream_free(RowStream *stream);
 

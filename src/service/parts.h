@@ -25,8 +25,8 @@ struct Service {
     Keeper *keeper;
     struct Probes *probes;
     _Atomic gint64 draining; /* 0, or the monotonic time at which running jobs are no longer waited for */
-    atomic_int exports;      /* of failing rows, under way */
     atomic_bool stopped;
+    struct Exports *exports;
     Stop *ending; /* for work that runs on a request's own thread */
 };
 

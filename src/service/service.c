@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "rows/landing.h"
 #include "service/bell.h"
+#include "service/failing_rows.h"
 #include "service/parts.h"
 #include "service/probes.h"
 
@@ -44,6 +45,7 @@ Service *service_start(const Settings *settings, GError **error)
     service->registry = registry_new(service->store);
     service->ending = stop_new(0);
     service->waiters = waiters_new();
+    service->exports = exports_new();
     service->workers = workers_new(service);
     if (!registry_load(service->registry, settings, error))
         return NULL;
@@ -120,6 +122,7 @@ void service_free(Service *service)
     g_clear_pointer(&service->alerts, alerts_free);
     workers_free(service->workers);
     waiters_free(service->waiters);
+    exports_free(service->exports);
     registry_free(service->registry);
     engine_free(service->engine);
     stop_free(service->ending);
