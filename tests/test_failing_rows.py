@@ -362,6 +362,18 @@ def test_a_client_that_goes_frees_the_connection(daemon, db, flood, how):
     assert "the client has left" in daemon.log.split("rows.exported")[-1]
 
 
+def test_an_export_takes_no_place_of_another_data_source(daemon, db, flood):
+    elsewhere, _ = start(daemon, [check("*be_null", "id")], table="flood")
+    ended = daemon.log.count("rows.exported")
+    first, _ = open_stream(daemon, elsewhere)
+    with first:
+        second, reply = open_stream(daemon, flood)
+        with second:
+            assert reply.status == 200
+            assert reply.read().count(b"\n") == 5001
+    daemon.wait_for_log("rows.exported", ended + 2)
+
+
 @pytest.mark.parametrize("headers", [{}, {"Connection": "close"}])
 def test_a_stream_that_breaks_does_not_look_whole(daemon, db, flood, headers):
     connection, reply = open_stream(daemon, flood, **headers)
