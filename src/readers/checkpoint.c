@@ -3,7 +3,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "readers/alert_rules.h"
-#include "readers/dbt_step.h"
+#include "readers/dbt.h"
 #include "readers/document_file.h"
 
 struct CheckpointBody {
@@ -12,14 +12,29 @@ struct CheckpointBody {
     GPtrArray *steps;
 };
 
+/* What a checkpoint of ours says of itself, in either form: rows for a table of Field. */
+// clang-format off
+#define HEADING_FIELDS                             \
+    { .key = "name", .takes = TAKES_NAME },        \
+    { .key = "description", .takes = TAKES_TEXT }, \
+    { .key = "alerts", .takes = TAKES_LIST }
+// clang-format on
+
+static const Field heading_fields[] = { HEADING_FIELDS, { 0 } };
+
 static const Field own_fields[] = {
-    { .key = "name", .takes = TAKES_NAME },
-    { .key = "description", .takes = TAKES_TEXT },
+    HEADING_FIELDS,
     { .key = "validations", .takes = TAKES_LIST, .required = true },
-    { .key = "alerts", .takes = TAKES_LIST },
     { .key = "parameters", .takes = TAKES_OBJECT },
     { 0 },
 };
+
+static bool test_own(const Spot *root, const Field *fields)
+{
+    bool sound = spot_test_fields(root, fields);
+    Spot alerts = spot_key(root, "alerts");
+    return alert_rules_test(&alerts) && sound;
+}
 
 static bool recognizes_own(const json_t *document)
 {
@@ -28,17 +43,33 @@ static bool recognizes_own(const json_t *document)
 
 static bool read_own(const Spot *root, GPtrArray *steps)
 {
-    bool sound = spot_test_fields(root, own_fields);
-    Spot alerts = spot_key(root, "alerts");
-    sound &= alert_rules_test(&alerts);
+    bool sound = test_own(root, own_fields);
     Spot list = spot_key(root, "validations");
     return json_is_array(list.value) && steps_read(&list, steps) && sound;
 }
 
-static const CheckpointForm own_form = { .recognizes = recognizes_own, .read = read_own };
+/* A checkpoint that selects dbt's tests may be its own one validation: {"select": "source:*"}. */
+static bool read_selection(const Spot *root, GPtrArray *steps)
+{
+    g_autoptr(json_t) of_checkpoint = json_object();
+    g_autoptr(json_t) of_validation = json_object();
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (root->value, key, value)
+        json_object_set(fields_include(heading_fields, key) ? of_checkpoint : of_validation, key, value);
+    Spot part = *root;
+    part.value = of_checkpoint;
+    bool sound = test_own(&part, heading_fields);
+    part.value = of_validation;
+    return step_read(&part, steps) && sound;
+}
 
+static const CheckpointForm own_form = { .recognizes = recognizes_own, .read = read_own };
+static const CheckpointForm selection_form = { .recognizes = dbt_selects, .read = read_selection };
+
+/* The first that recognizes a document reads it. */
 static const CheckpointForm *const forms[] = { &gx_definitions_form, &gx_batches_form, &gx_validations_form, &own_form,
-                                               &dbt_selection_form };
+                                               &selection_form };
 
 static const CheckpointForm *form_of(const json_t *document)
 {

@@ -36,20 +36,3 @@ bool dbt_step_bind(const Step *step, const Binding *binding, Gate *gate, GError 
             return false;
     return true;
 }
-
-static bool is_selection(const json_t *document)
-{
-    return dbt_selects(document) && !json_object_get(document, "validations");
-}
-
-static bool read_selection(const Spot *root, GPtrArray *steps)
-{
-    g_autoptr(json_t) fields = json_copy(root->value);
-    json_object_del(fields, "name");
-    json_object_del(fields, "description");
-    Spot validation = *root;
-    validation.value = fields;
-    return step_read(&validation, steps);
-}
-
-const CheckpointForm dbt_selection_form = { .recognizes = is_selection, .read = read_selection };

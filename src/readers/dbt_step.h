@@ -1,11 +1,8 @@
 /* A step that selects dbt's tests stands for a validation of each table that has any. */
 #pragma once
 
-#include "readers/checkpoint.h"
 #include "readers/dbt.h"
+#include "readers/step.h"
 
 /* As step_bind(), for a step whose fields dbt_selects(). */
 bool dbt_step_bind(const Step *step, const Binding *binding, Gate *gate, GError **error);
-
-/* A checkpoint that is only a selection: {"select": "source:*"}. */
-extern const CheckpointForm dbt_selection_form;
