@@ -1,4 +1,5 @@
 /* Suites, checkpoints and job requests. Documents are written in YAML, which needs fewer quotes. */
+#include "readers/alert_rules.h"
 #include "readers/job_request.h"
 
 #include <setjmp.h>
@@ -182,6 +183,25 @@ static void test_a_checkpoint_keeps_no_secret(G_GNUC_UNUSED void **state)
     assert_string_equal(again->version, checkpoint->version);
 }
 
+static void test_a_selection_has_alerts_as_any_checkpoint_does(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Checkpoint) checkpoint = read_checkpoint("raw", "{select: 'source:raw', alerts: [{to: desk}]}");
+    g_autoptr(Project) empty = project_load(&(ProjectOptions){ 0 }, NULL);
+    g_autoptr(GPtrArray) suites = g_ptr_array_new();
+    g_autoptr(GPtrArray) checkpoints = g_ptr_array_new();
+    g_ptr_array_add(checkpoints, checkpoint);
+    g_autoptr(Project) project = project_with_stored(empty, suites, checkpoints);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_ptr_array_add(names, checkpoint->name);
+    g_autoptr(json_t) rules = alert_rules_of(names, project);
+    assert_document(rules, "[{to: desk, when: failure, checkpoint: raw}]");
+
+    g_autoptr(json_t) wrong = yaml("{select: a, alerts: [{to: desk, when: never}]}");
+    g_autoptr(GPtrArray) problems = problems_new();
+    assert_null(checkpoint_read((Origin){ .document = wrong }, "raw", problems));
+    assert_refused(problems, "alerts[0].when: must be");
+}
+
 static int make_project(void **state)
 {
     g_setenv("TEST_LOW", "5", TRUE);
@@ -361,6 +381,7 @@ int main(void)
         cmocka_unit_test(test_parameters_are_values),
         cmocka_unit_test(test_a_condition_from_a_parameter),
         cmocka_unit_test(test_a_checkpoint_keeps_no_secret),
+        cmocka_unit_test(test_a_selection_has_alerts_as_any_checkpoint_does),
         cmocka_unit_test(test_layers_of_parameters),
         cmocka_unit_test(test_rows_beside_a_checkpoint),
         cmocka_unit_test(test_a_request_that_is_its_own_validation_can_quarantine),
