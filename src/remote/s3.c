@@ -2,18 +2,17 @@
 
 #include "base/error.h"
 #include "base/sha256.h"
+#include "remote/link.h"
 
-#include <curl/curl.h>
 #include <pthread.h>
 #include <string.h>
 
-enum { MAX_REPLY_BYTES = 1 << 30, MAX_CODE_LENGTH = 64, LOOK_MILLISECONDS = 50, MD5_BYTES = 16 };
+enum { MAX_REPLY_BYTES = 1 << 30, MAX_CODE_LENGTH = 64, MD5_BYTES = 16 };
 enum { HTTP_OK = 200, HTTP_FORBIDDEN = 403, STREAM_BUFFER_BYTES = 128 << 10 };
 
 struct S3 {
     pthread_mutex_t lock;
-    CURLM *multi; /* keeps the connection, and lets a wait be cut short */
-    CURL *curl;
+    Link link;
     char *endpoint;
     char *session_token;
     long timeout_milliseconds;
@@ -74,44 +73,35 @@ static size_t take_header(char *data, size_t size, size_t count, void *context)
 
 S3 *s3_new(const BucketSettings *settings)
 {
-    curl_global_init(CURL_GLOBAL_DEFAULT);
     S3 *s3 = g_new0(S3, 1);
     pthread_mutex_init(&s3->lock, NULL);
-    s3->multi = curl_multi_init();
-    s3->curl = curl_easy_init();
+    s3->link = link_open(settings->ca_file);
     s3->endpoint = g_strdup(settings->endpoint);
     s3->session_token = g_strdup(settings->session_token);
 
     g_autofree char *signing = g_strdup_printf("aws:amz:%s:s3", settings->region);
-    curl_easy_setopt(s3->curl, CURLOPT_AWS_SIGV4, signing);
-    curl_easy_setopt(s3->curl, CURLOPT_USERNAME, settings->access_key);
-    curl_easy_setopt(s3->curl, CURLOPT_PASSWORD, settings->secret_key);
-    curl_easy_setopt(s3->curl, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
-    curl_easy_setopt(s3->curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(s3->curl, CURLOPT_SSLVERSION, (long) CURL_SSLVERSION_TLSv1_2);
+    curl_easy_setopt(s3->link.curl, CURLOPT_AWS_SIGV4, signing);
+    curl_easy_setopt(s3->link.curl, CURLOPT_USERNAME, settings->access_key);
+    curl_easy_setopt(s3->link.curl, CURLOPT_PASSWORD, settings->secret_key);
     s3->timeout_milliseconds = (long) (settings->timeout_seconds * 1000);
-    curl_easy_setopt(s3->curl, CURLOPT_CONNECTTIMEOUT_MS, s3->timeout_milliseconds);
-    curl_easy_setopt(s3->curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(s3->curl, CURLOPT_LOW_SPEED_TIME, (long) settings->timeout_seconds + 1);
-    curl_easy_setopt(s3->curl, CURLOPT_BUFFERSIZE, (long) STREAM_BUFFER_BYTES);
-    curl_easy_setopt(s3->curl, CURLOPT_READFUNCTION, give_content);
-    curl_easy_setopt(s3->curl, CURLOPT_SEEKFUNCTION, rewind_content);
-    curl_easy_setopt(s3->curl, CURLOPT_WRITEFUNCTION, take_body);
-    curl_easy_setopt(s3->curl, CURLOPT_HEADERFUNCTION, take_header);
-    if (settings->ca_file)
-        curl_easy_setopt(s3->curl, CURLOPT_CAINFO, settings->ca_file);
+    curl_easy_setopt(s3->link.curl, CURLOPT_CONNECTTIMEOUT_MS, s3->timeout_milliseconds);
+    curl_easy_setopt(s3->link.curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(s3->link.curl, CURLOPT_LOW_SPEED_TIME, (long) settings->timeout_seconds + 1);
+    curl_easy_setopt(s3->link.curl, CURLOPT_BUFFERSIZE, (long) STREAM_BUFFER_BYTES);
+    curl_easy_setopt(s3->link.curl, CURLOPT_READFUNCTION, give_content);
+    curl_easy_setopt(s3->link.curl, CURLOPT_SEEKFUNCTION, rewind_content);
+    curl_easy_setopt(s3->link.curl, CURLOPT_WRITEFUNCTION, take_body);
+    curl_easy_setopt(s3->link.curl, CURLOPT_HEADERFUNCTION, take_header);
     return s3;
 }
 
 void s3_free(S3 *s3)
 {
-    curl_easy_cleanup(s3->curl);
-    curl_multi_cleanup(s3->multi);
+    link_close(&s3->link);
     pthread_mutex_destroy(&s3->lock);
     g_free(s3->endpoint);
     g_free(s3->session_token);
     g_free(s3);
-    curl_global_cleanup();
 }
 
 void s3_reply_clear(S3Reply *reply)
@@ -165,14 +155,7 @@ static const char *advice_for(CURLcode code)
 
 static bool transfer(S3 *s3, Stop *stop, GError **error)
 {
-    curl_multi_add_handle(s3->multi, s3->curl);
-    int running = 1;
-    while (stop_allows(stop, NULL) && curl_multi_perform(s3->multi, &running) == CURLM_OK && running)
-        curl_multi_poll(s3->multi, NULL, 0, LOOK_MILLISECONDS, NULL);
-    int queued = 0;
-    const CURLMsg *message = curl_multi_info_read(s3->multi, &queued);
-    CURLcode code = message ? message->data.result : CURLE_ABORTED_BY_CALLBACK;
-    curl_multi_remove_handle(s3->multi, s3->curl);
+    CURLcode code = link_transfer(&s3->link, stop);
     if (code == CURLE_OK)
         return true;
     return stop_allows(stop, error) &&
@@ -196,22 +179,22 @@ bool s3_send(S3 *s3, S3Request request, S3Reply *reply, Stop *stop, GError **err
     if (!data)
         data = "";
     Upload upload = { .data = data, .size = size };
-    Download download = { .curl = s3->curl, .request = &request, .reply = reply };
+    Download download = { .curl = s3->link.curl, .request = &request, .reply = reply };
     g_autofree char *url = g_strconcat(s3->endpoint, "/", request.path, NULL);
     struct curl_slist *headers = make_headers(s3, request, data, size);
 
     pthread_mutex_lock(&s3->lock);
-    curl_easy_setopt(s3->curl, CURLOPT_URL, url);
-    curl_easy_setopt(s3->curl, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(s3->curl, CURLOPT_TIMEOUT_MS, request.receive ? 0 : s3->timeout_milliseconds);
-    curl_easy_setopt(s3->curl, CURLOPT_WRITEDATA, &download);
-    curl_easy_setopt(s3->curl, CURLOPT_HEADERDATA, reply);
-    curl_easy_setopt(s3->curl, CURLOPT_UPLOAD, (long) (request.content != NULL));
-    curl_easy_setopt(s3->curl, CURLOPT_READDATA, &upload);
-    curl_easy_setopt(s3->curl, CURLOPT_SEEKDATA, &upload);
-    curl_easy_setopt(s3->curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t) size);
+    curl_easy_setopt(s3->link.curl, CURLOPT_URL, url);
+    curl_easy_setopt(s3->link.curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(s3->link.curl, CURLOPT_TIMEOUT_MS, request.receive ? 0 : s3->timeout_milliseconds);
+    curl_easy_setopt(s3->link.curl, CURLOPT_WRITEDATA, &download);
+    curl_easy_setopt(s3->link.curl, CURLOPT_HEADERDATA, reply);
+    curl_easy_setopt(s3->link.curl, CURLOPT_UPLOAD, (long) (request.content != NULL));
+    curl_easy_setopt(s3->link.curl, CURLOPT_READDATA, &upload);
+    curl_easy_setopt(s3->link.curl, CURLOPT_SEEKDATA, &upload);
+    curl_easy_setopt(s3->link.curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t) size);
     bool answered = transfer(s3, stop, error);
-    curl_easy_getinfo(s3->curl, CURLINFO_RESPONSE_CODE, &reply->status);
+    curl_easy_getinfo(s3->link.curl, CURLINFO_RESPONSE_CODE, &reply->status);
     pthread_mutex_unlock(&s3->lock);
 
     curl_slist_free_all(headers);

@@ -1,12 +1,12 @@
 #include "remote/webhook.h"
 
 #include "base/error.h"
+#include "remote/link.h"
 
-#include <curl/curl.h>
 #include <string.h>
 
 struct Webhook {
-    CURL *curl;
+    Link link;
     char *secret; /* may be NULL */
 };
 
@@ -15,37 +15,21 @@ static size_t discard(G_GNUC_UNUSED char *data, size_t size, size_t count, G_GNU
     return size * count;
 }
 
-static int must_stop(void *stop, G_GNUC_UNUSED curl_off_t to_get, G_GNUC_UNUSED curl_off_t got,
-                     G_GNUC_UNUSED curl_off_t to_send, G_GNUC_UNUSED curl_off_t sent)
-{
-    return !stop_allows(stop, NULL);
-}
-
-/* Redirects are not followed, since they would name an address that the settings do not. */
 Webhook *webhook_new(const AlertTarget *target)
 {
-    curl_global_init(CURL_GLOBAL_DEFAULT);
     Webhook *webhook = g_new(Webhook, 1);
-    *webhook = (Webhook){ .curl = curl_easy_init(), .secret = g_strdup(target->secret) };
-    curl_easy_setopt(webhook->curl, CURLOPT_URL, target->url);
-    curl_easy_setopt(webhook->curl, CURLOPT_WRITEFUNCTION, discard);
-    curl_easy_setopt(webhook->curl, CURLOPT_XFERINFOFUNCTION, must_stop);
-    curl_easy_setopt(webhook->curl, CURLOPT_NOPROGRESS, 0L);
-    curl_easy_setopt(webhook->curl, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
-    curl_easy_setopt(webhook->curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(webhook->curl, CURLOPT_SSLVERSION, (long) CURL_SSLVERSION_TLSv1_2);
-    curl_easy_setopt(webhook->curl, CURLOPT_TIMEOUT_MS, (long) (target->timeout_seconds * 1000));
-    if (target->ca_file)
-        curl_easy_setopt(webhook->curl, CURLOPT_CAINFO, target->ca_file);
+    *webhook = (Webhook){ .link = link_open(target->ca_file), .secret = g_strdup(target->secret) };
+    curl_easy_setopt(webhook->link.curl, CURLOPT_URL, target->url);
+    curl_easy_setopt(webhook->link.curl, CURLOPT_WRITEFUNCTION, discard);
+    curl_easy_setopt(webhook->link.curl, CURLOPT_TIMEOUT_MS, (long) (target->timeout_seconds * 1000));
     return webhook;
 }
 
 void webhook_free(Webhook *webhook)
 {
-    curl_easy_cleanup(webhook->curl);
+    link_close(&webhook->link);
     g_free(webhook->secret);
     g_free(webhook);
-    curl_global_cleanup();
 }
 
 static struct curl_slist *make_headers(const Webhook *webhook, const char *id, const char *body)
@@ -76,21 +60,20 @@ static bool judge_reply(long status, GError **error)
 bool webhook_post(Webhook *webhook, const char *id, const char *body, Stop *stop, GError **error)
 {
     struct curl_slist *headers = make_headers(webhook, id, body);
-    curl_easy_setopt(webhook->curl, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(webhook->curl, CURLOPT_POSTFIELDS, body);
-    curl_easy_setopt(webhook->curl, CURLOPT_XFERINFODATA, stop);
-    CURLcode code = curl_easy_perform(webhook->curl);
+    curl_easy_setopt(webhook->link.curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(webhook->link.curl, CURLOPT_POSTFIELDS, body);
+    CURLcode code = link_transfer(&webhook->link, stop);
     curl_slist_free_all(headers);
     if (code != CURLE_OK)
         return stop_allows(stop, error) && fail(error, ERROR_UNAVAILABLE, "%s", curl_easy_strerror(code));
     long status = 0;
-    curl_easy_getinfo(webhook->curl, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(webhook->link.curl, CURLINFO_RESPONSE_CODE, &status);
     return judge_reply(status, error);
 }
 
 double webhook_retry_after(const Webhook *webhook)
 {
     curl_off_t seconds = 0;
-    curl_easy_getinfo(webhook->curl, CURLINFO_RETRY_AFTER, &seconds);
+    curl_easy_getinfo(webhook->link.curl, CURLINFO_RETRY_AFTER, &seconds);
     return (double) seconds;
 }
