@@ -33,7 +33,7 @@ static const Command *find_command(const char *name, GError **error)
         names[i] = commands[i]->name;
     int index = words_index(name, names);
     if (index < 0)
-        return fail_null(error, ERROR_INPUT, "unknown command \"%s\"; did you mean %s?", name,
+        return fail_null(error, ERROR_INPUT, "unknown command \"%s\"; did you mean %s? See assay --help", name,
                          words_nearest(name, names));
     return commands[index];
 }
@@ -112,6 +112,11 @@ static int dispatch(int count, char **words, GError **error)
     if (version) {
         puts(PACKAGE_STRING);
         return EXIT_PASS;
+    }
+    if (count > 1 && g_str_equal(words[1], "help")) {
+        help = TRUE;
+        words++;
+        count--;
     }
     if (count < 2) {
         print_usage(help ? stdout : stderr);
