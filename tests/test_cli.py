@@ -77,6 +77,7 @@ def test_help_and_version(assay):
     done = assay("run", "--help")
     assert (done.returncode, done.stdout) == (0, assay("--help", "run").stdout)
     assert "--suite" in done.stdout
+    assert (assay("help", "run").stdout, assay("help").stdout) == (done.stdout, assay("--help").stdout)
 
 
 @pytest.mark.parametrize(
