@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import re
 import time
+from datetime import datetime, timedelta, timezone
 from urllib.parse import quote, urlencode
 
 import pytest
@@ -157,6 +158,8 @@ def test_checkpoints_show_their_own_state_and_recent_runs(daemon, module_databas
     )
     strip = re.findall(r'<a class="\w+" href="/jobs/(\S+)"', home.html)
     assert strip[:20] == [job["id"] for job in jobs[1:]]
+    shown = datetime.strptime(home.values("title")[19], "FAIL, %Y-%m-%d %H:%M:%S UTC").replace(tzinfo=timezone.utc)
+    assert abs(shown - datetime.now(timezone.utc)) < timedelta(minutes=5)
 
 
 def test_a_state_says_what_it_is_of_and_when_it_may_be_stale(daemon, module_database):

@@ -15,16 +15,24 @@ static char *age_at(const json_t *object, const char *key)
     return phrase_age(doc_double(json_object_get(object, key)));
 }
 
-/* The runs come newest first. */
-static void add_strip(Html *html, const json_t *runs)
+/* A job's id is a UUID of version 7, which starts with the millisecond of its submission. */
+static gint64 submission_of(const char *job)
 {
+    char *rest = NULL;
+    guint64 high = g_ascii_strtoull(job, &rest, 16);
+    return (gint64) ((high << 16 | g_ascii_strtoull(rest + 1, NULL, 16)) * 1000);
+}
+
+static void add_strip(Html *html, const char *recent)
+{
+    g_auto(GStrv) runs = g_strsplit(recent, " ", -1);
     html_add(html, "<div class=\"strip\">");
-    for (size_t i = json_array_size(runs); i-- > 0;) {
-        const json_t *run = json_array_get(runs, i);
-        const MarkLook *look = &mark_looks[mark_of(run)];
-        g_autofree char *time = phrase_time(doc_get_text(run, "finished_at"));
-        html_add(html, "<a class=\"%s\" href=\"/jobs/%s\" title=\"%s, %s\">%s</a>", look->style,
-                 doc_get_text(run, "job_id"), look->word, time, look->sign);
+    for (guint i = g_strv_length(runs); i-- > 0;) {
+        const char *job = runs[i] + 1;
+        const MarkLook *look = &mark_looks[*runs[i] == 'P' ? MARK_PASS : *runs[i] == 'F' ? MARK_FAIL : MARK_ERROR];
+        g_autofree char *time = phrase_moment(submission_of(job));
+        html_add(html, "<a class=\"%s\" href=\"/jobs/%s\" title=\"%s, %s\">%s</a>", look->style, job, look->word, time,
+                 look->sign);
     }
     html_add(html, "</div>");
 }
@@ -64,7 +72,7 @@ static void add_checkpoint(Html *html, const json_t *checkpoint)
     add_last_run(html, checkpoint);
     g_autofree char *age = age_at(checkpoint, "age_seconds");
     html_add(html, "</td><td class=\"time\"><a href=\"/jobs/%s\">%s ago</a></td><td class=\"runs\">", job, age);
-    add_strip(html, json_object_get(checkpoint, "recent"));
+    add_strip(html, doc_get_text(checkpoint, "recent"));
     html_add(html, "</td></tr>\n");
 }
 
