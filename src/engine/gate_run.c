@@ -38,6 +38,32 @@ static int compare_snapshots(const void *a, const void *b)
     return strcmp((*(Snapshot *const *) a)->source->name, (*(Snapshot *const *) b)->source->name);
 }
 
+/* One for each data source that a validation or a check names. */
+static void list_snapshots(GateRun *run, const Gate *gate, PoolFinder *find_pool, void *engine)
+{
+    bool has_file = false;
+    EACH (const Sheet, sheet, run->sheets) {
+        const Validation *validation = sheet->validation;
+        Snapshot *snapshot = snapshot_for(run, validation->source, find_pool, engine);
+        char *table = validation->table ? sql_table(validation->table, NULL) : NULL;
+        if (table)
+            g_hash_table_add(snapshot->tables, table);
+        has_file = has_file || validation->file;
+    }
+    EACH (const Sheet, sheet, run->sheets) {
+        for (guint i = 0; i < sheet->entries->len; i++) {
+            const char *other = check_other_source(g_array_index(sheet->entries, Entry, i).check);
+            EACH (const Source, source, gate->sources)
+                if (g_strcmp0(other, source->name) == 0)
+                    snapshot_for(run, source, find_pool, engine);
+        }
+    }
+    g_ptr_array_sort(run->snapshots, compare_snapshots);
+    /* All or none, so that connections are still taken in one order. */
+    EACH (Snapshot, snapshot, run->snapshots)
+        snapshot->is_pinned = has_file;
+}
+
 GateRun *gate_run_new(const Gate *gate, EngineLimits limits, const RunOptions *options, PoolFinder *find_pool,
                       void *engine)
 {
@@ -50,26 +76,9 @@ GateRun *gate_run_new(const Gate *gate, EngineLimits limits, const RunOptions *o
     run->snapshots_by_name = g_hash_table_new(g_str_hash, g_str_equal);
     run->assets = g_ptr_array_new_with_free_func((GDestroyNotify) asset_free);
 
-    EACH (const Validation, validation, gate->validations) {
-        g_ptr_array_add(run->sheets, sheet_new(validation, run->now));
-        Snapshot *snapshot = snapshot_for(run, validation->source, find_pool, engine);
-        char *table = validation->table ? sql_table(validation->table, NULL) : NULL;
-        if (table)
-            g_hash_table_add(snapshot->tables, table);
-    }
-    EACH (const Sheet, sheet, run->sheets) {
-        for (guint i = 0; i < sheet->entries->len; i++) {
-            const char *other = check_other_source(g_array_index(sheet->entries, Entry, i).check);
-            EACH (const Source, source, gate->sources)
-                if (g_strcmp0(other, source->name) == 0)
-                    snapshot_for(run, source, find_pool, engine);
-        }
-    }
-    g_ptr_array_sort(run->snapshots, compare_snapshots);
-    /* All or none, so that connections are still taken in one order. */
     EACH (const Validation, validation, gate->validations)
-        for (guint i = 0; validation->file && i < run->snapshots->len; i++)
-            ((Snapshot *) run->snapshots->pdata[i])->is_pinned = true;
+        g_ptr_array_add(run->sheets, sheet_new(validation, run->now));
+    list_snapshots(run, gate, find_pool, engine);
     return run;
 }
 

@@ -92,6 +92,12 @@ static char *seal_check(Sha256 *digest, const CheckPlace *place, const json_t *c
         doc_get_text(json_object_get(check, "exception_info"), "exception_message"), kwargs_text, result_text);
 }
 
+/* To an array's literal that has been opened. */
+static void append_element(GString *array, const char *row)
+{
+    append_quoted(array->len > 1 ? g_string_append_c(array, ',') : array, row);
+}
+
 static char *seal_checks(Sha256 *digest, const Verdict *verdict, const char *finished)
 {
     GString *array = g_string_new("{");
@@ -102,9 +108,7 @@ static char *seal_checks(Sha256 *digest, const Verdict *verdict, const char *fin
         json_t *check = NULL;
         json_array_foreach (json_object_get(validation, "results"), place.position, check) {
             g_autofree char *row = seal_check(digest, &place, check);
-            if (array->len > 1)
-                g_string_append_c(array, ',');
-            append_quoted(array, row);
+            append_element(array, row);
         }
     }
     return g_string_free(g_string_append_c(array, '}'), FALSE);
@@ -121,7 +125,7 @@ static char *seal_rows(Sha256 *digest, const json_t *rows)
         for (size_t i = 0; i < json_array_size(row); i++)
             fields[i] = doc_text(json_array_get(row, i));
         g_autofree char *literal = seal_row(digest, fields, json_array_size(row));
-        append_quoted(index ? g_string_append_c(array, ',') : array, literal);
+        append_element(array, literal);
     }
     return g_string_free(g_string_append_c(array, '}'), FALSE);
 }
