@@ -174,9 +174,10 @@ GPtrArray *files_under(const char *folder, const char *const *suffixes, GPtrArra
     return walk.files;
 }
 
-GPtrArray *document_files_under(const char *folder, GPtrArray *problems)
+bool folder_is_in(const char *root, const char *name)
 {
-    return files_under(folder, (const char *const[]){ ".json", ".yml", ".yaml", NULL }, problems);
+    g_autofree char *path = g_build_filename(root, name, NULL);
+    return g_file_test(path, G_FILE_TEST_IS_DIR);
 }
 
 char *document_name_of_path(const char *relative)

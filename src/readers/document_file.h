@@ -21,10 +21,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DocumentFile, document_file_free)
 Origin document_file_origin(const DocumentFile *file);
 Origin document_file_origin_with(const DocumentFile *file, const json_t *kinds);
 
-/* The paths, relative and in order, of the JSON and YAML files under a folder. Hidden ones are left out. */
-GPtrArray *document_files_under(const char *folder, GPtrArray *problems);
-
-/* The same for the files with any of these endings, in any case. The list ends with NULL. */
+/* The paths, relative and in order, of the files under a folder that have any of these endings, in any case. The list
+ * ends with NULL. Hidden files are left out. */
 GPtrArray *files_under(const char *folder, const char *const *suffixes, GPtrArray *problems);
 
 /* A file's UTF-8 text, with no byte-order mark and with plain newlines. NULL, with a problem, if it is not that. */
@@ -32,6 +30,8 @@ char *text_file_read(const char *path, GPtrArray *problems);
 
 /* The name that GX gives to the file at a relative path: orders/daily.json is "orders.daily". */
 char *document_name_of_path(const char *relative);
+/* Whether `root` has a folder of that name. */
+bool folder_is_in(const char *root, const char *name);
 /* The last part of its path, even if that is written as ".". */
 char *folder_name(const char *path);
 /* The name given (may be NULL), else the document's `name`, else its file's. */

@@ -1,7 +1,7 @@
 /* A job request's body: JSON, or the flat form that Airflow makes of a dict. */
 #include "base/error.h"
 #include "readers/job_request.h"
-#include "readers/project_private.h"
+#include "readers/parameters.h"
 
 #include <string.h>
 

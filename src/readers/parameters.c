@@ -1,5 +1,6 @@
 #include "readers/parameters.h"
 
+#include "base/decimal.h"
 #include "base/error.h"
 #include "readers/expression.h"
 #include "readers/placeholders.h"
@@ -8,6 +9,14 @@
 
 #define PARAMETER_KEY "$PARAMETER"
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-$"
+
+json_t *parameter_from_text(const char *text)
+{
+    g_autofree char *decimal = decimal_read(text);
+    g_autoptr(json_t) number = decimal && decimal_is_finite(decimal) ? doc_new_number(decimal) : NULL;
+    g_autofree char *spelled = doc_number(number);
+    return g_strcmp0(spelled, text) == 0 ? g_steal_pointer(&number) : doc_new_text(text);
+}
 
 bool parameters_appear_in(const json_t *value)
 {

@@ -11,6 +11,9 @@ typedef struct {
     size_t *read_bytes; /* NULL, but within parameters_metered() */
 } Parameters;
 
+/* A parameter from text that has no type, as in a form or the environment: a number if it is spelled as one. */
+json_t *parameter_from_text(const char *text);
+
 /* Whether there is a $PARAMETER or a placeholder anywhere in the value. */
 bool parameters_appear_in(const json_t *value);
 bool placeholders_appear_in(const char *text);

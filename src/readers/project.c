@@ -1,8 +1,8 @@
 #include "readers/project_private.h"
 
-#include "base/decimal.h"
 #include "base/each.h"
 #include "base/error.h"
+#include "readers/parameters.h"
 #include "readers/shelf.h"
 
 #include <string.h>
@@ -70,61 +70,6 @@ void project_unref(Project *project)
     g_atomic_rc_box_release_full(project, project_clear);
 }
 
-static Source *source_among(const GPtrArray *sources, const char *name)
-{
-    if (sources)
-        EACH (Source, source, sources)
-            if (g_str_equal(source->name, name))
-                return source;
-    return NULL;
-}
-
-static Source *source_from_gx(const char *name, const GxSource *of_gx, const ProjectOptions *options)
-{
-    Source *rules = source_among(options->sources, name);
-    if (!rules) {
-        Source *source = source_new(name, of_gx->url);
-        source->samples = options->samples ? options->samples : source->samples;
-        return source;
-    }
-    Source *source = g_atomic_rc_box_dup(sizeof *rules, rules);
-    source->name = g_strdup(name);
-    source->url = g_strdup(of_gx->url);
-    source->writer = g_strdup(rules->writer);
-    source->timezone = g_strdup(rules->timezone);
-    return source;
-}
-
-static void gather_sources(Files *files, const ProjectOptions *options)
-{
-    files->sources = g_ptr_array_new_with_free_func((GDestroyNotify) source_unref);
-    if (options->sources)
-        EACH (Source, source, options->sources)
-            if (source->url)
-                g_ptr_array_add(files->sources, source_ref(source));
-    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(files->config->sources), (GCompareFunc) strcmp);
-    for (const GList *link = names; link; link = link->next) {
-        const char *name = link->data;
-        const GxSource *of_gx = g_hash_table_lookup(files->config->sources, name);
-        Place place = { .file = files->config->file, .line = of_gx->line };
-        if (source_among(files->sources, name))
-            continue;
-        if (of_gx->url)
-            g_ptr_array_add(files->sources, source_from_gx(name, of_gx, options));
-        else if (of_gx->postgres)
-            problems_remark(files->problems, place, "jobs on the data source \"%s\" are refused: %s", name,
-                            of_gx->unusable);
-    }
-}
-
-json_t *parameter_from_text(const char *text)
-{
-    g_autofree char *decimal = decimal_read(text);
-    g_autoptr(json_t) number = decimal && decimal_is_finite(decimal) ? doc_new_number(decimal) : NULL;
-    g_autofree char *spelled = doc_number(number);
-    return g_strcmp0(spelled, text) == 0 ? g_steal_pointer(&number) : doc_new_text(text);
-}
-
 static json_t *read_environment(const char *const *allowed, const json_t *variables)
 {
     json_t *environment = json_object();
@@ -154,7 +99,7 @@ Project *project_read(const ProjectOptions *options, GError **error)
                         "has no great_expectations.yml, expectations/, suites/ or checkpoints/");
     files->config = gx_config_read(config_file, files->problems);
     files->kinds = shelves_read(files->shelves, root, files->config, files->problems);
-    gather_sources(files, options);
+    files->sources = project_gather_sources(options, files->config, files->problems);
     files->environment = read_environment(options->environment, files->config->variables);
     files->dbt = dbt_read(&(DbtOptions){ .folder = options->folder,
                                          .file = options->dbt_file,
@@ -300,68 +245,6 @@ GPtrArray *project_suites(const Project *project)
 GPtrArray *project_checkpoints(const Project *project)
 {
     return items_on(project, SHELF_CHECKPOINTS);
-}
-
-static Source *refuse_source(const Files *files, const char *name, GError **error)
-{
-    const GxSource *of_gx = g_hash_table_lookup(files->config->sources, name);
-    if (of_gx && of_gx->unusable)
-        return fail_null(error, ERROR_INPUT, "the data source \"%s\" cannot be used: %s", name, of_gx->unusable);
-    if (g_str_equal(name, "default"))
-        return fail_null(error, ERROR_NOT_FOUND, "there is no data source \"default\": set ASSAY_DATABASE_URL");
-    if (files->config->broken)
-        return fail_null(error, ERROR_INPUT, "the data source \"%s\" is not known: %s", name, files->config->broken);
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    EACH (const Source, source, files->sources)
-        g_ptr_array_add(names, source->name);
-    fail_unknown(error, "data source", name, names);
-    return NULL;
-}
-
-/* Another database than the default one that a checkpoint could have meant; NULL if there is none. */
-static const char *other_database(const Files *files)
-{
-    EACH (const Source, source, files->sources)
-        if (!g_str_equal(source->name, "default"))
-            return source->name;
-    GHashTableIter sources;
-    g_hash_table_iter_init(&sources, files->config->sources);
-    for (void *name = NULL, *of_gx = NULL; g_hash_table_iter_next(&sources, &name, &of_gx);)
-        if (((const GxSource *) of_gx)->postgres && !g_str_equal(name, "default"))
-            return name;
-    return NULL;
-}
-
-static Source *find_source(const Files *files, const char *name, bool default_if_undefined, GError **error)
-{
-    Source *source = source_among(files->sources, name);
-    if (source)
-        return source;
-    const GxSource *of_gx = g_hash_table_lookup(files->config->sources, name);
-    bool default_stands_in = of_gx ? !of_gx->postgres : default_if_undefined && !files->config->broken;
-    if (!default_stands_in)
-        return refuse_source(files, name, error);
-    /* A guess between two databases could pass the wrong one's rows. */
-    const char *other = other_database(files);
-    if (other)
-        return fail_null(error, ERROR_NOT_FOUND,
-                         "\"%s\" is no PostgreSQL data source, and could stand for \"%s\" or another; mend the name, "
-                         "or give it a url in the settings",
-                         name, other);
-    source = source_among(files->sources, "default");
-    if (!source && !refuse_source(files, "default", error))
-        fail_within(error, "\"%s\" is no PostgreSQL data source", name);
-    return source;
-}
-
-Source *project_source(const Project *project, const char *name, GError **error)
-{
-    return find_source(project->files, name, false, error);
-}
-
-Source *project_source_of_gx(const Project *project, const char *name, GError **error)
-{
-    return find_source(project->files, name, true, error);
 }
 
 const GPtrArray *project_problems(const Project *project)

@@ -1,10 +1,11 @@
-/* What the readers alone need of a project. All of it is lent. */
+/* What only the readers, and the advice on a project, need of it. */
 #pragma once
 
 #include "readers/dbt.h"
 #include "readers/gx_config.h"
 #include "readers/project.h"
 
+/* These lend what they return. */
 const GxConfig *project_config(const Project *project);
 /* NULL if it has no dbt project. */
 const Dbt *project_dbt(const Project *project);
@@ -14,10 +15,10 @@ const json_t *project_definition(const Project *project, const char *name, GErro
 /* For a GX checkpoint, whose data source `default` stands in for if nothing defines it. */
 Source *project_source_of_gx(const Project *project, const char *name, GError **error);
 
+/* The settings' data sources that have a URL, and the config's usable ones: a new array of references. */
+GPtrArray *project_gather_sources(const ProjectOptions *options, const GxConfig *config, GPtrArray *problems);
+
 /* Finds what would stop the jobs of each checkpoint. A suite may yet be stored, so this refuses only if `strict`. */
 void project_review(const Project *project, bool strict, GPtrArray *problems);
 /* project_load(), without the review. */
 Project *project_read(const ProjectOptions *options, GError **error);
-
-/* A parameter from text that has no type, as in a form or the environment: a number if it is spelled as one. */
-json_t *parameter_from_text(const char *text);

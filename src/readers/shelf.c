@@ -3,82 +3,10 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "readers/assertions.h"
-#include "readers/checkpoint.h"
 #include "readers/document_file.h"
-#include "readers/kind_reader.h"
 #include "readers/suite_folders.h"
 
 #include <string.h>
-
-static void *read_kind(Origin origin, const char *name, GPtrArray *problems)
-{
-    return kind_read(origin, name, problems);
-}
-
-static bool is_checkpoint(const json_t *document)
-{
-    return checkpoint_recognizes(document) && !json_object_get(document, "expectations");
-}
-
-static void *read_checkpoint(Origin origin, const char *name, GPtrArray *problems)
-{
-    return checkpoint_read(origin, name, problems);
-}
-
-static bool is_definition(const json_t *document)
-{
-    return json_object_get(document, "data") && json_object_get(document, "suite");
-}
-
-static void *read_definition(Origin origin, G_GNUC_UNUSED const char *name, GPtrArray *problems)
-{
-    Spot root = spot_root(origin, problems);
-    return gx_definition_test(&root) ? json_incref(root.value) : NULL;
-}
-
-static void release_document(void *document)
-{
-    json_decref(document);
-}
-
-static bool is_suite(const json_t *document)
-{
-    return json_object_get(document, "expectations") != NULL;
-}
-
-static void *read_suite(Origin origin, const char *name, GPtrArray *problems)
-{
-    return suite_read(origin, name, problems);
-}
-
-const ShelfSort shelf_sorts[SHELF_COUNT] = {
-    [SHELF_KINDS] = { .noun = "kind",
-                      .folders = { "kinds" },
-                      .recognizes = kind_recognizes,
-                      .read = read_kind,
-                      .release = release_document },
-    [SHELF_CHECKPOINTS] = { .noun = "checkpoint",
-                            .folders = { "checkpoints" },
-                            .store_key = "checkpoint_store_name",
-                            .store_name = "checkpoint_store",
-                            .recognizes = is_checkpoint,
-                            .read = read_checkpoint,
-                            .release = (GDestroyNotify) checkpoint_unref },
-    [SHELF_DEFINITIONS] = { .noun = "validation definition",
-                            .folders = { "validation_definitions" },
-                            .store_key = "validation_definition_store_name",
-                            .store_name = "validation_definition_store",
-                            .recognizes = is_definition,
-                            .read = read_definition,
-                            .release = release_document },
-    [SHELF_SUITES] = { .noun = "suite",
-                       .folders = { "expectations", "suites", "assertions" },
-                       .store_key = "expectations_store_name",
-                       .store_name = "expectations_store",
-                       .recognizes = is_suite,
-                       .read = read_suite,
-                       .release = (GDestroyNotify) suite_unref },
-};
 
 static void shelved_drop_item(Shelved *shelved)
 {
@@ -110,7 +38,7 @@ typedef struct {
 static void note_alias(Shelving *shelving, const json_t *document, const char *name)
 {
     const char *own = doc_get_text(document, "name");
-    if (!own && is_suite(document))
+    if (!own && shelf_sorts[SHELF_SUITES].recognizes(document))
         own = doc_get_text(document, "expectation_suite_name");
     if (!own || g_str_equal(own, name))
         return;
@@ -246,12 +174,6 @@ static void shelve_aliases(Shelving *shelving)
     }
 }
 
-static bool has_folder(const char *root, const char *name)
-{
-    g_autofree char *path = g_build_filename(root, name, NULL);
-    return g_file_test(path, G_FILE_TEST_IS_DIR);
-}
-
 static Shelving shelving_new(const ShelfSort *sort, json_t *aliases, const json_t *kinds, GPtrArray *problems)
 {
     return (Shelving){ .sort = sort,
@@ -270,12 +192,12 @@ static GHashTable *shelf_read(const ShelfSort *sort, const char *root, const GxC
     g_autofree char *store =
         sort->store_key ? gx_config_store_folder(config, sort->store_key, sort->store_name, problems) : NULL;
     g_autofree char *canonical_store = store ? g_canonicalize_filename(store, NULL) : NULL;
-    if (store && has_folder(store, ""))
+    if (store && folder_is_in(store, ""))
         shelve_folder(&shelving, store);
     for (const char *const *usual = sort->folders + (store != NULL); root && *usual; usual++) {
         g_autofree char *folder = g_build_filename(root, *usual, NULL);
         g_autofree char *canonical = g_canonicalize_filename(folder, NULL);
-        if (has_folder(root, *usual) && g_strcmp0(canonical, canonical_store) != 0)
+        if (folder_is_in(root, *usual) && g_strcmp0(canonical, canonical_store) != 0)
             shelve_folder(&shelving, folder);
     }
     shelve_aliases(&shelving);
@@ -327,7 +249,7 @@ json_t *shelves_kinds_around(const char *path)
     g_autofree char *root = g_canonicalize_filename(path, NULL);
     for (char *slash = NULL; (slash = strrchr(root, '/'));) {
         *slash = '\0';
-        if (!is_usual_folder(slash + 1) || !has_folder(*root ? root : "/", shelf_sorts[SHELF_KINDS].folders[0]))
+        if (!is_usual_folder(slash + 1) || !folder_is_in(*root ? root : "/", shelf_sorts[SHELF_KINDS].folders[0]))
             continue;
         /* A broken kind is a problem of the suites that use it. */
         g_autoptr(GPtrArray) problems = problems_new();
@@ -347,41 +269,4 @@ void *shelf_read_again(const ShelfSort *sort, const char *name, const char *docu
     void *item = parsed ? sort->read((Origin){ .document = parsed, .kinds = kinds }, name, problems) : NULL;
     g_autofree char *summary = problems_summarize(problems);
     return item || !parsed ? item : fail_null(error, ERROR_INPUT, "%s", summary);
-}
-
-char *shelves_find_config(const char *root)
-{
-    static const char *const names[] = { "great_expectations.yml", "great_expectations.yaml" };
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        g_autofree char *path = g_build_filename(root, names[i], NULL);
-        if (g_file_test(path, G_FILE_TEST_EXISTS))
-            return g_steal_pointer(&path);
-    }
-    return NULL;
-}
-
-bool shelves_are_in(const char *root)
-{
-    g_autofree char *config = shelves_find_config(root);
-    bool found = config != NULL;
-    for (size_t i = 0; i < SHELF_COUNT; i++)
-        for (const char *const *usual = shelf_sorts[i].folders; *usual; usual++)
-            found |= has_folder(root, *usual);
-    return found;
-}
-
-char *shelves_find_root(const char *folder)
-{
-    static const char *const places[] = { "", "gx", "great_expectations" };
-    /* A config outweighs the usual folders: a repository may well have a checkpoints/ of another sort. */
-    g_autofree char *unconfigured = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-        g_autofree char *root = g_build_filename(folder, places[i], NULL);
-        g_autofree char *config = shelves_find_config(root);
-        if (config)
-            return g_steal_pointer(&root);
-        if (!unconfigured && shelves_are_in(root))
-            unconfigured = g_steal_pointer(&root);
-    }
-    return unconfigured ? g_steal_pointer(&unconfigured) : g_strdup(folder);
 }

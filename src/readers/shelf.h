@@ -8,9 +8,8 @@ typedef enum { SHELF_KINDS, SHELF_CHECKPOINTS, SHELF_DEFINITIONS, SHELF_SUITES, 
 typedef struct {
     const char *noun;
     const char *folders[4]; /* where they usually are */
-    const char
-        *store_key; /* the key of great_expectations.yml that names their store, and its usual value; may be NULL */
-    const char *store_name;
+    const char *store_key;  /* the key of great_expectations.yml that names their store; may be NULL */
+    const char *store_name; /* its usual value */
     bool (*recognizes)(const json_t *document);
     void *(*read)(Origin origin, const char *name, GPtrArray *problems);
     GDestroyNotify release;
