@@ -189,6 +189,14 @@ def test_a_state_says_what_it_is_of_and_when_it_may_be_stale(daemon, module_data
     assert daemon.get("/").headers["Refresh"] == "60"
 
 
+def test_a_trend_marks_each_run_as_it_was_judged_then(daemon):
+    for mode in ("block", "warn"):
+        define(daemon, "eased", check("table_row_count_to_equal", value=0), mode=mode)
+        job = daemon.run_job(checkpoint="eased")
+    trend = page(daemon, *page(daemon, f"/jobs/{job['id']}").links("/trend"))
+    assert re.findall("WARN|FAIL", trend.text) == ["WARN", "FAIL"]
+
+
 def test_folded_checks_have_charts_too(daemon):
     define(daemon, "wide", *(check("table_row_count_to_be_between", min_value=n) for n in range(-45, 35)))
     report = page(daemon, [daemon.run_job(checkpoint="wide") for _ in range(2)][-1]["report"]["url"])
@@ -306,13 +314,30 @@ def test_the_queue_shows_what_runs_and_what_waits(daemon, module_database):
     assert "0 running, 0 queued" in page(daemon, "/queue").text
 
 
+def test_the_report_of_a_job_that_could_not_be_read_names_the_cause(daemon, module_database):
+    with Hold(module_database) as hold:
+        job = [submit(daemon, slow(run_id=name)) for name in ("running", "spoiled")][1]
+        hold.wait_for(1)
+        spoil = "UPDATE audit.assay_queue SET gate = replace(gate::text, 'default', 'gone')::json WHERE id = %s"
+        module_database.sql(spoil, [job["id"]])
+    job = finish(daemon, job)
+    in_order(page(daemon, job["report"]["url"]).text, "? ERROR", "No checks ran.", job["error"])
+
+
 def test_a_quarantine_is_in_the_console_and_the_report(daemon, module_database):
     module_database.sql("CREATE TABLE mixed AS SELECT n, nullif(n, 7) AS note FROM generate_series(1, 100) n")
     define(daemon, "sorter", NOTED, table="mixed", mode="quarantine", quarantine_to="bad", publish_to="good")
     job = daemon.run_job(checkpoint="sorter")
     facts = ["bad", "Rows it holds 1 Oldest row 20", "Rows set aside 1 Oldest row's age", "Rows published 99"]
     in_order(page(daemon, "/quarantines").text, *facts)
-    in_order(page(daemon, job["report"]["url"]).text, "✓ PASS", "1 row set aside", "! WARN mixed sorter_suite", "Quarantine", *facts)
+    in_order(
+        page(daemon, job["report"]["url"]).text,
+        "✓ PASS",
+        "1 row set aside",
+        "! WARN mixed sorter_suite",
+        "Quarantine",
+        *facts,
+    )
 
     module_database.sql("UPDATE mixed SET note = NULL WHERE n < 20")
     report = page(daemon, daemon.run_job(checkpoint="sorter")["report"]["url"])

@@ -1,5 +1,7 @@
 #include "checks/series.h"
 
+#include "base/each.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -21,23 +23,65 @@ json_t *series_figure(const json_t *result, const char **field)
     return NULL;
 }
 
+static const char *id_of(const json_t *result)
+{
+    return doc_get_text(json_object_get(result, "meta"), "id");
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    return g_strcmp0(id_of(*(json_t *const *) a), id_of(*(json_t *const *) b));
+}
+
 json_t *series_figures(const json_t *validation)
 {
+    g_autoptr(GPtrArray) results = g_ptr_array_new();
+    const json_t *listed = json_object_get(validation, "results");
+    for (size_t i = 0; i < json_array_size(listed); i++)
+        g_ptr_array_add(results, json_array_get(listed, i));
+    g_ptr_array_sort(results, compare_ids);
+
     json_t *figures = json_object();
-    size_t index = 0;
-    json_t *result = NULL;
-    json_array_foreach (json_object_get(validation, "results"), index, result) {
+    EACH (json_t, result, results) {
         const json_t *meta = json_object_get(result, "meta");
-        json_object_set_new(figures, doc_get_text(meta, "id"),
-                            json_pack("[OO?]", json_object_get(meta, "status"), series_figure(result, NULL)));
+        json_t *kept = json_pack("[OO?]", json_object_get(meta, "status"), series_figure(result, NULL));
+        if (json_is_false(json_object_get(result, "success")) && json_is_false(json_object_get(meta, "blocking")))
+            json_array_append_new(kept, json_false());
+        json_object_set_new(figures, id_of(result), kept);
     }
     return figures;
+}
+
+/* Or the text's end. */
+static const char *next_entry(const char *at)
+{
+    const char *close = strchr(at, ']');
+    return close ? close + 2 : "";
+}
+
+/* By halves, since a job of thousands of checks looks for each of them. */
+static const char *find_entry(const json_t *figures, const char *opening)
+{
+    enum { NEAR_BYTES = 128 };
+    const char *text = doc_text(figures);
+    const char *entry = text + 1;
+    size_t length = strlen(opening);
+    for (size_t low = 0, high = json_string_length(figures); high - low > NEAR_BYTES;) {
+        size_t middle = (low + high) / 2;
+        const char *next = next_entry(text + middle);
+        bool is_early = *next && strncmp(next, opening, length) <= 0;
+        entry = is_early ? next : entry;
+        *(is_early ? &low : &high) = middle;
+    }
+    while (*entry && strncmp(entry, opening, length) < 0)
+        entry = next_entry(entry);
+    return strncmp(entry, opening, length) == 0 ? entry : NULL;
 }
 
 static Status status_at(const char *text)
 {
     for (Status status = STATUS_PASS; text && status <= STATUS_FAIL; status++)
-        if (g_str_has_prefix(text, status_names[status]))
+        if (strncmp(text, status_names[status], strlen(status_names[status])) == 0)
             return status;
     return STATUS_ERROR;
 }
@@ -45,7 +89,7 @@ static Status status_at(const char *text)
 /* The figures stay the compact text that was stored: parsing 20 runs of every check was a fifth of a small job. */
 static void add_earlier_point(GArray *points, const json_t *run, const char *opening)
 {
-    const char *entry = strstr(doc_get_text(run, "figures"), opening);
+    const char *entry = find_entry(json_object_get(run, "figures"), opening);
     const char *comma = entry ? strchr(entry, ',') : NULL;
     if (!comma)
         return;
@@ -54,7 +98,7 @@ static void add_earlier_point(GArray *points, const json_t *run, const char *ope
     Point point = { .job = doc_get_text(run, "job"),
                     .at = doc_get_text(run, "at"),
                     .status = status_at(entry + strlen(opening)),
-                    .figure = *end == ']' ? figure : NAN };
+                    .figure = end > comma + 1 ? figure : NAN };
     g_array_append_val(points, point);
 }
 

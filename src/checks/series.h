@@ -16,7 +16,8 @@ typedef struct {
  * if it has none. `field` (may be NULL) is set to "observed_value", "unexpected_percent" or "failures". */
 json_t *series_figure(const json_t *result, const char **field);
 
-/* What is kept of a V for charts: { id: [status, figure] }. */
+/* What is kept of a V for charts: { id: [status, figure] }, in the order of the ids. A warning has a third member,
+ * false. */
 json_t *series_figures(const json_t *validation);
 
 /* The check's Points, oldest first: up to 20 earlier ones, and `result` itself. `recent` (may be NULL) is what the

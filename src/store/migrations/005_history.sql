@@ -87,7 +87,8 @@ BEGIN
     RETURN (
         SELECT coalesce(json_agg(json_build_object(
                    'job', job_id, 'at', to_char(finished_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'),
-                   'validation', validation, 'status', kept -> 0, 'figure', kept -> 1) ORDER BY finished_at), '[]')
+                   'validation', validation, 'status', kept -> 0, 'figure', kept -> 1,
+                   'blocking', kept -> 2) ORDER BY finished_at), '[]')
         FROM (SELECT job_id, validation, finished_at, figures -> _check AS kept FROM audit.assay_runs
               WHERE series = _series ORDER BY finished_at DESC LIMIT _runs) last
         WHERE kept IS NOT NULL);
