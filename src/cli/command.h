@@ -6,7 +6,7 @@
 enum { EXIT_PASS = 0, EXIT_FAIL = 1, EXIT_ERROR = 2 };
 
 typedef struct {
-    const char *config;     /* --config, or NULL: pass it to settings_load() */
+    const char *config;     /* --config, or NULL */
     char *const *arguments; /* what is left after the options; ends with NULL */
 } Invocation;
 

@@ -3,8 +3,8 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "cli/listing.h"
+#include "cli/local.h"
 #include "readers/assertions.h"
-#include "readers/checkpoint.h"
 #include "readers/dbt.h"
 #include "readers/document_file.h"
 #include "readers/suite_folders.h"
@@ -63,8 +63,7 @@ static bool lies_in_dbt_project(const char *path)
 static bool find_sort(Side *side, const Side *other, GError **error)
 {
     if (g_file_test(side->path, G_FILE_TEST_IS_DIR)) {
-        g_autofree char *root = shelves_find_root(side->path);
-        side->sort = shelves_are_in(root) || dbt_is_in(side->path) ? SORT_PROJECT : SORT_FOLDER;
+        side->sort = folder_holds_project(side->path) ? SORT_PROJECT : SORT_FOLDER;
         return true;
     }
     /* A pipe can be read only once. */
@@ -80,22 +79,18 @@ static void read_file(Side *side, const Side *other, const json_t *kinds, GPtrAr
     const char *path = path_to_read(side);
     g_autoptr(DocumentFile) file = assertion_is_at(path) ? NULL : document_file_read(path, problems);
     Suite *suite = NULL;
-    if (file && !json_object_get(file->document, "expectations") && checkpoint_recognizes(file->document)) {
+    if (file && shelf_sorts[SHELF_CHECKPOINTS].recognizes(file->document)) {
         side->sort = SORT_CHECKPOINT;
         side->checkpoint = checkpoint_read(document_file_origin_with(file, kinds), NULL, problems);
     } else if (file) {
         suite = suite_read(document_file_origin_with(file, kinds), NULL, problems);
     } else if (assertion_is_at(path)) {
-        g_autoptr(GPtrArray) paths = g_ptr_array_new();
-        g_ptr_array_add(paths, (char *) path);
-        suite = assertions_read(paths, (Origin){ .file = path }, NULL, problems);
+        suite = assertion_read(path, problems);
     }
     if (!suite)
         return;
     /* A pipe lies in no folder, and so is taken to lie where the other file does. */
-    g_autofree char *folder = g_path_get_dirname(side->copy ? other->path : path);
-    g_autofree char *name = folder_name(folder);
-    suite->only_warns = folder_only_warns(name);
+    suite->only_warns = file_only_warns(side->copy ? other->path : path);
     g_ptr_array_add(side->suites, suite);
 }
 
@@ -167,9 +162,7 @@ bool sides_read(Side *old, Side *new, char *const *paths, const char *config, GE
 {
     old->path = paths[0];
     new->path = paths[1];
-    g_auto(GStrv) environment = g_get_environ();
-    g_autoptr(Settings) settings =
-        settings_read((SettingsOrigin){ .file = config, .environment = environment, .without_daemon = true }, error);
+    g_autoptr(Settings) settings = local_settings(config, SAMPLES_MASKED, error);
     if (!settings || !find_sort(old, new, error) || !find_sort(new, old, error))
         return false;
     /* A project gives a file its schemas and defaults. If only one of the two has that, both are read without. */

@@ -1,22 +1,21 @@
 #include "cli/inquiring.h"
 
-#include "cli/run_request.h"
+#include "cli/local.h"
 
 bool inquiring_start(Inquiring *inquiring, const char *config, const char *project, const char *datasource,
                      GError **error)
 {
-    g_auto(GStrv) environment = g_get_environ();
-    Settings *settings = inquiring->settings =
-        settings_read((SettingsOrigin){ .file = config, .environment = environment, .without_daemon = true }, error);
-    RunWish wish = { .checkpoints = (char *[]){ NULL }, .project = (char *) project };
-    inquiring->project = settings ? run_request_project(&wish, settings, error) : NULL;
+    Settings *settings = inquiring->settings = local_settings(config, SAMPLES_MASKED, error);
+    if (!settings)
+        return false;
+    ProjectOptions options = local_project_options(project, settings);
+    inquiring->project = project_load(&options, error);
     Inquirer *inquirer = &inquiring->inquirer;
     inquirer->source =
         inquiring->project ? project_source(inquiring->project, datasource ? datasource : "default", error) : NULL;
     if (!inquirer->source)
         return false;
-    inquirer->engine = engine_new((EngineLimits){ .memory_budget = settings->jobs.memory_budget,
-                                                  .lock_patience = settings->jobs.lock_patience_seconds });
+    inquirer->engine = engine_new(local_engine_limits(settings));
     inquirer->stop = stop_new(settings->jobs.timeout_seconds);
     return true;
 }

@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "cli/command.h"
 #include "cli/listing.h"
-#include "readers/project.h"
+#include "cli/local.h"
 
 static int lint(const Invocation *invocation, GError **error)
 {
@@ -9,9 +9,7 @@ static int lint(const Invocation *invocation, GError **error)
         fail(error, ERROR_INPUT, "name the files or the project folder to read; see assay lint --help");
         return EXIT_ERROR;
     }
-    g_auto(GStrv) environment = g_get_environ();
-    g_autoptr(Settings) settings = settings_read(
-        (SettingsOrigin){ .file = invocation->config, .environment = environment, .without_daemon = true }, error);
+    g_autoptr(Settings) settings = local_settings(invocation->config, SAMPLES_MASKED, error);
     if (!settings)
         return EXIT_ERROR;
     g_autoptr(GPtrArray) problems = problems_new();

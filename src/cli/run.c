@@ -2,6 +2,7 @@
 #include "checks/results.h"
 #include "cli/command.h"
 #include "cli/listing.h"
+#include "cli/local.h"
 #include "cli/run_request.h"
 #include "cli/run_rows.h"
 #include "cli/ticker.h"
@@ -162,12 +163,7 @@ static Settings *read_settings(const char *file, GError **error)
 {
     /* What only a person sees, and nothing keeps, needs no mask. */
     bool is_only_seen = isatty(STDOUT_FILENO) && !given.json && !given.report;
-    g_auto(GStrv) environment = g_get_environ();
-    return settings_read((SettingsOrigin){ .file = file,
-                                           .environment = environment,
-                                           .samples = is_only_seen ? SAMPLES_SHOWN : SAMPLES_MASKED,
-                                           .without_daemon = true },
-                         error);
+    return local_settings(file, is_only_seen ? SAMPLES_SHOWN : SAMPLES_MASKED, error);
 }
 
 static int run(const Invocation *invocation, GError **error)
@@ -184,10 +180,9 @@ static int run(const Invocation *invocation, GError **error)
         listing_problems(&terminal, problems);
         return EXIT_ERROR;
     }
-    g_autoptr(Engine) engine =
-        engine_new((EngineLimits){ .memory_budget = settings->jobs.memory_budget,
-                                   .lock_patience = settings->jobs.lock_patience_seconds,
-                                   .load_file = given.explain ? landing_outline : landing_load });
+    EngineLimits limits = local_engine_limits(settings);
+    limits.load_file = given.explain ? landing_outline : landing_load;
+    g_autoptr(Engine) engine = engine_new(limits);
     double timeout = isinf(given.timeout) ? settings->jobs.timeout_seconds : MIN(given.timeout, YEAR_SECONDS);
     return given.explain ? explain(engine, request->gate, error) : check(engine, request, timeout, error);
 }

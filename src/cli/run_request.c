@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "cli/local.h"
 #include "readers/dbt.h"
 #include "readers/step.h"
 #include "readers/suite_folders.h"
@@ -31,20 +32,10 @@ static bool test_usage(const RunWish *wish, GError **error)
     return true;
 }
 
-Project *run_request_project(const RunWish *wish, const Settings *settings, GError **error)
+static Project *load_project(const RunWish *wish, const Settings *settings, GError **error)
 {
-    static const char *const usual_folders[] = { "gx", "great_expectations", NULL };
-    ProjectOptions options = project_options(settings);
-    if (wish->project)
-        options.folder = wish->project;
+    ProjectOptions options = local_project_options(wish->project, settings);
     options.dbt_file = wish->suite && dbt_recognizes(wish->suite) ? wish->suite : NULL;
-    if (!options.folder && g_file_test("dbt_project.yml", G_FILE_TEST_EXISTS))
-        options.folder = ".";
-    for (const char *const *folder = usual_folders; !options.folder && *folder; folder++)
-        if (g_file_test(*folder, G_FILE_TEST_IS_DIR))
-            options.folder = *folder;
-    if (!options.folder && g_file_test("great_expectations.yml", G_FILE_TEST_EXISTS))
-        options.folder = ".";
     if (!options.folder && *wish->checkpoints)
         return fail_null(error, ERROR_INPUT, "checkpoints come from a project: set --project or ASSAY_PROJECT_DIR");
     return project_load(&options, error);
@@ -163,7 +154,7 @@ JobRequest *run_request_read(const RunWish *wish, const Settings *settings, GPtr
     if (!test_usage(wish, error))
         return NULL;
     g_autoptr(json_t) document = document_with_parameters(wish->parameters, error);
-    g_autoptr(Project) project = document ? run_request_project(wish, settings, error) : NULL;
+    g_autoptr(Project) project = document ? load_project(wish, settings, error) : NULL;
     if (!project)
         return NULL;
     if (wish->suite ? dbt_recognizes(wish->suite) : !*wish->checkpoints) {

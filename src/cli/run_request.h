@@ -23,8 +23,5 @@ typedef struct {
     char *max_quarantined;
 } RunWish;
 
-/* The project that is named, or else the usual one here; with none, it has only the settings' data sources. */
-Project *run_request_project(const RunWish *wish, const Settings *settings, GError **error);
-
 /* NULL with either an error, or problems that refuse it. */
 JobRequest *run_request_read(const RunWish *wish, const Settings *settings, GPtrArray *problems, GError **error);

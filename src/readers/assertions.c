@@ -100,3 +100,10 @@ Suite *assertions_read(const GPtrArray *paths, Origin origin, const char *name, 
         g_ptr_array_extend_and_steal(problems, g_steal_pointer(&again));
     return suite;
 }
+
+Suite *assertion_read(const char *path, GPtrArray *problems)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    g_ptr_array_add(paths, (char *) path);
+    return assertions_read(paths, (Origin){ .file = path }, NULL, problems);
+}

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/words.h"
+#include "checks/index_columns.h"
 #include "checks/kind.h"
 #include "readers/condition_reader.h"
 #include "readers/foreign_marks.h"
@@ -24,8 +25,7 @@ static const Field expectation_fields[] = {
 };
 
 const char *const common_kwargs[] = {
-    "row_condition", "condition_parser", "severity", "description", "notes", "meta", "windows",
-    "unexpected_index_column_names",
+    "row_condition", "condition_parser", "severity", "description", "notes", "meta", "windows", INDEX_COLUMNS,
     /* These say how GX was to report, or how it came by the arguments. None changes a verdict. */
     "result_format", "catch_exceptions", "include_config", "batch_id", "id", "rendered_content", "auto",
     "profiler_config", NULL

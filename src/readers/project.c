@@ -94,7 +94,7 @@ Project *project_read(const ProjectOptions *options, GError **error)
     Files *files = g_atomic_rc_box_new0(Files);
     files->problems = problems_new();
     files->settings = options->settings ? settings_ref((Settings *) options->settings) : NULL;
-    if (root && !shelves_are_in(root) && !dbt_is_in(options->folder))
+    if (root && !folder_holds_project(options->folder))
         problems_remark(files->problems, (Place){ .file = root },
                         "has no great_expectations.yml, expectations/, suites/ or checkpoints/");
     files->config = gx_config_read(config_file, files->problems);

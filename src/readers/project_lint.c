@@ -68,12 +68,12 @@ void project_lint(const char *path, const Settings *settings, GPtrArray *problem
                                .dbt = settings->dbt,
                                .only_to_lint = true };
     options.dbt.dir = NULL;
-    g_autofree char *root = g_file_test(path, G_FILE_TEST_IS_DIR) ? shelves_find_root(path) : NULL;
-    options.folder = root && (shelves_are_in(root) || dbt_is_in(path)) ? path : NULL;
-    if (!root || (!options.folder && dbt_recognizes(path)))
-        lint_file(path, options, problems);
-    else if (options.folder)
+    bool is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);
+    options.folder = is_folder && folder_holds_project(path) ? path : NULL;
+    if (options.folder)
         lint_project(&options, problems);
+    else if (is_folder && !dbt_recognizes(path))
+        lint_loose_files(path, options, problems);
     else
-        lint_loose_files(root, options, problems);
+        lint_file(path, options, problems);
 }

@@ -41,7 +41,7 @@ void *shelf_read_again(const ShelfSort *sort, const char *name, const char *docu
 
 /* The folder that holds the project: this one, or the gx/ or great_expectations/ in it. */
 char *shelves_find_root(const char *folder);
-/* Whether it has a great_expectations.yml, or any of the usual folders. */
-bool shelves_are_in(const char *root);
+/* Whether that has a great_expectations.yml or any of the usual folders, or this has a dbt project. */
+bool folder_holds_project(const char *folder);
 /* NULL if it has none. */
 char *shelves_find_config(const char *root);

@@ -1,5 +1,6 @@
 /* The sorts of file that a project holds, and how a project is known by their folders. */
 #include "readers/checkpoint.h"
+#include "readers/dbt.h"
 #include "readers/document_file.h"
 #include "readers/kind_reader.h"
 #include "readers/shelf.h"
@@ -85,7 +86,7 @@ char *shelves_find_config(const char *root)
     return NULL;
 }
 
-bool shelves_are_in(const char *root)
+static bool shelves_are_in(const char *root)
 {
     g_autofree char *config = shelves_find_config(root);
     bool found = config != NULL;
@@ -109,4 +110,10 @@ char *shelves_find_root(const char *folder)
             unconfigured = g_steal_pointer(&root);
     }
     return unconfigured ? g_steal_pointer(&unconfigured) : g_strdup(folder);
+}
+
+bool folder_holds_project(const char *folder)
+{
+    g_autofree char *root = shelves_find_root(folder);
+    return shelves_are_in(root) || dbt_is_in(folder);
 }

@@ -25,6 +25,13 @@ bool folder_only_warns(const char *relative)
     return mode_of(relative) == WARNING;
 }
 
+bool file_only_warns(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *name = folder_name(folder);
+    return folder_only_warns(name);
+}
+
 /* Takes `named`: the suite's name, or its document. */
 static json_t *validation_of(json_t *named, const Suite *suite)
 {
@@ -157,11 +164,8 @@ static json_t *validations_under(const char *folder, const json_t *kinds, GPtrAr
 
 static Suite *read_file(const char *path, const json_t *kinds, GPtrArray *problems)
 {
-    if (assertion_is_at(path)) {
-        g_autoptr(GPtrArray) paths = g_ptr_array_new();
-        g_ptr_array_add(paths, (char *) path);
-        return assertions_read(paths, (Origin){ .file = path }, NULL, problems);
-    }
+    if (assertion_is_at(path))
+        return assertion_read(path, problems);
     g_autoptr(DocumentFile) file = document_file_read(path, problems);
     return file ? suite_read(document_file_origin_with(file, kinds), NULL, problems) : NULL;
 }
@@ -175,8 +179,6 @@ json_t *validations_at(const char *path, const json_t *kinds, GPtrArray *problem
     g_autoptr(Suite) suite = read_file(path, all_kinds, problems);
     if (!suite)
         return NULL;
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_autofree char *name = folder_name(folder);
-    suite->only_warns = folder_only_warns(name);
+    suite->only_warns = file_only_warns(path);
     return json_pack("[o]", validation_holding(suite));
 }

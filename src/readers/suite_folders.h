@@ -5,6 +5,8 @@
 
 /* Whether the innermost of these folders that is named warning or failing is named warning. */
 bool folder_only_warns(const char *relative);
+/* Likewise for a file that is named by itself, where only its own folder counts. */
+bool file_only_warns(const char *path);
 
 /* Adds a checkpoint for each folder whose suites can run as they are, unless a file has its name. */
 void shelve_products(GHashTable *checkpoints, GHashTable *suites, GPtrArray *problems);

@@ -1,0 +1,37 @@
+#include "cli/local.h"
+
+/* What marks a project in the working directory, and its folder then. The first that is there counts. */
+static const struct {
+    const char *mark;
+    const char *folder;
+} usual_places[] = {
+    { "dbt_project.yml", "." },
+    { "gx/", "gx" },
+    { "great_expectations/", "great_expectations" },
+    { "great_expectations.yml", "." },
+};
+
+Settings *local_settings(const char *config, Samples samples, GError **error)
+{
+    g_auto(GStrv) environment = g_get_environ();
+    return settings_read(
+        (SettingsOrigin){ .file = config, .environment = environment, .samples = samples, .without_daemon = true },
+        error);
+}
+
+ProjectOptions local_project_options(const char *folder, const Settings *settings)
+{
+    ProjectOptions options = project_options(settings);
+    if (folder)
+        options.folder = folder;
+    for (size_t i = 0; !options.folder && i < G_N_ELEMENTS(usual_places); i++)
+        if (g_file_test(usual_places[i].mark, G_FILE_TEST_EXISTS))
+            options.folder = usual_places[i].folder;
+    return options;
+}
+
+EngineLimits local_engine_limits(const Settings *settings)
+{
+    return (EngineLimits){ .memory_budget = settings->jobs.memory_budget,
+                           .lock_patience = settings->jobs.lock_patience_seconds };
+}
