@@ -20,12 +20,10 @@ static const void *read_version(const Reader *reader, const char *version, GErro
     if (item)
         return item;
     const void *current = type->find(reader->project, reader->name, NULL);
-    Definition definition = { .kind = type->name, .name = reader->name, .version = version };
-    g_autofree char *document = current && g_str_equal(type->describe(current).version, version)
-                                    ? g_strdup(type->describe(current).document)
-                                    : definitions_document(reader->service->store, &definition, error);
-    definition.document = document;
-    item = document ? definition_read_stored(type, &definition, error) : NULL;
+    Definition known = current ? type->describe(current) : (Definition){ 0 };
+    item = g_strcmp0(known.version, version) == 0
+               ? definition_read_stored(type, &known, error)
+               : definition_fetch(type, reader->name, version, reader->service->store, error);
     if (item)
         g_hash_table_insert(reader->read, g_strdup(version), item);
     return item;
