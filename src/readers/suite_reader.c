@@ -61,17 +61,25 @@ static bool read_column_samples(const Spot *meta, ColumnSamples *columns)
     return sound;
 }
 
-/* The names of the columns whose values the check may show; empty if they are not known before it runs, or if it is of
- * a custom kind, whose SQL may name any. */
+/* A custom kind's SQL may name any column, and dbt's tests take SQL where a column goes. */
+static bool may_read_any_column(const Kind *kind)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(column_kwargs); i++)
+        if (kind_argument_holds(kind, column_kwargs[i]) == HOLDS_SQL)
+            return true;
+    return kind->definition != NULL;
+}
+
+/* The names of the columns whose values the check may show; empty if they are not known before it runs. */
 static json_t *columns_of(const Check *check)
 {
     json_t *names = json_array();
-    for (size_t i = 0; !check->kind->definition && i < G_N_ELEMENTS(column_kwargs); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(column_kwargs); i++) {
         json_t *value = json_object_get(check->kwargs, column_kwargs[i]);
         if (!doc_is_nothing(value))
             (json_is_array(value) ? json_array_extend : json_array_append)(names, value);
     }
-    if (parameters_appear_in(names))
+    if (parameters_appear_in(names) || may_read_any_column(check->kind))
         json_array_clear(names);
     return names;
 }
