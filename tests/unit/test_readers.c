@@ -12,6 +12,7 @@
 
 #define NOT_NULL "type: expect_column_values_to_not_be_null"
 #define ROWS "type: unexpected_rows_expectation"
+#define DBT "type: dbt_expectations.expect_"
 #define BETWEEN "type: expect_column_values_to_be_between"
 
 static json_t *yaml(const char *text)
@@ -131,6 +132,9 @@ static void test_the_strictest_column_wins(G_GNUC_UNUSED void **state)
         { "type: expect_compound_columns_to_be_unique, kwargs: {column_list: [tier, other]}", SAMPLES_INHERITED },
         { "type: expect_column_pair_values_to_be_equal, kwargs: {column_A: tier, column_B: iban}", SAMPLES_NONE },
         { ROWS ", kwargs: {unexpected_rows_query: 'SELECT * FROM {batch}'}", SAMPLES_NONE },
+        { DBT "column_pair_values_to_be_equal, kwargs: {column_A: tier, column_B: upper(iban)}", SAMPLES_NONE },
+        { DBT "compound_columns_to_be_unique, kwargs: {column_list: [tier, '\"iban\"']}", SAMPLES_NONE },
+        { DBT "multicolumn_sum_to_equal, kwargs: {column_list: [tier], sum_total: 1, group_by: [iban]}", SAMPLES_NONE },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *text = g_strdup_printf(
