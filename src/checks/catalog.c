@@ -51,3 +51,8 @@ const Kind *kind_find(const char *name, GError **error)
                 : fail_null(error, ERROR_NOT_FOUND, "unknown kind of check \"%s\"; the nearest known is \"%s\"", name,
                             nearest_name(name));
 }
+
+bool kind_is_dbts(const Kind *kind)
+{
+    return !kind->definition && g_str_has_prefix(kind->name, "dbt");
+}

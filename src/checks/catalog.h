@@ -18,6 +18,9 @@ extern const KindFamily history_kinds;
 /* Ends with NULL. */
 extern const KindFamily *const kind_families[];
 
+/* Whether it is one of the tests of dbt or its packages, and not a custom kind that is named like one. */
+bool kind_is_dbts(const Kind *kind);
+
 /* Arguments that rows of several families have. */
 // clang-format off
 #define COLUMN { "column", &as_name, REQUIRED, NULL }

@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/words.h"
+#include "checks/catalog.h"
 #include "checks/index_columns.h"
-#include "checks/kind.h"
 #include "readers/condition_reader.h"
 #include "readers/foreign_marks.h"
 #include "readers/kind_reader.h"
@@ -173,7 +173,7 @@ static bool test_own_sql(const Kind *kind, const Spot *kwargs)
         bool is_sql = g_str_equal(key, "row_condition") || kind_argument_holds(kind, key) == HOLDS_SQL;
         g_autoptr(GError) error = NULL;
         Spot argument = spot_key(kwargs, key);
-        if (is_sql && !g_str_has_prefix(kind->name, "dbt") && !test_no_jinja(doc_text(value), &error))
+        if (is_sql && !kind_is_dbts(kind) && !test_no_jinja(doc_text(value), &error))
             return spot_refuse_error(&argument, error);
     }
     return true;
