@@ -110,6 +110,10 @@ def test_jinja_that_nothing_fills_in_never_selects_no_rows_and_passes(run, tmp_p
         {"expectations": [check("*not_be_null", "id", row_condition=today, condition_parser="sql")]},
         {"expectations": [check("query_to_return_no_rows", query=f"SELECT FROM orders WHERE {today}")]},
         own_kind,
+        {
+            "kinds": {"dbt_like": {"expression": "id > 9"}},
+            "expectations": [{"type": "dbt_like", "kwargs": {"row_condition": today, "condition_parser": "sql"}}],
+        },
     ]
     write(tmp_path, {f"jinja/{n}.json": suite for n, suite in enumerate(suites)} | {"plain.json": NO_NULLS})
     assert run("--suite", tmp_path / "jinja")[1].count("Jinja") == len(suites)

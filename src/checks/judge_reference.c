@@ -2,6 +2,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "checks/blame.h"
+#include "checks/catalog.h"
 #include "checks/judges_contract.h"
 #include "checks/operand.h"
 #include "pg/sql.h"
@@ -47,7 +48,7 @@ static Sides sides_of(Trial *trial, Operand own, Operand other)
     }
     /* As with a foreign key, the other column's equality decides: citext ignores case, and char padding. dbt leaves
      * that to the server. */
-    bool is_dbts = g_str_has_prefix(trial->check->kind->name, "dbt");
+    bool is_dbts = kind_is_dbts(trial->check->kind);
     if (own.family == FAMILY_TEXT && other.family == FAMILY_TEXT)
         return (Sides){ is_dbts ? own.sql : trial_text(trial, "%s::%s", own.sql, other.type), other.sql };
     if (g_str_equal(own.type, other.type) && own.family != FAMILY_ARRAY)
