@@ -25,6 +25,7 @@ LEAST_ROLE = {
     "GET /readyz": None,
     "GET /metrics": "metrics",
     "GET /v1/jobs/{id}/rows": "admin",
+    "GET /v1/coverage": "admin",
     **CHANGES,
 }
 

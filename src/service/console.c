@@ -56,9 +56,5 @@ Suite *service_suite(Service *service, const char *name, const char *version, GE
         return suite_ref(current);
     if (!project || !version)
         return NULL;
-    const DefinitionType *type = &definition_types[DEFINITION_SUITE];
-    Definition earlier = { .kind = type->name, .name = name, .version = version };
-    g_autofree char *document = definitions_document(service->store, &earlier, error);
-    earlier.document = document;
-    return document ? definition_read_stored(type, &earlier, error) : NULL;
+    return definition_fetch(&definition_types[DEFINITION_SUITE], name, version, service->store, error);
 }
