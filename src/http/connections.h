@@ -1,5 +1,8 @@
 /* The open connections. One is busy while it serves a caller with a token. Past the limit, each new one closes the one
- * that has been idle longest, so strangers who hold connections cannot keep anyone out. Safe from any thread. */
+ * that has been idle longest, so strangers who hold connections cannot keep anyone out. Safe from any thread.
+ *
+ * A client that keeps us waiting too long is closed from here. libmicrohttpd's own timeout would count the time that
+ * an export waits for its database, and from 1.0 on it cannot be paused for a connection that has its own thread. */
 #pragma once
 
 #include <glib.h>
@@ -8,7 +11,7 @@
 typedef struct Connections Connections;
 typedef struct Connection Connection;
 
-Connections *connections_new(int limit);
+Connections *connections_new(int limit, double idle_seconds, GError **error);
 void connections_free(Connections *connections);
 
 /* The most that may be open at once: the limit, and room for health checks, refusals and those being closed. */
@@ -18,6 +21,8 @@ int connections_ceiling(const Connections *connections);
 Connection *connections_add(Connections *connections, int socket);
 /* False if it has been closed to make room. */
 bool connections_set_busy(Connections *connections, Connection *connection, bool busy);
+/* While we work for a client, it is not keeping us waiting. Its clock starts anew afterwards. */
+void connection_set_working(Connection *connection, bool working);
 void connections_remove(Connections *connections, Connection *connection);
 
 /* Waits, for this long at most, until none is busy. */

@@ -25,10 +25,14 @@ static int socket_of(struct MHD_Connection *client)
     return MHD_get_connection_info(client, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
+static Connection *connection_of(struct MHD_Connection *client)
+{
+    return MHD_get_connection_info(client, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
+
 static bool set_busy(const ExchangeContext *context, struct MHD_Connection *client, bool busy)
 {
-    Connection *connection = MHD_get_connection_info(client, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-    return connections_set_busy(context->connections, connection, busy);
+    return connections_set_busy(context->connections, connection_of(client), busy);
 }
 
 static const char *header(struct MHD_Connection *client, const char *name)
@@ -61,19 +65,16 @@ static struct MHD_Response *respond_with_body(const Reply *reply)
 
 typedef struct {
     BodyStream stream;
-    struct MHD_Connection *client;
+    Connection *connection;
 } Streaming;
 
 /* A stream that breaks closes the connection without the last chunk, which every client takes for an error. */
 static ssize_t read_stream(void *context, G_GNUC_UNUSED uint64_t position, char *buffer, size_t size)
 {
     Streaming *streaming = context;
-    struct MHD_Connection *client = streaming->client;
-    /* Time spent waiting for the source is not the client's idling. Setting the timeout anew starts its clock. */
-    unsigned idle_seconds = MHD_get_connection_info(client, MHD_CONNECTION_INFO_CONNECTION_TIMEOUT)->connection_timeout;
-    MHD_set_connection_option(client, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
+    connection_set_working(streaming->connection, true);
     gssize length = streaming->stream.read(streaming->stream.source, buffer, size);
-    MHD_set_connection_option(client, MHD_CONNECTION_OPTION_TIMEOUT, idle_seconds);
+    connection_set_working(streaming->connection, false);
     if (length > 0)
         return length;
     return length == 0 ? MHD_CONTENT_READER_END_OF_STREAM : MHD_CONTENT_READER_END_WITH_ERROR;
@@ -87,7 +88,7 @@ static void release_stream(void *context)
 
 static struct MHD_Response *respond_with_stream(struct MHD_Connection *client, Reply *reply)
 {
-    Streaming *streaming = g_memdup2(&(Streaming){ reply->stream, client }, sizeof *streaming);
+    Streaming *streaming = g_memdup2(&(Streaming){ reply->stream, connection_of(client) }, sizeof *streaming);
     reply->stream.source = NULL;
     struct MHD_Response *response =
         MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES, read_stream, streaming, release_stream);
@@ -156,8 +157,8 @@ static bool receive(Exchange *exchange, const char *piece, size_t length)
     return exchange->received - exchange->body->len <= MAX_DISCARDED_BYTES;
 }
 
-enum MHD_Result exchange_on_request(void *context, struct MHD_Connection *client, const char *path, const char *method,
-                                    const char *version, const char *upload, size_t *upload_size, void **slot)
+static enum MHD_Result advance(void *context, struct MHD_Connection *client, const char *path, const char *method,
+                               const char *version, const char *upload, size_t *upload_size, void **slot)
 {
     Exchange *exchange = *slot;
     if (!exchange) {
@@ -181,6 +182,15 @@ enum MHD_Result exchange_on_request(void *context, struct MHD_Connection *client
     /* Its seats are free before the client can have the reply and ask again. */
     g_clear_pointer(&exchange->request, request_free);
     return send_reply(client, reply);
+}
+
+enum MHD_Result exchange_on_request(void *context, struct MHD_Connection *client, const char *path, const char *method,
+                                    const char *version, const char *upload, size_t *upload_size, void **slot)
+{
+    connection_set_working(connection_of(client), true);
+    enum MHD_Result result = advance(context, client, path, method, version, upload, upload_size, slot);
+    connection_set_working(connection_of(client), false);
+    return result;
 }
 
 /* Closing on a client that is still sending would reset the connection, and it would never see why it was refused. */

@@ -3,7 +3,6 @@
 #include "http/exchange.h"
 #include "http/listener.h"
 
-#include <math.h>
 #include <unistd.h>
 
 /* Handlers parse documents, conditions and patterns by recursion. Only the part of a stack that is used takes memory.
@@ -103,11 +102,12 @@ bool server_start(Server *server, Service *service, GError **error)
 {
     const HttpSettings *http = &server->settings->http;
     server->context.api = api_new(service, server->settings);
-    server->context.connections = connections_new(http->max_connections);
+    server->context.connections = connections_new(http->max_connections, http->idle_seconds, error);
+    if (!server->context.connections)
+        return false;
     const struct MHD_OptionItem options[] = {
         { MHD_OPTION_LISTEN_SOCKET, server->listener, NULL },
         { MHD_OPTION_CONNECTION_LIMIT, connections_ceiling(server->context.connections), NULL },
-        { MHD_OPTION_CONNECTION_TIMEOUT, (intptr_t) ceil(http->idle_seconds), NULL },
         { MHD_OPTION_THREAD_STACK_SIZE, STACK_BYTES, NULL },
         { MHD_OPTION_END, 0, NULL },
     };
