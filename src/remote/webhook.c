@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+enum { FIRST_FINAL_STATUS = 200 };
+
 struct Webhook {
     Link link;
     char *secret; /* may be NULL */
@@ -64,10 +66,12 @@ bool webhook_post(Webhook *webhook, const char *id, const char *body, Stop *stop
     curl_easy_setopt(webhook->link.curl, CURLOPT_POSTFIELDS, body);
     CURLcode code = link_transfer(&webhook->link, stop);
     curl_slist_free_all(headers);
-    if (code != CURLE_OK)
-        return stop_allows(stop, error) && fail(error, ERROR_UNAVAILABLE, "%s", curl_easy_strerror(code));
     long status = 0;
     curl_easy_getinfo(webhook->link.curl, CURLINFO_RESPONSE_CODE, &status);
+    /* The status is the whole answer, however badly the body after it ends. A post that was stopped before it began
+     * still has the status of the one before. */
+    if (code == CURLE_ABORTED_BY_CALLBACK || (code != CURLE_OK && status < FIRST_FINAL_STATUS))
+        return stop_allows(stop, error) && fail(error, ERROR_UNAVAILABLE, "%s", curl_easy_strerror(code));
     return judge_reply(status, error);
 }
 
