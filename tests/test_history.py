@@ -445,7 +445,7 @@ def test_a_trend_has_every_run_and_reads_only_its_end(product, module_database):
         read = "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables"
         before = connection.execute(read).fetchone()[0]
         connection.execute(lookups, wishes)
-        assert connection.execute(read).fetchone()[0] - before <= 64
+        assert connection.execute(read).fetchone()[0] - before <= 80  # 61 on PostgreSQL 15, and 75 on 17
         connection.execute(
             "INSERT INTO audit.assay_runs SELECT gen_random_uuid(), 0, 's', now() + n * interval '1 s',"
             " to_json(repeat('x', 300000)) FROM generate_series(1, 5) n"

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 from typing import Any
 
 import psycopg
@@ -12,6 +13,8 @@ from tools.servers.server import HOST, ServerError
 
 class PgBouncer(UnprivilegedServer):
     """`url` reaches the database through it, as the same login."""
+
+    stop_signal = signal.SIGKILL  # from 1.23 on, SIGTERM waits for every client to leave
 
     def __init__(self, database: Database, pool_size: int) -> None:
         super().__init__("pgbouncer")
@@ -37,7 +40,7 @@ class PgBouncer(UnprivilegedServer):
         self.spawn([program, "pgbouncer.ini"], self._env, **self._identity)
 
     def is_ready(self) -> bool:
-        return self.log.count("process up") > self.log.count("got SIGTERM")
+        return self.process is not None and f"[{self.process.pid}] LOG process up" in self.log
 
     def connect(self) -> psycopg.Connection[tuple[Any, ...]]:
         return psycopg.connect(self.url, autocommit=True, prepare_threshold=None)
