@@ -196,3 +196,22 @@ def test_lint_names_arguments_that_do_not_fit(assay, tmp_path):
     ]
     done = assay("lint", write_suite(tmp_path / "suite.json", *(given for given, _ in faults)))
     assert [words in line for (_, words), line in zip(faults, done.stdout.splitlines()[:-1], strict=True)] == [True] * 6
+
+
+@pytest.mark.parametrize(
+    ("last", "newest", "unreadable", "is_plain"),
+    [
+        ("2004-02-29", "2004-02-29", 0, True),
+        ("2/29/2012", "2012-02-29", 0, True),
+        ("9 Sep 2001", "2001-09-09", 0, False),
+        ("2100-02-29", "2001-01-28", 1, False),
+    ],
+)
+def test_text_dates_in_a_large_table(database, last, newest, unreadable, is_plain):
+    database.sql(f"""CREATE TABLE t (day text) WITH (fillfactor = 10);
+        INSERT INTO t SELECT (date '2001-01-01' + n % 28)::text FROM generate_series(1, 12000) n;
+        INSERT INTO t VALUES (NULL), ('{last}')""")
+    run = run_checks(database, [check("column_to_be_fresh", "day", max_age="36500 days")])
+    assert run.field("observed_value")[0].startswith(newest)
+    assert run.field("details")[0]["unreadable_count"] == unreadable
+    assert (" ~ " in "".join(run.sql)) != is_plain

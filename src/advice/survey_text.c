@@ -1,6 +1,7 @@
 /* What a text column holds. Its first values suggest, on the server, and then all of them decide. */
 #include "advice/looks.h"
 #include "advice/survey.h"
+#include "checks/mismatch.h"
 #include "pg/sql.h"
 #include "values/pattern.h"
 
@@ -138,30 +139,9 @@ void survey_glance(Trial *trial, Figures *figures)
             figures->personal = trial_text(trial, "it seems to hold %s", look->words);
 }
 
-static ValueVerdict test_pattern(const void *pattern, const char *text, size_t length)
-{
-    return pattern_search(pattern, text, length) == PATTERN_FOUND ? VALUE_GOOD : VALUE_BAD;
-}
-
-static ValueTest test_of(const char *pattern)
-{
-    return (ValueTest){ test_pattern, pattern_compile(pattern, NULL), (GDestroyNotify) pattern_free };
-}
-
 ValueTest survey_test_of_reading(ReadAs reading)
 {
-    return test_of(readings[reading].pattern);
-}
-
-static gint64 count_mismatches(Trial *trial, const Column *column, const char *text, const char *pattern)
-{
-    if (trial->subject->values_stay_on_server)
-        return trial_count(trial, trial_text(trial, "%s !~ %s", text, trial_keep(trial, sql_literal(pattern))));
-    Metric *bad = trial_ask(
-        trial, (Question){ .type = METRIC_TEST, .value = text, .counted = column->sql, .test_name = pattern });
-    if (!trial->verdict.error && !bad->test.judge)
-        bad->test = test_of(pattern);
-    return bad->count;
+    return mismatch_test(readings[reading].pattern);
 }
 
 void survey_confirm_format(Trial *trial, Figures *figures)
@@ -170,7 +150,7 @@ void survey_confirm_format(Trial *trial, Figures *figures)
     /* A check would see the padding of char(n), which this text lacks. */
     if (strcmp(figures->column->base_name, "bpchar") == 0)
         text = trial_text(trial, "textin(bpcharout(%s))", figures->column->sql);
-    figures->misformed = count_mismatches(trial, figures->column, text, figures->format);
+    figures->misformed = mismatch_ask(trial, text, figures->column->sql, figures->format)->count;
     if (figures->may_lengthen)
         return;
     /* Bytes cost nothing to count, and whatever has the format is ASCII. */
@@ -189,7 +169,7 @@ Operand survey_confirm_reading(Trial *trial, Figures *figures)
     const Column *column = figures->column;
     const char *text = operand_text(trial, column);
     const char *pattern = readings[figures->read_as].pattern;
-    figures->unreadable = count_mismatches(trial, column, text, pattern);
+    figures->unreadable = mismatch_ask(trial, text, column->sql, pattern)->count;
     if (figures->unreadable)
         text =
             trial_text(trial, "(CASE WHEN %s ~ %s THEN %s END)", text, trial_keep(trial, sql_literal(pattern)), text);

@@ -2,6 +2,7 @@
 
 #include "base/decimal.h"
 #include "base/words.h"
+#include "checks/mismatch.h"
 #include "checks/spelling.h"
 #include "pg/sql.h"
 #include "values/date_text.h"
@@ -14,12 +15,14 @@ enum { MAX_FREE_FORM_DATES = 200000 };
 #define HUGE_NUMERIC "9e131071"
 #define NUMBER_PATTERN "^[ \\t\\n\\r]*[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]{1,4})?[ \\t\\n\\r]*$"
 
-/* Dates that PostgreSQL and dateutil read alike, and that surely exist: so not the 29th of February. */
+/* Dates that PostgreSQL and dateutil read alike, and that surely exist. */
 #define ISO_DAY "[1-9][0-9]{3}-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)"
 #define US_DAY "((0?[1-9]|1[0-2])/(0?[1-9]|1[0-9]|2[0-8])|(0?[13-9]|1[0-2])/(29|30)|(0?[13578]|1[02])/31)/[1-9][0-9]{3}"
 #define TIME_OF_DAY                                                                                                    \
     "([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,6})?)?(Z| UTC| ?[+-](0[0-9]|1[0-4])(:?[0-5][0-9])?)?"
-#define PLAIN_DATE_PATTERN "^(" ISO_DAY "([T ]" TIME_OF_DAY ")?|" US_DAY "( " TIME_OF_DAY ")?)$"
+#define LEAP_YEAR "([1-9][0-9](0[48]|[2468][048]|[13579][26])|2000)"
+#define PLAIN_DATE_PATTERN                                                                                             \
+    "^((" ISO_DAY "|" LEAP_YEAR "-02-29)([T ]" TIME_OF_DAY ")?|(" US_DAY "|0?2/29/" LEAP_YEAR ")( " TIME_OF_DAY ")?)$"
 
 static Operand cast(Trial *trial, Operand operand, Family family, const char *type)
 {
@@ -112,6 +115,14 @@ Operand operand_as_moment(Trial *trial, Operand operand)
     if (operand.family != FAMILY_TEXT)
         return operand;
     const char *text = spelling_as_date(trial, operand.column, operand_text(trial, operand.column));
+    /* The server takes longer to test a value than to cast it. A bare cast is safe only if it can meet no other rows.
+     */
+    if (trial->subject->is_large && !trial->subject->where && !trial->condition) {
+        const Metric *odd = mismatch_ask(trial, text, text, PLAIN_DATE_PATTERN);
+        trial->on_hold = trial->on_hold || !odd->measured;
+        if (!odd->count)
+            return from_text(operand, FAMILY_TIMESTAMPTZ, "timestamptz", trial_text(trial, "(%s)::timestamptz", text));
+    }
     const char *is_plain = trial_text(trial, "%s ~ '%s'", text, PLAIN_DATE_PATTERN);
     const Rows *others = trial_query(trial, "SELECT DISTINCT %s %s LIMIT %d", text,
                                      trial_from(trial, trial_text(trial, "NOT %s", is_plain)), MAX_FREE_FORM_DATES + 1);
