@@ -494,3 +494,10 @@ def test_rows_may_come_from_a_standby(postgres, site, logins):
         assert publish("@raw")["published"] == 196
         assert "never changed" in publish("@good")["refusal"]
     assert (site.count("@good"), site.count("@bad")) == (196, 5)
+
+
+def test_a_bad_limit_is_named_as_it_was_typed(assay, tmp_path):
+    suite = write_suite(tmp_path / "s.json", check("*not_be_null", "id"))
+    options = ["--table=t", "--quarantine-to=bad", "--max-quarantined=lots"]
+    done = assay("run", "--suite", suite, *options, env={"ASSAY_DATABASE_URL": "postgresql:///unused"})
+    assert (done.returncode, "--max-quarantined: " in done.stderr) == (2, True), done.stderr

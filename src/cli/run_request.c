@@ -131,6 +131,12 @@ static void add_validations(json_t *document, const RunWish *wish, json_t *valid
     json_object_set_new(document, "validations", validations);
 }
 
+/* A validation's field, as the command line spells it. */
+static char *option_of(const char *field)
+{
+    return g_str_has_prefix(field, "file_options") ? g_strdup("file-option") : g_strdelimit(g_strdup(field), "_", '-');
+}
+
 /* The problems' paths name fields of a document that the user never saw, so they give way to options. */
 static JobRequest *read_request(const json_t *document, const Project *project, GError **error)
 {
@@ -142,8 +148,10 @@ static JobRequest *read_request(const json_t *document, const Project *project, 
     EACH (Problem, problem, problems) {
         if (!problem->refuses)
             continue;
-        if (problem->path && g_str_has_prefix(problem->path, VALIDATION_PATH))
-            g_string_append_printf(causes, "--%s: ", problem->path + strlen(VALIDATION_PATH));
+        if (problem->path && g_str_has_prefix(problem->path, VALIDATION_PATH)) {
+            g_autofree char *option = option_of(problem->path + strlen(VALIDATION_PATH));
+            g_string_append_printf(causes, "--%s: ", option);
+        }
         g_string_append_printf(causes, "%s\n", problem->message);
     }
     return fail_null(error, ERROR_INPUT, "%s", causes->str);
