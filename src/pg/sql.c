@@ -28,7 +28,7 @@ char *sql_literal(const char *text)
     return quote(strchr(text, '\\') ? "E" : "", '\'', "'\\", text);
 }
 
-static bool is_word_character(char character)
+bool sql_is_word_character(char character)
 {
     return g_ascii_isalnum(character) || character == '_' || (character & 0x80);
 }
@@ -60,7 +60,7 @@ static const char *end_of_block_comment(const char *at)
 static size_t dollar_tag_length(const char *text)
 {
     size_t length = 1;
-    while (is_word_character(text[length]))
+    while (sql_is_word_character(text[length]))
         length++;
     return text[length] == '$' && !g_ascii_isdigit(text[1]) ? length + 1 : 0;
 }
@@ -76,7 +76,7 @@ static const char *end_of_word(const char *at)
 {
     /* A name may hold a $, but ${ opens a placeholder, and a number ends before one. */
     bool is_name = !g_ascii_isdigit(*at);
-    while (is_word_character(*at) || (is_name && *at == '$' && at[1] != '{'))
+    while (sql_is_word_character(*at) || (is_name && *at == '$' && at[1] != '{'))
         at++;
     return at;
 }
@@ -100,7 +100,7 @@ SqlToken sql_token(const char *text)
         return token_to(text, SQL_ESCAPE_STRING, end_of_quoted(text + 1, true));
     if (*text == '$' && dollar_tag_length(text))
         return token_to(text, SQL_DOLLAR_STRING, end_of_dollar_string(text));
-    if (is_word_character(*text))
+    if (sql_is_word_character(*text))
         return token_to(text, SQL_WORD, end_of_word(text));
     return token_to(text, SQL_SYMBOL, text + 1);
 }

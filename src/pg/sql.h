@@ -37,6 +37,8 @@ typedef struct {
     size_t length;
 } SqlToken;
 
+bool sql_is_word_character(char character);
+
 /* The token that this text, which is not empty, starts with. */
 SqlToken sql_token(const char *text);
 

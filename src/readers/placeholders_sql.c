@@ -19,16 +19,11 @@ static bool token_is(SqlToken token, const char *word)
     return token.length == strlen(word) && g_ascii_strncasecmp(token.start, word, token.length) == 0;
 }
 
-static bool is_word_character(char character)
-{
-    return g_ascii_isalnum(character) || character == '_' || (character & 0x80);
-}
-
 /* Spaces keep it from running into a prefix or a quote on either side. */
 static void append_apart(GString *filled, const char *quoted, char next)
 {
     const char *last = filled->len ? filled->str + filled->len - 1 : " ";
-    bool touches_last = is_word_character(*last) || strchr("'\"&$", *last);
+    bool touches_last = sql_is_word_character(*last) || strchr("'\"&$", *last);
     g_string_append_printf(filled, "%s%s%s", touches_last ? " " : "", quoted, next == '\'' || next == '"' ? " " : "");
 }
 
@@ -93,7 +88,7 @@ static char *fill_values(const char *placeholder, bool parenthesized, const Para
 
 static bool is_plain_word(const char *text)
 {
-    while (is_word_character(*text))
+    while (sql_is_word_character(*text))
         text++;
     return !*text;
 }
@@ -152,7 +147,7 @@ static SqlToken next_token(const char *sql)
             return token;
         length = token.length;
     }
-    while (placeholder_length(sql + length) || is_word_character(sql[length]))
+    while (placeholder_length(sql + length) || sql_is_word_character(sql[length]))
         length += MAX(placeholder_length(sql + length), 1);
     return (SqlToken){ SQL_WORD, sql, length };
 }
