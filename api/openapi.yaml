@@ -552,7 +552,10 @@ components:
         key: { type: string }
     Validation:
       type: object
-      properties: *validation_fields
+      properties:
+        <<: *validation_fields
+        parameters: { type: [object, "null"], description: Defaults for the job's. }
+        history_ignores: { type: [array, "null"], items: { type: string }, description: See docs/history.md. }
     Suite:
       description: An expectation suite of Great Expectations, 0.13 to 1.x.
       type: object
