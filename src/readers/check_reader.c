@@ -221,7 +221,7 @@ static bool read_annotations(Check *check, const Spot *expectation, const Spot *
         json_object_get(meta.value, "notes"),
     };
     check->notes = notes_join(notes, G_N_ELEMENTS(notes));
-    check->meta = json_is_object(meta.value) ? json_incref(meta.value) : json_object();
+    check->meta = json_is_object(meta.value) ? json_deep_copy(meta.value) : json_object();
     check->line = spot_line(expectation);
     bool sound = read_severity(check, &severity, &meta);
     Spot among = spot_key(kwargs, "severity");
