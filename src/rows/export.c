@@ -41,7 +41,7 @@ static void write_json(Writing *writing, const Sieve *sieve, const char *at, con
 {
     GString *out = g_string_append_c(writing->out, '{');
     if (writing->checks_column) {
-        g_string_append(g_string_append(g_string_append_c(out, '"'), writing->checks_column), "\":[");
+        g_string_append_printf(out, "\"%s\":[", writing->checks_column);
         EACH (const Mesh, mesh, sieve->meshes) {
             if (!mesh->broken)
                 continue;
@@ -77,7 +77,7 @@ static void write_csv(Writing *writing, const Sieve *sieve, const char *at, cons
         GString *labels = g_string_truncate(writing->scratch, 0);
         EACH (const Mesh, mesh, sieve->meshes)
             if (mesh->broken)
-                g_string_append(g_string_append(labels, labels->len ? "; " : ""), mesh->label);
+                g_string_append_printf(labels, "%s%s", labels->len ? "; " : "", mesh->label);
         csv_out_cell(writing->out, labels->str, labels->len, false);
     }
     EACH (const Column, column, sieve->columns) {
