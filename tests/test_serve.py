@@ -1,6 +1,7 @@
 """The daemon as a process: starting, signals, TLS, systemd and --check."""
 
 import http.client
+import json
 import re
 import shutil
 import signal
@@ -15,6 +16,7 @@ import pytest
 import gates
 from gates import held, problem, start_slow_job
 from harness import ROOT, Daemon, free_port, wait_until
+from harness.jobs import PASSING
 
 TOKEN = "token-marker-0123456789"
 
@@ -209,3 +211,30 @@ def test_check_lists_all_that_there_is_to_mend(assay, env, database, minio, buck
     causes = ["ASSAY_TOKEN", "torn.json", "datasource default: .*refused", "store: .*schema audit", f"bucket {bucket}"]
     assert [cause for cause in causes if not re.search(f"^MEND .*{cause}", done.stdout, re.MULTILINE)] == []
     assert "password-marker" not in done.stdout + done.stderr
+
+
+def test_check_tries_the_writer_and_the_scratch_data_source(assay, env, database, minio, bucket, tmp_path):
+    def findings(**more):
+        done = assay("serve", "--check", env={**env, **minio.env(bucket), **more})
+        assert "password-marker" not in done.stdout + done.stderr
+        return done.returncode, "\n".join(line for line in done.stdout.splitlines() if line.startswith("MEND"))
+
+    (tmp_path / "checkpoints/sieve.json").write_text(
+        json.dumps({"validations": [{"suite": PASSING, "table": "t", "mode": "quarantine", "quarantine_to": "q"}]})
+    )
+    credentials = tmp_path / "credentials"
+    credentials.mkdir()
+    (credentials / "writer.url").write_text(database.url)
+    (credentials / "slack.url").write_text(f"http://127.0.0.1:{free_port()}/hook")
+    (tmp_path / "assay.ini").write_text(
+        "[datasource default]\nwriter_file = writer.url\n[alert slack]\nurl_file = slack.url\n"
+        f"[files]\ndatasource = scratch\n[datasource scratch]\nurl = {database.login().url}"
+    )
+    unit = {"ASSAY_CONFIG": tmp_path / "assay.ini", "CREDENTIALS_DIRECTORY": credentials}
+    assert findings(**unit) == (0, "")
+    assert "needs a writer" in findings()[1]
+    assert 'the nearest is "scratch"' in findings(**unit, ASSAY_FILES_DATASOURCE="scrach")[1]
+    (credentials / "writer.url").write_text(database.url.replace(database.password, "password-marker"))
+    database.sql(f"REVOKE TEMPORARY ON DATABASE {database.name} FROM PUBLIC")
+    code, text = findings(**unit)
+    assert (code, "the writer of data source default" in text, "needs TEMPORARY" in text) == (1, True, True)

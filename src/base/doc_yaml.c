@@ -93,7 +93,9 @@ static json_t *read_scalar(const yaml_event_t *event, DocSyntax syntax, GError *
     if (strlen(text) != event->data.scalar.length)
         return fail_null(error, ERROR_INPUT, "line %d: text cannot hold a NUL character", line_of(event));
     if (tag && !g_str_has_prefix(tag, "tag:yaml.org,2002:"))
-        return fail_null(error, ERROR_INPUT, "line %d: the YAML tag %s is not supported", line_of(event), tag);
+        return fail_null(error, ERROR_INPUT,
+                         "line %d: this YAML tag is not supported; put quotes around text that opens with !",
+                         line_of(event));
     bool plain = tag ? strcmp(tag, YAML_STR_TAG) != 0 : event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     if (!plain)
         return doc_new_text(text);
@@ -188,7 +190,9 @@ static json_t *read_alias(Reader *reader, const yaml_event_t *event, int depth, 
     const char *name = (const char *) event->data.alias.anchor;
     const Anchor *anchor = g_hash_table_lookup(reader->anchors, name);
     if (!anchor)
-        return fail_null(error, ERROR_INPUT, "line %d: no anchor &%s ends before this alias", line_of(event), name);
+        return fail_null(error, ERROR_INPUT,
+                         "line %d: no anchor ends before this alias; put quotes around text that opens with *",
+                         line_of(event));
     return grow(reader, anchor->size, depth + anchor->height, line_of(event), error) ? json_incref(anchor->value)
                                                                                      : NULL;
 }

@@ -128,7 +128,8 @@ json_t *sample_under_policy(const Trial *trial, const GPtrArray *columns, Sample
 
 json_t *row_under_policy(const Trial *trial, const char *json)
 {
-    json_t *row = doc_parse(json, strlen(json), DOC_JSON, NULL, NULL);
+    const Shape *shape = trial->subject->shape;
+    json_t *row = shape && shape->has_masked_names ? NULL : doc_parse(json, strlen(json), DOC_JSON, NULL, NULL);
     /* Such as one that was cut short, or has two columns of one name. */
     if (!row)
         return trial->samples == SAMPLES_SHOWN ? doc_new_text(json) : hidden(trial, json);

@@ -54,6 +54,7 @@ typedef struct {
     GPtrArray *key;     /* the primary key's Columns; empty if there is none */
     Column *line;       /* of a file: its key, which is not among the columns */
     GHashTable *by_name;
+    bool has_masked_names; /* of a file whose names may be cells */
 } Shape;
 
 Shape *shape_new(void);

@@ -6,6 +6,7 @@
 #include "readers/alert_rules.h"
 #include "readers/job_request.h"
 #include "remote/bucket.h"
+#include "rows/target.h"
 #include "store/schema.h"
 
 #include <stdio.h>
@@ -35,15 +36,20 @@ static bool check_http(const Settings *settings)
                settings->http.listen.port, settings->http.tls_certificate ? "with" : "without", settings->tokens->len);
 }
 
-/* Only a note, since a job may bring the table or the parameters that the checkpoint lacks. */
-static void check_checkpoint(const Project *project, const char *name)
+/* A refusal is only a note, since a job may bring the table or the parameters that the checkpoint lacks. */
+static bool check_checkpoint(const Project *project, const char *name)
 {
     g_autoptr(json_t) document = json_pack("{s:o}", "checkpoint", doc_new_text(name));
     g_autoptr(GPtrArray) problems = problems_new();
     g_autoptr(JobRequest) request = job_request_read(document, project, problems);
     g_autofree char *summary = problems_summarize(problems);
     if (!request)
-        say(FINDING_NOTE, "checkpoint %s: a job that gives only its name is refused: %s", name, summary);
+        return say(FINDING_NOTE, "checkpoint %s: a job that gives only its name is refused: %s", name, summary);
+    EACH (const Validation, validation, request->gate->validations)
+        if (validation->quarantine && !validation->source->writer)
+            return say(FINDING_MEND, "checkpoint %s: its quarantine needs a writer in the settings of data source %s",
+                       name, validation->source->name);
+    return true;
 }
 
 static bool check_files(const Project *project)
@@ -56,7 +62,7 @@ static bool check_files(const Project *project)
     g_autoptr(GPtrArray) suites = project_suites(project);
     g_autoptr(GPtrArray) checkpoints = project_checkpoints(project);
     EACH (const Checkpoint, checkpoint, checkpoints)
-        check_checkpoint(project, checkpoint->name);
+        sound &= check_checkpoint(project, checkpoint->name);
     return sound && say(FINDING_OK, "project: suites: %u, checkpoints: %u", suites->len, checkpoints->len);
 }
 
@@ -87,6 +93,34 @@ static bool check_source(Engine *engine, const Source *source)
     return say(FINDING_OK, "datasource %s: connected, and its login can only read", source->name);
 }
 
+static bool check_writer(const Source *source)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Db) db = target_connect(source, NULL, &error);
+    if (!db)
+        return say(FINDING_MEND, "quarantine: %s", error->message);
+    return say(FINDING_OK, "quarantine: the writer of data source %s connected", source->name);
+}
+
+static bool check_scratch(const Project *project, const Settings *settings)
+{
+    static const char may_load[] =
+        "SELECT has_database_privilege(current_database(), 'TEMPORARY') AND NOT pg_is_in_recovery()";
+    g_autoptr(GError) error = NULL;
+    const Source *source = project_source(project, settings->files.datasource, &error);
+    g_autoptr(Db) db = source ? db_connect(source->url, &error) : NULL;
+    g_autoptr(Rows) rows = db ? db_query(db, may_load, &error) : NULL;
+    if (!rows)
+        return say(FINDING_MEND, "files: %s", error->message);
+    if (!rows_flag(rows, 0, 0))
+        return say(FINDING_MEND, "files: the login of data source %s needs TEMPORARY, on a database that is no standby",
+                   source->name);
+    g_autofree char *duckdb = g_find_program_in_path(settings->files.duckdb);
+    if (!duckdb)
+        say(FINDING_NOTE, "files: Parquet needs DuckDB's program, and %s was not found", settings->files.duckdb);
+    return say(FINDING_OK, "files: data source %s allows temporary tables", source->name);
+}
+
 static bool check_project(const Settings *settings)
 {
     g_autoptr(GError) error = NULL;
@@ -97,8 +131,11 @@ static bool check_project(const Settings *settings)
     bool sound = check_files(project);
     sound &= check_alerts(project, settings);
     g_autoptr(Engine) engine = engine_new((EngineLimits){ 0 });
-    EACH (const Source, source, project_sources(project))
+    EACH (const Source, source, project_sources(project)) {
         sound &= check_source(engine, source);
+        sound &= !source->writer || check_writer(source);
+    }
+    sound &= !settings->files.datasource || check_scratch(project, settings);
     return sound;
 }
 

@@ -1,6 +1,7 @@
 #include "engine/sheet.h"
 
 #include "base/each.h"
+#include "engine/sheet_names.h"
 #include "engine/sheet_past.h"
 #include "readers/identity.h"
 #include "readers/suite_reader.h"
@@ -39,6 +40,7 @@ Sheet *sheet_new(const Validation *validation, gint64 now)
 void sheet_free(Sheet *sheet)
 {
     g_array_unref(sheet->entries);
+    sheet_forget_names(sheet);
     json_decref(sheet->used_parameters);
     g_clear_pointer(&sheet->ids, g_ptr_array_unref);
     g_free(sheet);
@@ -53,6 +55,7 @@ void sheet_start_over(Sheet *sheet, gint64 now)
 {
     const Validation *validation = sheet->validation;
     sheet->asset = NULL;
+    sheet_forget_names(sheet);
     g_array_set_size(sheet->entries, 0);
     EACH (Check, check, validation->suite->checks) {
         Entry entry = { 0 };
@@ -69,6 +72,7 @@ bool sheet_judge(Sheet *sheet)
 {
     if (sheet->asset->error)
         sheet_fail(sheet, sheet->asset->error);
+    sheet_mask_names(sheet);
     /* A key's columns are not those that the check's own policy was chosen for. */
     Samples keys =
         samples_stricter(sheet_samples(sheet, SAMPLES_INHERITED), sheet->validation->suite->strictest_column);
@@ -82,6 +86,7 @@ bool sheet_judge(Sheet *sheet)
             entry->verdict = verdict_of_error(snapshot->spoiled);
         Memory memory = sheet_memory(sheet, i);
         Subject subject = sheet->asset->subject;
+        subject.shape = sheet_shape(sheet);
         subject.memory = &memory;
         subject.index_columns = sheet->validation->index_columns;
         if (!entry->verdict.decided)

@@ -15,7 +15,8 @@ typedef struct {
     GArray *entries;
     GPtrArray *ids; /* the entries' names in history; NULL for an ad-hoc validation */
     json_t *used_parameters;
-    Asset *asset; /* NULL until it is bound */
+    Asset *asset;        /* NULL until it is bound */
+    Shape *masked_shape; /* see sheet_names.h */
 } Sheet;
 
 /* Fills in the checks' parameters. */

@@ -1,6 +1,7 @@
 #include "engine/sheet_past.h"
 
 #include "base/each.h"
+#include "engine/sheet_names.h"
 
 Memory sheet_memory(const Sheet *sheet, guint position)
 {
@@ -63,7 +64,7 @@ static json_t *list_changes(const json_t *earlier_columns, const json_t *columns
 
 void sheet_add_past(const Sheet *sheet, json_t *meta, json_t *results)
 {
-    const Shape *shape = sheet->asset && !sheet->asset->error ? sheet->asset->subject.shape : NULL;
+    const Shape *shape = sheet->asset && !sheet->asset->error ? sheet_shape(sheet) : NULL;
     if (shape) {
         json_t *columns = list_columns(shape);
         json_object_set_new(meta, "columns", columns);

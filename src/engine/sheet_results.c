@@ -93,13 +93,17 @@ static json_t *sheet_meta(const Sheet *sheet, gint64 now)
     json_t *caveats = json_array();
     if (asset && asset->scratch)
         scratch_describe(asset->scratch, meta, caveats);
+    if (sheet->masked_shape)
+        json_array_append_new(
+            caveats, doc_new_text("The suite names none of the file's columns, so their names may be cells, and are "
+                                  "masked. If the file has no header, set the file options header_line and columns."));
     if (asset && asset->is_foreign)
         json_array_append_new(
             caveats, doc_new_text("Foreign tables were read. They cannot be locked, and their server applies its own "
                                   "snapshot and row security, so a reload or a policy there can hide rows unnoticed."));
     json_object_set_new(meta, "caveats", caveats);
     json_object_set_new(meta, "seconds", doc_new_double(asset ? round(asset->seconds * 1e4) / 1e4 : 0));
-    json_object_set_new(meta, "scans", asset ? json_incref(asset->scans) : json_array());
+    json_object_set_new(meta, "scans", asset && !sheet->masked_shape ? json_incref(asset->scans) : json_array());
     return meta;
 }
 

@@ -46,9 +46,9 @@ static void faults_come_with_their_line(G_GNUC_UNUSED void **state)
         { "[1.5,\n]", "line 2: not valid JSON" },
         { "[\n\"caf\xE9\"]", "line 2: this is not UTF-8" },
         { "a: 1\na: 2", "line 2: the key \"a\" is repeated" },
-        { "a: &a [*a]", "line 1: no anchor &a ends" },
+        { "a: &a [*a]", "line 1: no anchor ends" },
         { "a: 1\n---\nb: 2", "line 2: a second YAML document" },
-        { "a: !include b", "line 1: the YAML tag !include" },
+        { "a: !include b", "line 1: this YAML tag is not" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         assert_reads_as(cases[i][0], DOC_COMPACT, cases[i][1]);
