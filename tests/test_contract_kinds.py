@@ -65,6 +65,41 @@ def test_references_find_the_orphans_whatever_the_types(db):
     assert run.results[-1]["meta"]["rule"] == 'id, region must be in "Parent" as id, region'
 
 
+@pytest.mark.parametrize("copies", [1, 3000])
+def test_a_references_verdict_does_not_depend_on_the_tables_size(database, copies):
+    database.sql(f"""CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+        CREATE TABLE parent AS SELECT 'NaN'::numeric AS number, date 'infinity' AS day, 7::numeric AS id,
+            'a'::text AS plain, 'a'::text COLLATE "POSIX" AS posix, 'a'::text COLLATE caseless AS caseless;
+        CREATE TABLE t (number text, day text, id int, c text COLLATE "C", capital text COLLATE caseless,
+            filler char(99)) WITH (fillfactor = 10);
+        INSERT INTO t SELECT 'NaN', 'infinity', 7, 'a', 'A', '' FROM generate_series(1, {copies})""")
+    found = [("id", "id"), ("c", "posix"), ("capital", "caseless")]
+    missed = [("number", "number"), ("day", "day"), ("capital", "plain"), ("capital", "posix")]
+    run = run_checks(database, [exists(own, other, "parent") for own, other in found + missed])
+    assert run.field("unexpected_count") == [0] * len(found) + [copies] * len(missed)
+    assert any('"id" AS assay_key_1' in sql for sql in run.sql) == (copies == 1), "a join"
+    for query in run.field("unexpected_index_query")[-2:]:
+        assert len(database.sql(query)) == copies
+
+
+def test_a_large_table_finds_no_keys_that_the_other_lacks_or_hides(database):
+    reader = database.login()
+    database.sql(f"""CREATE TABLE t WITH (fillfactor = 10) AS SELECT 1 AS id, repeat(' ', 900)
+            FROM generate_series(1, 500);
+        CREATE TABLE many AS SELECT n AS id FROM generate_series(30000, 1, -1) n;
+        CREATE VIEW others AS SELECT id FROM many WHERE id BETWEEN 2 AND 9;
+        CREATE TABLE empty (id int);
+        CREATE TABLE guarded AS SELECT 1 AS id;
+        ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY every_row ON guarded USING (id > 0);
+        GRANT SELECT ON ALL TABLES IN SCHEMA public TO {reader.user}""")
+    run = run_checks(reader, [exists("id", "id", other) for other in ("many", "others", "empty", "guarded")])
+    assert run.field("unexpected_count")[:3] == [0, 500, 500]
+    assert "row-level security" in run.errors[3]
+    assert sum("AS assay_other" in sql for sql in run.sql) == 4, "lookups"
+    assert sum("assay_own" in sql for sql in run.sql) == 3, "joins"
+
+
 def test_orphans_are_exported_and_set_aside(db, tmp_path):
     checks = [exists("raw", "id"), exists("region", "region"), exists("boss", "n", "t")]
     run_checks(db, checks, "--rows", tmp_path / "rows.jsonl")

@@ -83,6 +83,19 @@ def test_a_job_of_several_files_and_a_table_has_a_verdict_for_each(gate):
     assert "there is no such object" in gate.results(job)["validations"][1]["meta"]["error"]
 
 
+def test_a_large_table_beside_a_file_is_read_whole(gate, module_database):
+    module_database.sql("""CREATE TABLE known AS SELECT generate_series(1, 990) AS id;
+        CREATE TABLE large WITH (fillfactor = 10) AS SELECT id, repeat(' ', 900) FROM generate_series(1, 1000) AS id;
+        GRANT SELECT ON known, large TO PUBLIC""")
+    refers = [check("*exist_in_table", "id", other_table=other, other_column="id") for other in ("large", "known")]
+    suite = {"name": "refers", "expectations": refers}
+    rows = [{"file": "s3://landing/in/2027-01-01.csv"}, {"table": "large", "datasource": "scratch"}]
+    job = gate.run_job({"validations": [{"suite": suite, **each} for each in rows]})
+    file, table = gate.results(job)["validations"]
+    assert [result["result"]["unexpected_count"] for result in file["results"] + table["results"]] == [0, 0, 0, 10]
+    assert any("ranges of pages" in scan["sql"] for scan in table["meta"]["scans"])
+
+
 @needs_duckdb
 def test_the_daemon_reads_parquet(gate, minio, tmp_path):
     write_parquet(tmp_path / "f", "SELECT 29998 - i AS amount FROM range(30000) AS r (i)")

@@ -136,7 +136,8 @@ def test_the_figures_are_the_same_whoever_works_them_out(module_database, tmp_pa
         1e25 + n % 5 AS close, (ARRAY[' 7 ', '+1.', '.5', '1e2', '-0.250', '100', 'n/a'])[1 + n % 7] AS spelled,
         (ARRAY['1960-01-01 10:00', '2020-02-29T10:00:00.25Z', '2021-01-01 00:00:00 UTC', '2021-01-01 00:00-0330',
             '2019-05-05', '2022-01-01 00:00:01 +05'])[1 + n % 6] AS moment,
-        timestamptz '1900-01-01 UTC' + n % 9 * interval '20 years 0.5 s' AS zoned
+        timestamptz '1900-01-01 UTC' + n % 9 * interval '20 years 0.5 s' AS zoned,
+        (ARRAY[0.1, 0.2, 0.7, 0.3, -1.3])[1 + n % 5] AS ledger, (ARRAY[-1e30, 1, 1, 1e30])[1 + n % 4] AS apart
         FROM generate_series(1, 20000) AS n"""
     )
     found = []
@@ -147,6 +148,7 @@ def test_the_figures_are_the_same_whoever_works_them_out(module_database, tmp_pa
     assert found[0] == found[1] == found[2]
     assert [found[0]["spelled"][key] for key in ("min", "p50", "max", "unreadable")] == [-0.25, 1, 100, 2857]
     assert found[0]["close"]["p50"] == 10**25 + 2
+    assert (found[0]["ledger"]["mean"], found[0]["apart"]["mean"]) == (0, 0.5)
 
 
 def test_what_a_sample_cannot_show_is_allowed_for_unless_it_names_rows(module_database):

@@ -39,6 +39,20 @@ static bool is_in_order(const GArray *occurrences)
     return true;
 }
 
+/* Where the numbers all but cancel, as a ledger's do, what is left of their sum here is mostly rounding. */
+static bool sum_is_sound(const GArray *occurrences)
+{
+    static const long double LEAST_SHARE_LEFT = 1e-6L;
+    const Occurrence *all = (const Occurrence *) (void *) occurrences->data;
+    long double sum = 0;
+    long double sizes = 0;
+    for (guint i = 0; i < occurrences->len; i++) {
+        sum += all[i].number * (long double) all[i].rows;
+        sizes += fabsl(all[i].number) * (long double) all[i].rows;
+    }
+    return fabsl(sum) >= sizes * LEAST_SHARE_LEFT;
+}
+
 static void take_spread(Trial *trial, Figures *figures, const Metric *census)
 {
     const Occurrence *all = (const Occurrence *) (void *) census->occurrences->data;
@@ -107,7 +121,8 @@ bool survey_census(Trial *trial, Figures *figures)
         }
         return true;
     }
-    if (!census->occurrences || (figures->read_as == READ_AS_NUMBERS && !is_in_order(census->occurrences)))
+    if (!census->occurrences || (figures->read_as == READ_AS_NUMBERS &&
+                                 !(is_in_order(census->occurrences) && sum_is_sound(census->occurrences))))
         return false;
     figures->distinct = census->key_count;
     figures->present = census->totals[0];

@@ -46,11 +46,13 @@ static Sides sides_of(Trial *trial, Operand own, Operand other)
         const char *cast = own.family == other.family ? "" : "::timestamptz";
         return (Sides){ trial_text(trial, "%s%s", own.sql, cast), trial_text(trial, "%s%s", other.sql, cast) };
     }
-    /* As with a foreign key, the other column's equality decides: citext ignores case, and char padding. dbt leaves
-     * that to the server. */
+    /* As with a foreign key, the other column's equality decides: citext ignores case, char padding, and the default
+     * collation gives way to any other. dbt leaves that to the server. */
     bool is_dbts = kind_is_dbts(trial->check->kind);
     if (own.family == FAMILY_TEXT && other.family == FAMILY_TEXT)
-        return (Sides){ is_dbts ? own.sql : trial_text(trial, "%s::%s", own.sql, other.type), other.sql };
+        return (Sides){ is_dbts ? own.sql
+                                : trial_text(trial, "(%s::text COLLATE \"default\")::%s", own.sql, other.type),
+                        other.sql };
     if (g_str_equal(own.type, other.type) && own.family != FAMILY_ARRAY)
         return (Sides){ own.sql, other.sql };
     const char *form = own.family == FAMILY_UUID || other.family == FAMILY_UUID ? "lower" : "";
@@ -125,15 +127,19 @@ static const Rows *ask_orphans(Trial *trial, const Scope *scope, const Key *key,
         blame_sample_sql(trial, scope), row_key ? row_key : "NULL", order, SAMPLE_COUNT);
 }
 
+static bool is_its_text(const Column *column)
+{
+    return column->family == FAMILY_INTEGER || column->family == FAMILY_UUID || column->family == FAMILY_TEXT;
+}
+
 /* The quick way to learn that a large table has no orphans: the scan finds each value, text for text, in the other
  * table. If it does not, or not yet, this is false. */
-static bool decide_by_lookup(Trial *trial, const Scope *scope, const char *other_table, const char *other_column)
+static bool finds_every_text(Trial *trial, const Scope *scope, const char *other_table, const char *other_column)
 {
     const Column *own = scope->columns->pdata[0];
-    /* With these, equal texts are equal keys, whatever the other column's type. */
-    bool is_its_text = own->family == FAMILY_INTEGER || own->family == FAMILY_UUID || own->family == FAMILY_TEXT;
     const Subject *subject = trial->subject;
-    if (!is_its_text || !subject->is_large || subject->is_file || !subject->is_utf8 || subject->values_stay_on_server)
+    if (scope->columns->len > 1 || !is_its_text(own) || !subject->is_large || subject->is_file || !subject->is_utf8 ||
+        subject->values_stay_on_server)
         return false;
     const char *keys = trial_text(trial, "SELECT %s::text FROM %s AS assay_other",
                                   trial_keep(trial, sql_name(other_column)), other_table);
@@ -142,22 +148,28 @@ static bool decide_by_lookup(Trial *trial, const Scope *scope, const char *other
                                                         .value = operand_text(trial, own),
                                                         .counted = own->sql,
                                                         .other_query = keys });
-    if (!trial_ready(trial) || missed->count != 0)
-        return false;
-    tally_decide(trial, scope, 0, json_array());
-    blame_rows(trial, (Culprits){ .predicate = "false" });
-    return true;
+    return trial_ready(trial) && missed->count == 0;
+}
+
+/* The join reads a text as a number or a date, and some that the server prints, such as NaN, it does not take. */
+static bool equal_texts_are_equal_keys(const Column *own, const Column *other)
+{
+    return other && (own->family != FAMILY_TEXT || is_its_text(other));
 }
 
 void reference_tally(Trial *trial, const Scope *scope, const char *other_table, const json_t *other_names)
 {
-    if (scope->columns->len == 1 &&
-        decide_by_lookup(trial, scope, other_table, doc_text(json_array_get(other_names, 0))))
-        return;
+    const char *first_name = doc_text(json_array_get(other_names, 0));
+    bool found_all = finds_every_text(trial, scope, other_table, first_name);
     trial->unpredictable = true;
     g_autoptr(Shape) other = describe_other(trial, other_table);
     if (!other)
         return;
+    if (found_all && equal_texts_are_equal_keys(scope->columns->pdata[0], shape_find(other, first_name, NULL))) {
+        tally_decide(trial, scope, 0, json_array());
+        blame_rows(trial, (Culprits){ .predicate = "false" });
+        return;
+    }
     Key key = { trial_list(trial), trial_list(trial), trial_list(trial),
                 trial_list(trial), trial_list(trial), trial_list(trial) };
     for (guint i = 0; i < scope->columns->len; i++) {
