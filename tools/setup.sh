@@ -19,8 +19,8 @@ declare -A stand_ins=(
 # The compiler flags of each folder under build/.
 declare -A flavors=(
     [plain]='-O2 -g'
-    [strict]='-O2 -g -Werror'
-    [sanitize]='-Og -g -Werror -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
+    [strict]='-O2 -g1 -Werror'
+    [sanitize]='-Og -g1 -Werror -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
     [thread]='-O1 -g -fsanitize=thread -Wl,--wrap=g_atomic_rc_box_release_full'
     [coverage]='-Og -g --coverage -fprofile-update=atomic'
 )
