@@ -24,21 +24,28 @@ static bool same_name(const char *a, const char *b)
     return strcmp(a, b) == 0;
 }
 
+/* Counting through all families; NULL past the last. */
+static const Kind *kind_at(size_t position)
+{
+    for (const KindFamily *const *family = kind_families; *family; position -= (*family++)->count)
+        if (position < (*family)->count)
+            return &(*family)->kinds[position];
+    return NULL;
+}
+
 static const Kind *search(const char *name, bool (*matches)(const char *, const char *))
 {
-    for (const KindFamily *const *family = kind_families; *family; family++)
-        for (size_t i = 0; i < (*family)->count; i++)
-            if (matches(name, (*family)->kinds[i].name))
-                return &(*family)->kinds[i];
-    return NULL;
+    const Kind *kind = NULL;
+    for (size_t i = 0; (kind = kind_at(i)) && !matches(name, kind->name); i++)
+        continue;
+    return kind;
 }
 
 static const char *nearest_name(const char *name)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (const KindFamily *const *family = kind_families; *family; family++)
-        for (size_t i = 0; i < (*family)->count; i++)
-            g_ptr_array_add(names, (char *) (*family)->kinds[i].name);
+    for (const Kind *kind; (kind = kind_at(names->len));)
+        g_ptr_array_add(names, (char *) kind->name);
     g_ptr_array_add(names, NULL);
     return words_nearest(name, (const char *const *) names->pdata);
 }
