@@ -8,6 +8,7 @@ PostgreSQL
                       .sql(query, parameters=None) commits and gives a list of tuples; .value(...) gives one value
                       .connect(autocommit=True) gives a psycopg connection, for holding locks
                       .login() gives the same Database through a new role, named .user, that is granted nothing
+    needs_ranges, needs_icu   Skip the test on a server that lacks them.
     own_postgres      A server for one test, to .stop(), .start() and .restart(); .stop(signal.SIGQUIT) is a crash.
                       For more, or other settings: `with Postgres({"work_mem": "64kB"}) as server`.
 
@@ -57,6 +58,18 @@ def postgres():
 def own_postgres():
     with Postgres() as server:
         yield server
+
+
+@pytest.fixture
+def needs_ranges(postgres):
+    if postgres.major < 14:
+        pytest.skip("the fast paths for large tables need PostgreSQL 14")
+
+
+@pytest.fixture
+def needs_icu(postgres):
+    if not postgres.has_icu:
+        pytest.skip("this PostgreSQL was built without ICU")
 
 
 def fresh_database(postgres):

@@ -66,6 +66,7 @@ def test_references_find_the_orphans_whatever_the_types(db):
 
 
 @pytest.mark.parametrize("copies", [1, 3000])
+@pytest.mark.usefixtures("needs_icu")
 def test_a_references_verdict_does_not_depend_on_the_tables_size(database, copies):
     database.sql(f"""CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
         CREATE TABLE parent AS SELECT 'NaN'::numeric AS number, date 'infinity' AS day, 7::numeric AS id,
@@ -82,6 +83,7 @@ def test_a_references_verdict_does_not_depend_on_the_tables_size(database, copie
         assert len(database.sql(query)) == copies
 
 
+@pytest.mark.usefixtures("needs_ranges")
 def test_a_large_table_finds_no_keys_that_the_other_lacks_or_hides(database):
     reader = database.login()
     database.sql(f"""CREATE TABLE t WITH (fillfactor = 10) AS SELECT 1 AS id, repeat(' ', 900)
@@ -163,6 +165,7 @@ def test_freshness_goes_by_the_newest_value_that_is_not_far_ahead(db):
     assert run.results[12]["meta"]["finding"] == "1 of its values could not be read as dates"
 
 
+@pytest.mark.usefixtures("needs_ranges")
 def test_freshness_reads_a_large_tables_index_and_not_its_rows(db):
     db.sql(
         "CREATE TABLE large (at timestamptz, unset date, filler char(900)) WITH (fillfactor = 10);"
@@ -242,6 +245,7 @@ def test_lint_names_arguments_that_do_not_fit(assay, tmp_path):
         ("2100-02-29", "2001-01-28", 1, False),
     ],
 )
+@pytest.mark.usefixtures("needs_ranges")
 def test_text_dates_in_a_large_table(database, last, newest, unreadable, is_plain):
     database.sql(f"""CREATE TABLE t (day text) WITH (fillfactor = 10);
         INSERT INTO t SELECT (date '2001-01-01' + n % 28)::text FROM generate_series(1, 12000) n;

@@ -168,6 +168,7 @@ def test_the_flag_for_all_matches_changes_nothing(project, module_database):
     )
 
 
+@pytest.mark.usefixtures("needs_ranges")
 def test_the_keys_of_a_large_table_are_looked_up_in_its_scan(module_database):
     module_database.sql("""
         CREATE TABLE parent AS SELECT n::int8 AS id, 'k' || n AS code FROM generate_series(0, 999) n;

@@ -27,7 +27,10 @@ BAD_IDS = [7, 9, 9, 11, 150]
 def logins(module_database):
     reader, writer = module_database.login(), module_database.login()
     module_database.sql(f"""
-        GRANT pg_read_all_data TO {reader.user};
+        REVOKE CREATE ON SCHEMA public FROM PUBLIC;
+        ALTER DEFAULT PRIVILEGES GRANT USAGE ON SCHEMAS TO {reader.user};
+        ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO {reader.user};
+        ALTER DEFAULT PRIVILEGES FOR ROLE {writer.user} GRANT SELECT ON TABLES TO {reader.user};
         CREATE FUNCTION held() RETURNS trigger LANGUAGE plpgsql AS $$
             BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN NULL; END $$""")
     return reader, writer
@@ -250,6 +253,7 @@ def test_where_replaces_only_its_slice(daemon, site):
     assert site.sql("SELECT count(*) FROM @good GROUP BY day ORDER BY day") == [(97,), (49,)]
 
 
+@pytest.mark.usefixtures("needs_icu")
 def test_a_slice_is_the_same_rows_in_the_published_table(daemon, site):
     site.sql("UPDATE @raw SET code = 'Z' WHERE id = 1")
     run(daemon, site.step())
