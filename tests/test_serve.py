@@ -213,12 +213,17 @@ def test_check_lists_all_that_there_is_to_mend(assay, env, database, minio, buck
     assert "password-marker" not in done.stdout + done.stderr
 
 
-def test_check_tries_the_writer_and_the_scratch_data_source(assay, env, database, minio, bucket, tmp_path):
-    def findings(**more):
-        done = assay("serve", "--check", env={**env, **minio.env(bucket), **more})
+@pytest.fixture
+def findings(assay, env):
+    def check(**more):
+        done = assay("serve", "--check", env={**env, **more})
         assert "password-marker" not in done.stdout + done.stderr
         return done.returncode, "\n".join(line for line in done.stdout.splitlines() if line.startswith("MEND"))
 
+    return check
+
+
+def test_check_tries_the_writer_and_the_scratch_data_source(findings, database, tmp_path):
     (tmp_path / "checkpoints/sieve.json").write_text(
         json.dumps({"validations": [{"suite": PASSING, "table": "t", "mode": "quarantine", "quarantine_to": "q"}]})
     )
@@ -238,3 +243,54 @@ def test_check_tries_the_writer_and_the_scratch_data_source(assay, env, database
     database.sql(f"REVOKE TEMPORARY ON DATABASE {database.name} FROM PUBLIC")
     code, text = findings(**unit)
     assert (code, "the writer of data source default" in text, "needs TEMPORARY" in text) == (1, True, True)
+
+
+def test_check_tries_the_targets_of_stored_checkpoints_and_of_files(findings, database, daemon, tmp_path):
+    def checkpoint(**targets):
+        step = {"suite": PASSING, "table": "t", "where": "ds = '${ds}'", "mode": "quarantine", **targets}
+        return {"validations": [step]}
+
+    writer = database.login()
+    unit = {"ASSAY_DATASOURCE_DEFAULT_WRITER": writer.url}
+    database.sql("CREATE SCHEMA clean; CREATE TABLE clean.theirs ()")
+    (tmp_path / "checkpoints/filed.json").write_text(json.dumps(checkpoint(quarantine_to="absent.bad")))
+    daemon.put("/v1/checkpoints/stored", checkpoint(quarantine_to="clean.bad", publish_to="clean.theirs"))
+    assert findings()[1].count("needs a writer") == 2
+    code, text = findings(**unit)
+    assert (code, "filed: quarantine_to: there is no schema for absent.bad" in text) == (1, True)
+    assert re.search("stored: quarantine_to: .*USAGE and CREATE on the schema clean", text)
+
+    database.sql(f"CREATE SCHEMA absent; GRANT USAGE, CREATE ON SCHEMA clean, absent TO {writer.user}")
+    assert re.fullmatch("MEND  checkpoint stored: publish_to: assay did not create clean.theirs.*", findings(**unit)[1])
+    database.sql("DROP TABLE clean.theirs")
+    assert findings(**unit) == (0, "")
+    assert database.sql("SELECT tablename FROM pg_tables WHERE schemaname IN ('clean', 'absent')") == []
+
+
+def test_check_tries_someone_elses_run_log_before_the_first_start(findings, database):
+    store = database.login()
+    database.sql(
+        f"""CREATE SCHEMA audit; GRANT USAGE ON SCHEMA audit TO {store.user}; CREATE TABLE audit.pipeline_run_log
+        (run_id text, module_name text, status text, metadata jsonb, ran_at timestamp, team text NOT NULL)"""
+    )
+    for cause, cure in [
+        ("store: .*CREATE on the schema audit", f"GRANT CREATE ON SCHEMA audit TO {store.user}"),
+        ("run log: permission denied", f"GRANT INSERT ON audit.pipeline_run_log TO {store.user}"),
+        ('run log: .*"team"', "ALTER TABLE audit.pipeline_run_log ALTER team SET DEFAULT 'data'"),
+    ]:
+        assert re.match(f"MEND  {cause}", findings(ASSAY_STORE_URL=store.url)[1])
+        database.sql(cure)
+    assert findings(ASSAY_STORE_URL=store.url) == (0, "")
+    assert database.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'audit'") == [("pipeline_run_log",)]
+    assert database.value("SELECT count(*) FROM audit.pipeline_run_log") == 0
+
+
+def test_check_tries_each_prefix_of_files(findings, minio, bucket):
+    minio.client.make_bucket(bucket)
+    prefixes = f"s3://{bucket}, s3://{bucket}/new orders/"
+    files = {**minio.env(bucket), "ASSAY_FILES_DATASOURCE": "default", "ASSAY_FILES_PREFIXES": prefixes}
+    assert findings(**files) == (0, "")
+    assert "orders/: the server answered 403" in findings(**{**files, "MINIO_ROOT_PASSWORD": "password-marker"})[1]
+    code, text = findings(**{**files, "ASSAY_FILES_PREFIXES": f"{prefixes}, s3://absent/orders"})
+    assert (code, text.partition(";")[0]) == (1, "MEND  files: s3://absent/orders: there is no such bucket")
+    assert minio.keys(bucket) == []

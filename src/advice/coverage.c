@@ -236,8 +236,7 @@ static void place_usage(Chart *chart, const Usage *usage)
 
 static bool reads_source(const Chart *chart, const Usage *usage, const Source *wanted)
 {
-    const char *name = doc_get_text(usage->fields, "datasource");
-    const Source *source = (usage->is_of_gx ? project_source_of_gx : project_source)(chart->project, name, NULL);
+    const Source *source = usage_source(usage, chart->project);
     return source && strcmp(source->url, wanted->url) == 0 && !json_object_get(usage->fields, "file");
 }
 

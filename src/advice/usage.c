@@ -118,6 +118,12 @@ void usages_add_alone(GPtrArray *usages, Suite *suite)
     usage_add(usages, suite, NULL, json_object());
 }
 
+const Source *usage_source(const Usage *usage, const Project *project)
+{
+    const char *name = doc_get_text(usage->fields, "datasource");
+    return (usage->is_of_gx ? project_source_of_gx : project_source)(project, name, NULL);
+}
+
 GHashTable *dbt_groups_by_name(const Project *project)
 {
     GHashTable *groups = g_hash_table_new(g_str_hash, g_str_equal);

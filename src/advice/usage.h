@@ -22,6 +22,9 @@ GPtrArray *usages_new(void);
 bool usages_add(GPtrArray *usages, const Checkpoint *checkpoint, const Project *project, GError **error);
 void usages_add_alone(GPtrArray *usages, Suite *suite);
 
+/* NULL if the project has none of that name, or only a job can tell which it is. */
+const Source *usage_source(const Usage *usage, const Project *project);
+
 /* A new table, which lends the DbtGroup of each of dbt's suites. */
 GHashTable *dbt_groups_by_name(const Project *project);
 

@@ -1,15 +1,22 @@
 #include "cli/serve_check.h"
 
+#include "advice/usage.h"
 #include "base/each.h"
 #include "engine/engine.h"
 #include "http/server.h"
 #include "readers/alert_rules.h"
 #include "readers/job_request.h"
 #include "remote/bucket.h"
+#include "remote/s3.h"
 #include "rows/target.h"
+#include "service/definition_types.h"
 #include "store/schema.h"
 
 #include <stdio.h>
+#include <string.h>
+
+/* Asking for an object that is not there tests the address and the credentials, and writes nothing. */
+#define ABSENT_OBJECT "connection-test"
 
 typedef enum { FINDING_OK, FINDING_NOTE, FINDING_MEND } Finding;
 
@@ -37,19 +44,14 @@ static bool check_http(const Settings *settings)
 }
 
 /* A refusal is only a note, since a job may bring the table or the parameters that the checkpoint lacks. */
-static bool check_checkpoint(const Project *project, const char *name)
+static void try_checkpoint(const Project *project, const char *name)
 {
     g_autoptr(json_t) document = json_pack("{s:o}", "checkpoint", doc_new_text(name));
     g_autoptr(GPtrArray) problems = problems_new();
     g_autoptr(JobRequest) request = job_request_read(document, project, problems);
     g_autofree char *summary = problems_summarize(problems);
     if (!request)
-        return say(FINDING_NOTE, "checkpoint %s: a job that gives only its name is refused: %s", name, summary);
-    EACH (const Validation, validation, request->gate->validations)
-        if (validation->quarantine && !validation->source->writer)
-            return say(FINDING_MEND, "checkpoint %s: its quarantine needs a writer in the settings of data source %s",
-                       name, validation->source->name);
-    return true;
+        say(FINDING_NOTE, "checkpoint %s: a job that gives only its name is refused: %s", name, summary);
 }
 
 static bool check_files(const Project *project)
@@ -62,7 +64,7 @@ static bool check_files(const Project *project)
     g_autoptr(GPtrArray) suites = project_suites(project);
     g_autoptr(GPtrArray) checkpoints = project_checkpoints(project);
     EACH (const Checkpoint, checkpoint, checkpoints)
-        sound &= check_checkpoint(project, checkpoint->name);
+        try_checkpoint(project, checkpoint->name);
     return sound && say(FINDING_OK, "project: suites: %u, checkpoints: %u", suites->len, checkpoints->len);
 }
 
@@ -93,13 +95,61 @@ static bool check_source(Engine *engine, const Source *source)
     return say(FINDING_OK, "datasource %s: connected, and its login can only read", source->name);
 }
 
-static bool check_writer(const Source *source)
+/* The validations in quarantine mode, as far as they are known with no job's parameters. */
+static GPtrArray *list_quarantines(const Project *project)
 {
+    GPtrArray *usages = usages_new();
+    g_autoptr(GPtrArray) checkpoints = project_checkpoints(project);
+    EACH (const Checkpoint, checkpoint, checkpoints)
+        usages_add(usages, checkpoint, project, NULL);
+    for (guint i = usages->len; i-- > 0;)
+        if (((const Usage *) usages->pdata[i])->mode != MODE_QUARANTINE)
+            g_ptr_array_remove_index(usages, i);
+    return usages;
+}
+
+/* Does what a job does first, in a transaction that is never committed. */
+static bool check_target(const Source *source, const Usage *usage, TargetRole role, const char *field)
+{
+    const char *written = doc_get_text(usage->fields, field);
+    if (!written)
+        return true;
     g_autoptr(GError) error = NULL;
     g_autoptr(Db) db = target_connect(source, NULL, &error);
-    if (!db)
+    g_autoptr(Target) target = db ? target_find(db, written, role, &error) : NULL;
+    const char *checkpoint = usage->checkpoint->name;
+    if (target && target_prepare(target, &error))
+        return say(FINDING_OK, "checkpoint %s: the writer may write to %s", checkpoint, target->name);
+    if (target && db_error_is(error, "42501"))
+        return say(FINDING_MEND,
+                   "checkpoint %s: %s: %s; the writer of data source %s needs USAGE and CREATE on the "
+                   "schema %s, and must own the tables that assay made there",
+                   checkpoint, field, error->message, source->name, target->schema);
+    return say(db_error_is(error, "55P03") ? FINDING_NOTE : FINDING_MEND, "checkpoint %s: %s", checkpoint,
+               error->message);
+}
+
+static bool check_writer(const Project *project, const Source *source, const GPtrArray *quarantines)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Db) db = source->writer ? target_connect(source, NULL, &error) : NULL;
+    if (error)
         return say(FINDING_MEND, "quarantine: %s", error->message);
-    return say(FINDING_OK, "quarantine: the writer of data source %s connected", source->name);
+    if (db)
+        say(FINDING_OK, "quarantine: the writer of data source %s connected", source->name);
+    bool sound = true;
+    EACH (const Usage, usage, quarantines) {
+        if (usage_source(usage, project) != source)
+            continue;
+        if (!db) {
+            sound = say(FINDING_MEND, "checkpoint %s: its quarantine needs a writer in the settings of data source %s",
+                        usage->checkpoint->name, source->name);
+            continue;
+        }
+        sound &= check_target(source, usage, TARGET_QUARANTINE, "quarantine_to");
+        sound &= check_target(source, usage, TARGET_PUBLISHED, "publish_to");
+    }
+    return sound;
 }
 
 static bool check_scratch(const Project *project, const Settings *settings)
@@ -121,52 +171,129 @@ static bool check_scratch(const Project *project, const Settings *settings)
     return say(FINDING_OK, "files: data source %s allows temporary tables", source->name);
 }
 
+typedef struct {
+    GPtrArray *items[DEFINITION_KINDS];
+    bool sound;
+} Stored;
+
+static void take_stored(const Definition *definition, void *context)
+{
+    Stored *stored = context;
+    for (int kind = 0; kind < DEFINITION_KINDS && definition->document; kind++) {
+        if (!g_str_equal(definition_types[kind].name, definition->kind))
+            continue;
+        g_autoptr(GError) error = NULL;
+        void *item = definition_read_stored(&definition_types[kind], definition, &error);
+        if (item)
+            g_ptr_array_add(stored->items[kind], item);
+        else
+            stored->sound = say(FINDING_MEND, "%s", error->message);
+    }
+}
+
+/* The files, and what has been put in the store. One that cannot be read adds nothing, and check_store() says why. */
+static Project *add_stored(Project *files, const char *store_url, bool *sound)
+{
+    g_autoptr(GPtrArray) suites = g_ptr_array_new_with_free_func(definition_types[DEFINITION_SUITE].unref);
+    g_autoptr(GPtrArray) checkpoints = g_ptr_array_new_with_free_func(definition_types[DEFINITION_CHECKPOINT].unref);
+    Stored stored = { .items = { [DEFINITION_SUITE] = suites, [DEFINITION_CHECKPOINT] = checkpoints }, .sound = true };
+    g_autoptr(Store) store = store_url ? store_new(store_url) : NULL;
+    if (store) {
+        store_set_state(store, STORE_UP, NULL);
+        definitions_changes(store, 0, take_stored, &stored, NULL);
+    }
+    *sound = stored.sound;
+    return project_with_stored(files, suites, checkpoints);
+}
+
 static bool check_project(const Settings *settings)
 {
     g_autoptr(GError) error = NULL;
     ProjectOptions options = project_options(settings);
-    g_autoptr(Project) project = project_load(&options, &error);
-    if (!project)
+    g_autoptr(Project) files = project_load(&options, &error);
+    if (!files)
         return say(FINDING_MEND, "project: %s", error->message);
-    bool sound = check_files(project);
+    bool sound = true;
+    g_autoptr(Project) project = add_stored(files, settings->store_url, &sound);
+    sound &= check_files(project);
     sound &= check_alerts(project, settings);
     g_autoptr(Engine) engine = engine_new((EngineLimits){ 0 });
+    g_autoptr(GPtrArray) quarantines = list_quarantines(project);
     EACH (const Source, source, project_sources(project)) {
         sound &= check_source(engine, source);
-        sound &= !source->writer || check_writer(source);
+        sound &= check_writer(project, source, quarantines);
     }
     sound &= !settings->files.datasource || check_scratch(project, settings);
     return sound;
+}
+
+static bool check_run_log(Db *db)
+{
+    g_autoptr(GError) error = NULL;
+    if (schema_try_run_log(db, &error))
+        return say(FINDING_OK, "run log: audit.pipeline_run_log takes a job's row");
+    return say(FINDING_MEND,
+               "run log: %s; let the store's login insert (run_id, module_name, status, metadata, ran_at) "
+               "into audit.pipeline_run_log, with a run_id that is any text and may repeat",
+               error->message);
 }
 
 static bool check_store(const Settings *settings)
 {
     if (!settings->store_url)
         return say(FINDING_MEND, "store: there is none; set ASSAY_DATABASE_URL or ASSAY_STORE_URL");
-    static const char may_enter[] = "SELECT coalesce(has_schema_privilege(to_regnamespace('audit'), 'USAGE'),"
-                                    " has_database_privilege(current_database(), 'CREATE'))";
+    enum { MAY_USE, MAY_CREATE, HAS_RUN_LOG };
+    static const char rights[] =
+        "SELECT coalesce(has_schema_privilege(audit, 'USAGE'), may_make), coalesce(has_schema_privilege(audit, "
+        "'CREATE'), "
+        "may_make), EXISTS (SELECT FROM pg_class WHERE relnamespace = audit AND relname = 'pipeline_run_log') FROM "
+        "to_regnamespace('audit') AS audit, has_database_privilege(current_database(), 'CREATE') AS may_make";
     g_autoptr(GError) error = NULL;
     g_autoptr(Db) db = db_connect(settings->store_url, &error);
-    g_autoptr(Rows) rows = db && schema_check(db, &error) ? db_query(db, may_enter, &error) : NULL;
+    g_autoptr(Rows) rows = db && schema_check(db, &error) ? db_query(db, rights, &error) : NULL;
     if (!rows)
         return say(FINDING_MEND, "store: %s", error->message);
-    if (!rows_flag(rows, 0, 0))
-        return say(FINDING_MEND, "store: its login can neither use nor create the schema audit; grant that, or set "
-                                 "ASSAY_STORE_URL to another login");
-    return say(FINDING_OK, "store: connected");
+    bool has_run_log = rows_flag(rows, 0, HAS_RUN_LOG);
+    bool is_complete = has_run_log && schema_is_current(db, NULL);
+    if (!rows_flag(rows, 0, MAY_USE) || !(is_complete || rows_flag(rows, 0, MAY_CREATE)))
+        return say(FINDING_MEND, "store: its login needs USAGE and CREATE on the schema audit, or the right to create "
+                                 "that; grant it, or set ASSAY_STORE_URL to another login");
+    say(FINDING_OK, "store: connected");
+    return !has_run_log || check_run_log(db);
 }
 
-/* Asks for an object that is not there, which tests the address and the credentials and writes nothing. */
 static bool check_bucket(const BucketSettings *settings)
 {
     if (!settings->enabled)
         return say(FINDING_OK, "bucket: none is set, so reports stay in the store");
     g_autoptr(GError) error = NULL;
     g_autoptr(Bucket) bucket = bucket_new(settings);
-    g_autoptr(GBytes) object = bucket_get(bucket, "connection-test", NULL, NULL, &error);
+    g_autoptr(GBytes) object = bucket_get(bucket, ABSENT_OBJECT, NULL, NULL, &error);
     if (!object && !g_error_matches(error, ASSAY_ERROR, ERROR_NOT_FOUND))
         return say(FINDING_MEND, "bucket %s: %s", settings->name, error->message);
     return say(FINDING_OK, "bucket %s: the server takes the credentials", settings->name);
+}
+
+static bool check_prefix(const BucketSettings *settings, const char *prefix)
+{
+    enum { HTTP_OK = 200 };
+    g_autofree char *path = g_build_path("/", prefix + strlen("s3://"), ABSENT_OBJECT, NULL);
+    g_autofree char *encoded = g_uri_escape_string(path, "/", FALSE);
+    g_autoptr(GError) error = NULL;
+    g_auto(S3Reply) reply = { 0 };
+    S3 *s3 = s3_new(settings);
+    bool answered = s3_send(s3, (S3Request){ .path = encoded }, &reply, NULL, &error);
+    s3_free(s3);
+    if (!answered)
+        return say(FINDING_MEND, "files: %s: %s", prefix, error->message);
+    if (reply.status == HTTP_OK || g_str_equal(reply.code, "NoSuchKey"))
+        return say(FINDING_OK, "files: %s can be read", prefix);
+    if (g_str_equal(reply.code, "NoSuchBucket"))
+        return say(FINDING_MEND, "files: %s: there is no such bucket; create it, or mend [files] prefixes", prefix);
+    s3_refused(prefix, &reply, &error);
+    /* AWS tells only those who may list a bucket that an object is absent. */
+    return say(FINDING_MEND, "files: %s%s", error->message,
+               g_str_equal(reply.code, "AccessDenied") ? "; allow the key s3:GetObject and s3:ListBucket there" : "");
 }
 
 bool serve_check(const Settings *settings)
@@ -175,5 +302,7 @@ bool serve_check(const Settings *settings)
     sound &= check_project(settings);
     sound &= check_store(settings);
     sound &= check_bucket(&settings->bucket);
+    for (char **prefix = settings->files.prefixes; *prefix; prefix++)
+        sound &= check_prefix(&settings->bucket, *prefix);
     return sound;
 }

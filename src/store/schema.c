@@ -2,6 +2,7 @@
 
 #include "base/embed.h"
 #include "base/log.h"
+#include "base/moment.h"
 #include "store/store.h"
 
 #include <string.h>
@@ -41,11 +42,11 @@ static const char create_run_log[] =
     "CREATE TABLE IF NOT EXISTS audit.pipeline_run_log (run_id text, module_name text, status text, metadata jsonb,"
     " ran_at timestamptz DEFAULT now()); COMMIT";
 
-static const char try_run_log[] =
-    "BEGIN; SELECT refusal FROM unnest('{PASS, FAIL}'::text[]) status, audit.assay_log_run(json_populate_record("
-    " NULL::audit.assay_jobs, json_build_object('id', gen_random_uuid(), 'status', status,"
-    " 'run_id', 'scheduled__2027-01-01T00:00:00+00:00',"
-    " 'validations', '[]'::json, 'finished_at', now()))) WHERE NOT locked";
+/* As audit.assay_log_run() adds them, which a store that has never served lacks. */
+#define TRIAL_ROW(status) "('scheduled__2027-01-01T00:00:00+00:00', 'quality', '" status "', '[]', '%s')"
+#define TRY_RUN_LOG                                                                                                    \
+    "BEGIN; SET LOCAL lock_timeout = '100ms'; INSERT INTO audit.pipeline_run_log (run_id, module_name, status, "       \
+    "metadata, ran_at) VALUES " TRIAL_ROW("PASS") ", " TRIAL_ROW("FAIL") "; SET CONSTRAINTS ALL IMMEDIATE"
 
 static bool can_hold_the_store(Db *db, GError **error)
 {
@@ -143,9 +144,21 @@ static bool have_run_log(Db *db, GError **error)
            (!rows_flag(absent, 0, 0) || (db_script(db, begin_alone, error) && db_script(db, create_run_log, error)));
 }
 
+bool schema_try_run_log(Db *db, GError **error)
+{
+    g_autofree char *now = moment_format(g_get_real_time());
+    g_autofree char *script = g_strdup_printf(TRY_RUN_LOG, now, now);
+    g_autoptr(GError) refusal = NULL;
+    db_script(db, script, &refusal);
+    db_script(db, "ROLLBACK", NULL);
+    bool is_only_locked = db_error_is(refusal, "55P03") || db_error_is(refusal, "40P01");
+    return !refusal || is_only_locked || fail(error, ERROR_INPUT, "%s", refusal->message);
+}
+
 bool schema_prepare_run_log(Db *db, GError **error)
 {
-    g_autoptr(Rows) refusals = have_run_log(db, error) ? db_script_rows(db, try_run_log, error) : NULL;
+    if (have_run_log(db, error))
+        return schema_try_run_log(db, error);
     db_script(db, "ROLLBACK", NULL);
-    return refusals && (rows_count(refusals) == 0 || fail(error, ERROR_INPUT, "%s", rows_text(refusals, 0, 0)));
+    return false;
 }

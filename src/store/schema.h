@@ -16,5 +16,7 @@ bool schema_accepts(gint64 version, GError **error);
 /* The same for the schema that is there. */
 bool schema_is_current(Db *db, GError **error);
 
-/* Creates audit.pipeline_run_log if it is absent, and tries rows in it that are never committed. */
+/* Tries rows in audit.pipeline_run_log that are never committed. A table that is locked refuses none. */
+bool schema_try_run_log(Db *db, GError **error);
+/* The same, after creating it if it is absent. */
 bool schema_prepare_run_log(Db *db, GError **error);
