@@ -5,7 +5,9 @@ import hmac
 import re
 import time
 from datetime import datetime, timedelta, timezone
+from urllib.error import HTTPError
 from urllib.parse import quote, urlencode
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import pytest
 
@@ -75,7 +77,7 @@ def test_signing_in_gives_a_cookie_that_is_not_the_token(daemon):
     reply = sign_in(daemon, f" {READER}\n", next="/jobs?status=FAIL")
     assert (reply.status, reply.headers["Location"]) == (303, "/jobs?status=FAIL")
     flags = "Max-Age=43200; Path=/; HttpOnly; SameSite=Lax"
-    assert re.fullmatch(rf"assay_session=\d+\.[0-9a-f]{{64}}; {flags}", reply.headers["Set-Cookie"])
+    assert re.fullmatch(rf"assay_session_\w{{8}}=\d+\.[0-9a-f]{{64}}; {flags}", reply.headers["Set-Cookie"])
     assert sign_in(daemon, READER, {"Origin": "https://assay.example"}).headers["Set-Cookie"].endswith("; Secure")
     value = session(daemon)["Cookie"].rpartition("=")[2]
     problem(daemon.get("/v1/jobs", token=value), 401)
@@ -108,9 +110,11 @@ def test_a_session_only_reads(daemon):
 
 
 def test_a_session_ends_at_its_time_and_cannot_be_extended(daemon):
+    name = sign_in(daemon, READER).headers["Set-Cookie"].partition("=")[0]
+
     def status(end, signed_end):
         mac = hmac.new(READER.encode(), f"session of read until {signed_end}".encode(), hashlib.sha256).hexdigest()
-        return daemon.get("/", token="", headers={"Cookie": f"assay_session={end}.{mac}"}).status
+        return daemon.get("/", token="", headers={"Cookie": f"{name}={end}.{mac}"}).status
 
     past, future = int(time.time()) - 1, int(time.time()) + 600
     assert [status(future, future), status(past, past), status(future, past)] == [200, 401, 401]
@@ -118,8 +122,25 @@ def test_a_session_ends_at_its_time_and_cannot_be_extended(daemon):
 
 def test_a_session_works_on_every_daemon_that_has_its_token(daemon, module_database, start_daemon):
     other = start_daemon(module_database, TOKENS)
-    assert other.get("/", token="", headers=session(daemon)).status == 200
-    assert other.get("/", token="", headers=session(daemon, daemon.token)).status == 401
+    balanced = {"Host": f"127.0.0.1:{daemon.port}"}
+    assert other.get("/", token="", headers={**balanced, **session(daemon)}).status == 200
+    assert other.get("/", token="", headers={**balanced, **session(daemon, daemon.token)}).status == 401
+
+
+def test_two_daemons_on_one_host_keep_their_sessions_apart(daemon, module_database, start_daemon):
+    other = start_daemon(module_database)
+    browser = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+
+    def visit(site, path, form=None):
+        try:
+            reply = browser.open(site.url + path, form)
+        except HTTPError as refusal:
+            reply = refusal
+        with reply:
+            return reply.status
+
+    assert [visit(site, "/sign-in", f"token={site.token}".encode()) for site in (daemon, other)] == [200, 200]
+    assert [visit(daemon, "/"), visit(other, "/sign-out", b""), visit(daemon, "/")] == [200, 401, 200]
 
 
 def test_the_console_works_behind_a_proxy_with_a_path_and_a_login(module_database, start_daemon):
@@ -133,7 +154,7 @@ def test_the_console_works_behind_a_proxy_with_a_path_and_a_login(module_databas
     assert reply.headers["Location"] == "/assay/jobs"
     assert reply.headers["Set-Cookie"].endswith("; Path=/assay; HttpOnly; SameSite=Lax; Secure")
     for path, status in [("/assay", 200), ("/assay/jobs", 200), ("/jobs/absent", 404), (f"/jobs/{job['id']}", 200)]:
-        reply = daemon.get(path, token="", headers={**proxied, **session(daemon)})
+        reply = daemon.get(path, token="", headers={**proxied, **session(daemon), "Host": "upstream"})
         shown = Page(reply.text)
         assert (reply.status, {link[:7] for link in shown.links() + shown.values("action")}) == (status, {"/assay/"})
     assert 'Run <a href="/x">' in shown.text

@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "base/sha256.h"
 
 #include <string.h>
 
@@ -80,23 +81,31 @@ static char *session_until(const Token *token, gint64 end)
     return g_strdup_printf("%" G_GINT64_FORMAT ".%s", end, mac);
 }
 
+char *auth_cookie_name(const HttpSettings *http, const char *host)
+{
+    const char *address = http->public_url ? http->public_url : host ? host : "";
+    g_autofree char *hash = sha256_of(address, strlen(address));
+    return g_strdup_printf("assay_session_%.8s", hash);
+}
+
 char *auth_open_session(const Token *token)
 {
     return session_until(token, g_get_real_time() / G_USEC_PER_SEC + SESSION_SECONDS);
 }
 
-static char *session_among(const char *cookies)
+static char *session_among(const char *cookies, const char *name)
 {
+    g_autofree char *start = g_strconcat(name, "=", NULL);
     g_auto(GStrv) pairs = g_strsplit(cookies ? cookies : "", ";", -1);
     for (char **pair = pairs; *pair; pair++)
-        if (g_str_has_prefix(g_strstrip(*pair), SESSION_COOKIE "="))
-            return g_strdup(*pair + strlen(SESSION_COOKIE "="));
+        if (g_str_has_prefix(g_strstrip(*pair), start))
+            return g_strdup(*pair + strlen(start));
     return NULL;
 }
 
-const Token *auth_resume_session(const GPtrArray *tokens, const char *cookies)
+const Token *auth_resume_session(const GPtrArray *tokens, const char *cookies, const char *name)
 {
-    g_autofree char *session = session_among(cookies);
+    g_autofree char *session = session_among(cookies, name);
     gint64 end = session ? g_ascii_strtoll(session, NULL, 10) : 0;
     if (!session || end <= g_get_real_time() / G_USEC_PER_SEC)
         return NULL;

@@ -10,9 +10,11 @@ const Token *auth_find(const GPtrArray *tokens, const char *secret, GError **err
 
 /* A browser's session is its end and a MAC of that under the token. So it is kept nowhere, works on every daemon that
  * has the token, ends when the token does, and does not give the token away. */
-#define SESSION_COOKIE "assay_session"
 enum { SESSION_SECONDS = 12 * 3600 };
 
+/* A browser sends a host's cookies to all its ports, so each address names its own. `host` (may be NULL) is the Host
+ * header, which a proxy may have changed: public_url comes first. */
+char *auth_cookie_name(const HttpSettings *http, const char *host);
 char *auth_open_session(const Token *token);
 /* The token of a session in a Cookie header (may be NULL), or NULL. */
-const Token *auth_resume_session(const GPtrArray *tokens, const char *cookies);
+const Token *auth_resume_session(const GPtrArray *tokens, const char *cookies, const char *name);

@@ -126,6 +126,7 @@ static Exchange *begin(const ExchangeContext *context, struct MHD_Connection *cl
     RequestHead head = { .method = method,
                          .path = path,
                          .query = query,
+                         .host = header(client, MHD_HTTP_HEADER_HOST),
                          .authorization = header(client, MHD_HTTP_HEADER_AUTHORIZATION),
                          .origin = header(client, MHD_HTTP_HEADER_ORIGIN),
                          .accept = header(client, MHD_HTTP_HEADER_ACCEPT),

@@ -22,7 +22,7 @@ static Reply *go_on(const Request *request, const char *next, const char *sessio
     g_autofree char *root = page_root(&request->settings->http);
     g_autofree char *location = g_strconcat(root, next, NULL);
     g_autofree char *cookie =
-        g_strdup_printf(SESSION_COOKIE "=%s; Max-Age=%d; Path=%s; HttpOnly; SameSite=Lax%s", session, seconds,
+        g_strdup_printf("%s=%s; Max-Age=%d; Path=%s; HttpOnly; SameSite=Lax%s", request->cookie_name, session, seconds,
                         *root ? root : "/", request->over_tls ? "; Secure" : "");
     Reply *reply = reply_new(HTTP_SEE_OTHER, NULL, NULL);
     reply_add_header(reply, "Location", location);

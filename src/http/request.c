@@ -20,6 +20,7 @@ void request_free(Request *request)
     settings_unref(request->settings);
     g_free(request->peer);
     g_free(request->subject);
+    g_free(request->cookie_name);
     json_decref(request->query);
     g_bytes_unref(request->body);
     g_ptr_array_unref(request->problems);

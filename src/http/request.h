@@ -17,6 +17,7 @@ typedef struct {
     json_t *query;             /* an object of texts */
     bool wants_page;           /* a browser is asking, and can be shown a refusal */
     bool over_tls;             /* to us, or to a proxy before us */
+    char *cookie_name;         /* of the console's session */
     double wait;
     bool require_pass;
     GBytes *body;

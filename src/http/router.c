@@ -170,12 +170,13 @@ static Reply *admit(Request *request, const RequestHead *head)
     /* Every browser's list starts like this. Some HTTP libraries name text/html too, but not the second. */
     request->wants_page = head->accept && g_str_has_prefix(head->accept, "text/html,application/xhtml+xml");
     request->over_tls = is_over_tls(&request->settings->http, head->origin);
+    request->cookie_name = auth_cookie_name(&request->settings->http, head->host);
 
     g_autoptr(GError) unidentified = NULL;
     request->token = auth_identify(request->settings->tokens, head->authorization, &unidentified);
     /* A proxy with a login of its own may pass on an Authorization header that is not for us. */
     if (!request->token && takes_session(route, head))
-        request->token = auth_resume_session(request->settings->tokens, head->cookie);
+        request->token = auth_resume_session(request->settings->tokens, head->cookie, request->cookie_name);
     if (!request->token && !(route && route->needs_no_token))
         return refuse_stranger(request, head, unidentified->message);
     if (!route)

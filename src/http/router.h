@@ -8,6 +8,7 @@ typedef struct {
     const char *method;
     const char *path;
     const GPtrArray *query; /* a name, its value, the next name... */
+    const char *host;
     const char *authorization;
     const char *origin;
     const char *accept;
