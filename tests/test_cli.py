@@ -166,6 +166,9 @@ def test_checkpoints_names_and_parameters_come_from_the_project(assay, env, tmp_
     mistyped = run("gaet")
     assert mistyped.returncode == 2
     assert "gate" in mistyped.stderr
+    for suite in ("counted", "gx/expectations/counted.json"):
+        assert f"with --suite {suite}" in run("gate", suite).stderr
+    assert "with --suite" in assay("run", tmp_path / "gx/expectations/counted.json", env=env).stderr
 
 
 def test_settings_name_data_sources_and_errors_hold_no_password(assay, env, on_loans, tmp_path):

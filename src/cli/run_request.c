@@ -32,13 +32,35 @@ static bool test_usage(const RunWish *wish, GError **error)
     return true;
 }
 
+static bool has_suites_ending(const char *name)
+{
+    return g_regex_match_simple("\\.(json|ya?ml|sql)$", name, 0, 0);
+}
+
+static bool test_no_suite_as_checkpoint(const RunWish *wish, const Project *project, GError **error)
+{
+    for (char *const *name = wish->checkpoints; *name; name++) {
+        if (project_checkpoint(project, *name, NULL) || project_checkpoint_file(project, *name))
+            continue;
+        if (project_suite(project, *name, NULL))
+            return fail(error, ERROR_INPUT, "%s is a suite, not a checkpoint; run it with --suite %s", *name, *name);
+        if (has_suites_ending(*name) && g_file_test(*name, G_FILE_TEST_IS_REGULAR))
+            return fail(error, ERROR_INPUT, "%s is a file; run a suite's with --suite %s, and a checkpoint by its name",
+                        *name, *name);
+    }
+    return true;
+}
+
 static Project *load_project(const RunWish *wish, const Settings *settings, GError **error)
 {
     ProjectOptions options = local_project_options(wish->project, settings);
     options.dbt_file = wish->suite && dbt_recognizes(wish->suite) ? wish->suite : NULL;
+    g_autoptr(Project) project = project_load(&options, error);
+    if (!project || !test_no_suite_as_checkpoint(wish, project, error))
+        return NULL;
     if (!options.folder && *wish->checkpoints)
         return fail_null(error, ERROR_INPUT, "checkpoints come from a project: set --project or ASSAY_PROJECT_DIR");
-    return project_load(&options, error);
+    return g_steal_pointer(&project);
 }
 
 /* Through the form that the daemon takes, so that a parameter means the same in both. */
@@ -64,7 +86,7 @@ static bool names_path(const char *suite, const Project *project)
     bool is_known = project_suite_file(project, suite) != NULL;
     if (g_file_test(suite, G_FILE_TEST_EXISTS))
         return !is_known || !g_file_test(suite, G_FILE_TEST_IS_DIR);
-    return !is_known && g_regex_match_simple("/|\\.(json|ya?ml|sql)$", suite, 0, 0);
+    return !is_known && (strchr(suite, '/') || has_suites_ending(suite));
 }
 
 static void set_texts(json_t *object, const char *key, char *const *texts)
