@@ -163,6 +163,41 @@ def test_what_a_sample_cannot_show_is_allowed_for_unless_it_names_rows(module_da
     assert drafted(found, "value_count_to_be_between") == [{"column": "line", "max_value": 6}]
 
 
+def test_a_large_table_with_no_stray_nulls_is_allowed_none(module_database):
+    module_database.sql(
+        """DROP TABLE IF EXISTS t; CREATE UNLOGGED TABLE t AS SELECT n % 300 AS size, nullif(n % 5, 0) AS optional
+        FROM generate_series(1, 10000) AS n"""
+    )
+    assert drafted(profile(module_database), "not_be_null")[0] == {"column": "size"}
+    module_database.sql("ALTER TABLE t ADD stray int DEFAULT 1; INSERT INTO t VALUES (1, 1, NULL)")
+    assert drafted(profile(module_database), "not_be_null")[0] == {"column": "size", "mostly": 0.9993}
+
+
+@pytest.mark.parametrize("on_server", [False, True])
+def test_one_odd_column_costs_no_other(database, on_server):
+    database.sql(
+        """CREATE TABLE base AS SELECT n, (1 + n / 1000.0)::float8 * 1e308 AS huge, n * 5e-324::float8 AS tiny,
+        CASE WHEN n = 290 THEN 'marker' ELSE '1' END AS raw FROM generate_series(1, 300) AS n;
+        CREATE VIEW t AS SELECT n % 50 AS size, huge, -huge AS low, tiny, huge * 2 AS beyond, 1 / (n - 290) AS ratio,
+        raw::int::text AS parsed, n * n AS square FROM base"""
+    )
+    env = {"ASSAY_DATASOURCE_DEFAULT_KEEP_VALUES_ON_SERVER": str(on_server)}
+    found = profile(database, env=env)
+    columns = by_name(found)
+    assert {name: (column["failure"], column["nulls"]) for name, column in columns.items() if column["failure"]} == {
+        "beyond": ("a number that is out of range", None),
+        "ratio": ("a division by zero", None),
+        "parsed": ("a value that it cannot read", None),
+    }
+    assert (columns["huge"]["mean"], columns["low"]["mean"]) == pytest.approx((1.1505e308, -1.1505e308))
+    assert (columns["size"]["max"], columns["tiny"]["min"], columns["square"]["distinct"]) == (49, 5e-324, 300)
+    assert sum(remark.startswith("ratio could not be measured") for remark in found["remarks"]) == 1
+    assert "marker" not in json.dumps(found)
+    assert complaints(database, found) == []
+    database.sql("CREATE VIEW broken AS SELECT n FROM base WHERE 1 / (n - 290) = 0")
+    assert run_assay("profile", "broken", env={"ASSAY_DATABASE_URL": database.url}).returncode == 2
+
+
 def test_keys_and_references_come_from_the_catalog_and_a_stale_load_is_caught(database):
     database.sql(
         """CREATE SCHEMA "My Shop"; CREATE TABLE "My Shop".parts (a int, b text, PRIMARY KEY (a, b));
@@ -225,6 +260,56 @@ def test_no_value_of_a_personal_column_is_spelled(module_database):
     assert len(complaints(database, found)) == 1
 
 
+NAMES = {
+    "driver": "Anna,Ben",
+    "c1": "Anna,Ben",
+    "c2": "JOHN SMITH,LI NA",
+    "c3": "robot,cron,Unknown,Müller",
+    "c4": "O'NEIL,ÅBERG",
+    "c5": "张伟,王芳",
+    "c6": "anna.berg,ben.cole",
+    "Fahrer": "Иван,Olga (HR)",
+    "approver": "anna,ben",
+    "createdby": "TOM,LEE",
+    "sales_rep": "aberg1,bcole2",
+    "product_lead": "Anna,Ben",
+    "source": "Anna Berg,Ben Cole",
+}
+CATEGORIES = {
+    "status": "On Hold,In Progress",
+    "orderstatus": "PICKED,PACKED",
+    "country": "New Zealand,United States",
+    "BillingCountry": "France,Peru",
+    "currency": "EUR,USD",
+    "product": "Desk Lamp,Office Chair",
+    "customer_type": "Private,Trade",
+    "browser": "Chrome,Firefox",
+    "colour_label": "Amber,Rose",
+    "k1": "EUR,USD",
+    "k2": "cloudy,sunny",
+    "k3": "High,Low",
+    "k4": "IN_STOCK,SOLD_OUT",
+    "k5": "Zone 1,Zone 2",
+    "is_member_or_partner": "No,Yes",
+}
+
+
+def test_words_that_may_be_names_are_spelled_only_in_a_column_of_categories(database):
+    columns = {name: values.split(",") for name, values in {**NAMES, **CATEGORIES}.items()}
+    listed = ", ".join(f'(%s::text[])[1 + mod(n, {len(values)})] AS "{name}"' for name, values in columns.items())
+    database.sql("CREATE TYPE gem AS ENUM ('Jade', 'Ruby')")
+    database.sql(
+        f"CREATE TABLE t AS SELECT {listed}, 'Jade'::gem AS k6 FROM generate_series(1, 200) AS n", [*columns.values()]
+    )
+    found = profile(database)
+    sets = {check["column"]: set(check["value_set"]) for check in drafted(found, "in_set")}
+    assert sets == {**{name: set(columns[name]) for name in CATEGORIES}, "k6": {"Jade"}}
+    assert not [value for name in NAMES for value in columns[name] if value in json.dumps(found, ensure_ascii=False)]
+    assert complaints(database, found) == []
+    database.sql("UPDATE t SET c1 = 'Cleo' WHERE ctid = '(0,1)'")
+    assert len(complaints(database, found)) == 1
+
+
 @pytest.mark.parametrize("rows", [0, 1, 5, 300])
 def test_odd_types_and_names_in_tables_of_any_size(database, rows):
     database.sql(
@@ -257,6 +342,10 @@ def test_the_draft_goes_to_standard_output_and_the_figures_beside_it(module_data
     assert "share numeric 0 1,000 0.25 12.5 125 237.5 250 125.125" in " ".join(done.stderr.split())
     (tmp_path / "v.json").write_text(done.stdout)
     assert run_assay("lint", tmp_path / "v.json").stdout == "No problems.\n"
+    assert run_assay("run", "--suite", tmp_path / "v.json", env=env).returncode == 0
+    other = {"ASSAY_DATASOURCE_OTHER_URL": module_database.url}
+    (tmp_path / "v.json").write_text(run_assay("profile", "v", "--datasource", "other", env=other).stdout)
+    assert run_assay("run", "--suite", tmp_path / "v.json", env=other).returncode == 0
     for arguments, cause in {("nowhere",): "does not exist", (): "name one table", ("v; --",): "table"}.items():
         refused = run_assay("profile", *arguments, env=env)
         assert (refused.returncode, refused.stdout) == (2, "")

@@ -157,7 +157,7 @@ static bool draft_whole_rows(Draft *draft)
     double possible_rows = 1;
     EACH_FIGURES(figures, survey)
     {
-        if (!operand_identity(draft->trial, operand_of(draft->trial, figures->column)))
+        if (figures->failure || !operand_identity(draft->trial, operand_of(draft->trial, figures->column)))
             continue;
         json_array_append_new(json_object_get(kwargs, "column_list"), doc_new_text(figures->column->name));
         possible_rows *= (double) MAX(figures->distinct, 1);
@@ -180,6 +180,20 @@ static bool names_rows(const Survey *survey, const char *column)
            relation_constraint(survey->relation, "key", column, false);
 }
 
+/* A sample can lack nulls that are rare. So many rows show all but the rarest, unless other columns have such strays.
+ */
+static bool shows_its_nulls(const Survey *survey)
+{
+    enum { ENOUGH_ROWS = 10000, STRAY_NULLS = 10 };
+    bool has_strays = false;
+    EACH_FIGURES(figures, survey)
+    {
+        gint64 nulls = survey->rows - figures->present;
+        has_strays = has_strays || (nulls && nulls < STRAY_NULLS);
+    }
+    return survey->rows >= ENOUGH_ROWS && !has_strays;
+}
+
 static void draft_nulls(Draft *draft, const Figures *figures, const json_t *declared)
 {
     static const char kind[] = "expect_column_values_to_not_be_null";
@@ -192,6 +206,8 @@ static void draft_nulls(Draft *draft, const Figures *figures, const json_t *decl
         draft_add(draft, kind, figures, NULL, "It looks like the key, and no row lacked it.");
     else if (!nulls && survey->rows >= SURVEY_LEAST_VALUES && names_rows(survey, figures->column->name))
         draft_add(draft, kind, figures, NULL, "It names rows, here or elsewhere, and no row lacked it.");
+    else if (!nulls && shows_its_nulls(survey))
+        draft_add(draft, kind, figures, NULL, "None of %s rows lacked it.", draft_count(draft, survey->rows));
     else if (survey->rows >= SURVEY_LEAST_VALUES && draft_leave_room(kwargs, nulls, survey->rows))
         draft_add(draft, kind, figures, g_steal_pointer(&kwargs), "%s of %s rows lacked it. %s",
                   nulls ? draft_count(draft, nulls) : "None", draft_count(draft, survey->rows),
@@ -206,6 +222,11 @@ static void draft_column(Draft *draft, const Figures *figures, const json_t *dec
     draft_add(draft, "expect_column_values_to_be_of_type", figures,
               json_pack("{so}", "type_", doc_new_text(type_name_matches(type, column) ? type : column->declared_type)),
               "It is declared as %s.", column->declared_type);
+    if (figures->failure) {
+        draft_remark(draft, "%s could not be measured, as the server met %s, so only its type is checked.",
+                     column->name, figures->failure);
+        return;
+    }
     draft_nulls(draft, figures, declared);
     if (figures->personal)
         draft_remark(draft, "%s looks personal, as %s, so the draft spells none of its values.", column->name,
@@ -244,6 +265,11 @@ json_t *draft_suite(const Survey *survey, json_t *remarks)
     g_autofree char *notes = g_strdup_printf("Drafted by assay profile on %.10s from %s rows of %s. Every check only "
                                              "warns: raise its severity to critical once you trust it.",
                                              now, draft_count(&draft, survey->rows), table);
-    return json_pack("{sos{so}so}", "expectation_suite_name", doc_new_text(table), "meta", "notes", doc_new_text(notes),
-                     "expectations", draft.checks);
+    /* In meta, since GX refuses keys that it does not know. */
+    json_t *meta = json_pack("{so}", "notes", doc_new_text(notes));
+    const char *source = doc_text(trial_argument(draft.trial, "datasource"));
+    doc_set_text(meta, "table", placeholders_appear_in(table) ? NULL : table);
+    doc_set_text(meta, "datasource", strcmp(source, "default") == 0 ? NULL : source);
+    return json_pack("{sososo}", "expectation_suite_name", doc_new_text(table), "meta", meta, "expectations",
+                     draft.checks);
 }

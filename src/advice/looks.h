@@ -17,10 +17,15 @@ bool name_looks_like_arrival(const char *column);
 typedef struct {
     const char *words;
     const char *pattern;
-    double share; /* of a column's values that must match; with 0, one is enough */
+    double share;         /* of a column's values that must match; with 0, one is enough */
+    bool fits_categories; /* too, so it does not count in a column that is named as one */
 } Look;
 
 extern const Look personal_looks[];
 
+bool look_is_met(const Look *look, const char *column, gint64 matches, gint64 among);
 /* The words of the look that so many of these texts have; NULL if there is none. */
-const char *values_look_personal(const GPtrArray *texts);
+const char *values_look_personal(const char *column, const GPtrArray *texts);
+
+/* No pattern tells "Anna" from "Amber", so any such word may be a name, unless the column is named as a category. */
+bool categories_may_be_names(const char *column, const GPtrArray *texts);

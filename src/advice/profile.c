@@ -47,6 +47,11 @@ static json_t *mean_of(const Figures *figures)
     return figures->mean ? json_incref(figures->mean) : json_null();
 }
 
+static json_t *count_of(const Figures *figures, gint64 count)
+{
+    return figures->failure ? json_null() : json_integer(count);
+}
+
 static json_t *describe_column(const Survey *survey, const Figures *figures)
 {
     static const struct {
@@ -54,10 +59,11 @@ static json_t *describe_column(const Survey *survey, const Figures *figures)
         Position position;
     } shown[] = { { "min", AT_MIN }, { "max", AT_MAX }, { "p5", AT_5 }, { "p50", AT_50 }, { "p95", AT_95 } };
     json_t *column =
-        json_pack("{sososs?sIsIsIso}", "name", doc_new_text(figures->column->name), "type",
+        json_pack("{sososs?sososososo}", "name", doc_new_text(figures->column->name), "type",
                   doc_new_text(figures->column->declared_type), "read_as", reading_names[figures->read_as], "nulls",
-                  (json_int_t) (survey->rows - figures->present), "distinct", (json_int_t) figures->distinct,
-                  "unreadable", (json_int_t) figures->unreadable, "personal", doc_new_text(figures->personal));
+                  count_of(figures, survey->rows - figures->present), "distinct", count_of(figures, figures->distinct),
+                  "unreadable", count_of(figures, figures->unreadable), "personal", doc_new_text(figures->personal),
+                  "failure", doc_new_text(figures->failure));
     /* A minimum or a percentile is some person's value. */
     bool is_hidden = figures->personal && survey->trial->samples != SAMPLES_SHOWN;
     json_object_set_new(column, "mean", is_hidden ? json_null() : mean_of(figures));

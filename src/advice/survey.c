@@ -41,6 +41,40 @@ bool figures_count_rows(const Figures *figures)
            (figures_are_whole(figures) && span < (double) figures->present * MAX(1, (double) figures->present / 40));
 }
 
+const char *survey_forgive(Trial *trial)
+{
+    static const struct {
+        const char *state;
+        const char *words;
+    } faults[] = {
+        { "22003", "a number that is out of range" },
+        { "22012", "a division by zero" },
+        { "22021", "a character that is not of its encoding" },
+        { "22P05", "a character that UTF-8 lacks" },
+        { "22", "a value that it cannot read" },
+        { "21", "a subquery with several rows" },
+        { "54", "a value that is too large" },
+        { "P0", "a function that raised an error" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
+        if (db_error_is(trial->verdict.error, faults[i].state)) {
+            g_clear_error(&trial->verdict.error);
+            return faults[i].words;
+        }
+    }
+    return NULL;
+}
+
+/* After each step on one column, so that its fault costs no other. */
+static void set_aside_if_failed(Trial *trial, Figures *figures)
+{
+    const char *failure = survey_forgive(trial);
+    if (!failure)
+        return;
+    json_decref(figures->mean);
+    *figures = (Figures){ .column = figures->column, .failure = failure };
+}
+
 static ReadAs reading_of(const Column *column)
 {
     if (family_is_number(column->family))
@@ -80,6 +114,17 @@ static const char *spell_moment(Trial *trial, const Figures *figures, Position p
     return trial_keep(trial, moment_format((gint64) seconds * G_USEC_PER_SEC));
 }
 
+/* A sum of doubles can overflow where their mean does not. */
+static const char *measure_sum(Trial *trial, Operand operand)
+{
+    const char *sum = statistic_sum(trial, operand).number;
+    if (!db_error_is(trial->verdict.error, "22003"))
+        return sum;
+    g_clear_error(&trial->verdict.error);
+    Operand exact = { .sql = trial_text(trial, "%s::numeric", operand.sql), .family = FAMILY_DECIMAL };
+    return statistic_sum(trial, exact).number;
+}
+
 static void measure_spread(Trial *trial, Figures *figures, Operand operand)
 {
     if (figures_are_moments(figures)) {
@@ -90,7 +135,7 @@ static void measure_spread(Trial *trial, Figures *figures, Operand operand)
     }
     for (Position position = 0; position < AT_COUNT; position++)
         figures->at[position] = statistic_quantile(trial, operand, position_fractions[position]).number;
-    const char *sum = statistic_sum(trial, operand).number;
+    const char *sum = measure_sum(trial, operand);
     const char *count = statistic_of_count(trial, figures->present - figures->unreadable).number;
     figures->mean = statistic_observed(
         (Statistic){ .number = statistic_calculate(trial, sum, '/', count), .family = FAMILY_DOUBLE });
@@ -140,9 +185,13 @@ static void look_again(Trial *trial, Figures *figures)
     for (Position position = 0; figures->read_as == READ_AS_NUMBERS && position < AT_COUNT; position++)
         if (figures->at[position])
             g_ptr_array_add(values, (char *) figures->at[position]);
-    const char *look = figures->personal ? NULL : values_look_personal(values);
+    const Column *column = figures->column;
+    const char *look = values_look_personal(column->name, values);
     if (look)
         figures->personal = trial_text(trial, "it seems to hold %s", look);
+    else if (column->family == FAMILY_TEXT && figures->read_as == READ_AS_TEXT &&
+             categories_may_be_names(column->name, values))
+        figures->personal = "its words may be people's names";
 }
 
 /* Any column may be unique by chance, so one is taken for the key only if it has the name of one, or is text. */
@@ -177,7 +226,7 @@ static void count_repeated_rows(Survey *survey)
     {
         Operand operand = operand_of(trial, figures->column);
         const char *identity = operand_identity(trial, operand);
-        if (!identity)
+        if (!identity || figures->failure)
             continue;
         g_ptr_array_add(values, (char *) operand.sql);
         g_ptr_array_add(texts, (char *) identity);
@@ -220,6 +269,7 @@ static void introduce(Trial *trial, Figures *figures, const Column *column)
         figures->personal = "it holds IP addresses";
     if (column->family == FAMILY_TEXT)
         survey_glance(trial, figures);
+    set_aside_if_failed(trial, figures);
 }
 
 /* Asks all that needs no earlier answer. Gives text as it is read, if its spread is still to be measured. */
@@ -237,6 +287,18 @@ static Operand measure_first(Trial *trial, Figures *figures)
     return (Operand){ 0 };
 }
 
+static void measure_last(Trial *trial, Figures *figures)
+{
+    if (figures_are_moments(figures) && figures->column->family == FAMILY_TEXT && figures->at[AT_MIN]) {
+        figures->min = spell_moment(trial, figures, AT_MIN);
+        figures->max = spell_moment(trial, figures, AT_MAX);
+    }
+    if (has_categories(figures))
+        list_categories(trial, figures);
+    if (!figures->personal)
+        look_again(trial, figures);
+}
+
 void survey_take(Survey *survey)
 {
     Trial *trial = survey->trial;
@@ -251,29 +313,29 @@ void survey_take(Survey *survey)
         return;
 
     survey->rows = trial_count(trial, NULL);
-    g_autofree Operand *operands = g_new(Operand, columns->len + 1);
-    for (guint i = 0; i < columns->len; i++)
-        operands[i] = measure_first(trial, &survey->columns[i]);
+    g_autofree Operand *operands = g_new0(Operand, columns->len + 1);
+    for (guint i = 0; i < columns->len && !trial->verdict.error; i++) {
+        if (!survey->columns[i].failure)
+            operands[i] = measure_first(trial, &survey->columns[i]);
+        set_aside_if_failed(trial, &survey->columns[i]);
+    }
     if (!trial_ready(trial))
         return;
 
-    for (guint i = 0; i < columns->len; i++)
-        if (operands[i].sql)
+    for (guint i = 0; i < columns->len; i++) {
+        if (operands[i].sql && !survey->columns[i].failure)
             measure_spread(trial, &survey->columns[i], operands[i]);
+        set_aside_if_failed(trial, &survey->columns[i]);
+    }
     if (!trial_ready(trial))
         return;
 
-    find_key(survey);
     EACH_FIGURES(figures, survey)
     {
-        if (figures_are_moments(figures) && figures->column->family == FAMILY_TEXT && figures->at[AT_MIN]) {
-            figures->min = spell_moment(trial, figures, AT_MIN);
-            figures->max = spell_moment(trial, figures, AT_MAX);
-        }
-        if (has_categories(figures))
-            list_categories(trial, figures);
-        look_again(trial, figures);
+        measure_last(trial, figures);
+        set_aside_if_failed(trial, figures);
     }
+    find_key(survey);
 }
 
 void survey_clear(Survey *survey)

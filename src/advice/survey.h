@@ -11,6 +11,7 @@ extern const double position_fractions[AT_COUNT];
 
 typedef struct {
     const Column *column;
+    const char *failure; /* what kept the server from measuring it; the other figures are then empty */
     gint64 present;
     gint64 distinct;
     gint64 repeated; /* rows whose value another row has too */
@@ -56,6 +57,9 @@ enum { SURVEY_LEAST_VALUES = 20 };
 void survey_take(Survey *survey);
 void survey_clear(Survey *survey);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, survey_clear)
+
+/* If the trial has failed on what a cell holds, lets it go on, and says what that was without quoting it; else NULL. */
+const char *survey_forgive(Trial *trial);
 
 /* NaN if there is none. */
 double figures_at(const Figures *figures, Position position);

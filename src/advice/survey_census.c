@@ -102,6 +102,7 @@ void survey_choose_censuses(Survey *survey)
     }
     const Rows *answer = trial_query(trial, "SELECT %s FROM (SELECT * %s LIMIT %d) AS assay_first",
                                      trial_join_list(trial, tests, ", "), trial_from(trial, NULL), GLANCED_ROWS);
+    survey_forgive(trial);
     for (guint i = 0; answer && i < survey->column_count; i++)
         survey->columns[i].suits_census = rows_flag(answer, 0, (int) i);
 }

@@ -119,10 +119,10 @@ void survey_glance(Trial *trial, Figures *figures)
     const Rows *glance = ask_glance(trial, figures->column);
     if (!glance)
         return;
-    double filled = (double) rows_integer(glance, 0, GLANCE_FILLED);
+    gint64 filled = rows_integer(glance, 0, GLANCE_FILLED);
     bool is_padded = rows_integer(glance, 0, GLANCE_PADDED) > 0;
     int at = GLANCE_MATCHES;
-    gint64 most = (gint64) (READABLE_SHARE * filled);
+    gint64 most = (gint64) (READABLE_SHARE * (double) filled);
     for (ReadAs reading = READ_AS_NUMBERS; reading <= READ_AS_TIMES; reading++, at++) {
         /* With zeros in front, digits are a code. */
         if (rows_integer(glance, 0, at) <= most || (reading == READ_AS_NUMBERS && is_padded))
@@ -135,7 +135,7 @@ void survey_glance(Trial *trial, Figures *figures)
     if (figures->read_as != READ_AS_TEXT)
         figures->format = NULL;
     for (const Look *look = personal_looks; look->words; look++, at++)
-        if (!figures->personal && (double) rows_integer(glance, 0, at) > look->share * filled)
+        if (!figures->personal && look_is_met(look, figures->column->name, rows_integer(glance, 0, at), filled))
             figures->personal = trial_text(trial, "it seems to hold %s", look->words);
 }
 

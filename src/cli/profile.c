@@ -41,10 +41,12 @@ static void add_column(Grid *grid, const json_t *column)
     static const char *const counts[] = { "nulls", "distinct" };
     static const char *const figures[] = { "min", "p5", "p50", "p95", "max", "mean" };
     const char *read_as = doc_get_text(column, "read_as");
+    bool is_measured = !doc_get_text(column, "failure");
     grid_add(grid, INK_BOLD, doc_get_text(column, "name"));
     grid_add(grid, INK_PLAIN, doc_get_text(column, "type"));
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
-        g_autofree char *count = words_count(json_integer_value(json_object_get(column, counts[i])));
+        g_autofree char *count =
+            is_measured ? words_count(json_integer_value(json_object_get(column, counts[i]))) : NULL;
         grid_add(grid, INK_PLAIN, count);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
@@ -54,7 +56,7 @@ static void add_column(Grid *grid, const json_t *column)
     gint64 unreadable = json_integer_value(json_object_get(column, "unreadable"));
     g_autofree char *count = words_count(unreadable);
     g_autofree char *note = unreadable ? g_strdup_printf("%s are not %s", count, read_as) : NULL;
-    grid_add(grid, INK_YELLOW, doc_get_text(column, "personal") ? "personal" : note);
+    grid_add(grid, INK_YELLOW, !is_measured ? "not measured" : doc_get_text(column, "personal") ? "personal" : note);
 }
 
 static void print_figures(const Terminal *terminal, const json_t *profile)
@@ -104,7 +106,8 @@ const Command profile_command = {
     .arguments = "TABLE",
     .summary = "Measure a table's columns, and draft a suite from them",
     .details = "Example:\n"
-               "  assay profile sales.orders > orders.json\n\n"
+               "  assay profile sales.orders > orders.json\n"
+               "  assay run --suite orders.json\n\n"
                "The draft goes to standard output, and the figures to standard error.",
     .options = options,
     .run = profile,
