@@ -135,6 +135,16 @@ def test_every_plan_gives_the_same_answers(db, checks, usual, plan):
         assert run.results == usual.results
 
 
+@pytest.mark.parametrize("table", ["t", "v"])
+def test_quantiles_past_the_budget_take_a_second_pass_and_no_sort(db, table):
+    ranges = {"quantiles": [0.05, 0.5], "value_ranges": [[0, None]] * 2}
+    checks = [check("column_quantile_values_to_be_between", "f", quantile_ranges=ranges)]
+    run = run_checks(db, checks, table=table, env={"ASSAY_MEMORY_BUDGET": "200kB"})
+    assert [sql.count("float8send") > 0 for sql in run.sql] == [True, True]
+    expected = db.value("SELECT percentile_disc('{0.05, 0.5}'::float8[]) WITHIN GROUP (ORDER BY f) FROM t")
+    assert [float(value) for value in run.field("observed_value")[0]["values"]] == expected
+
+
 def test_equal_metrics_merge_into_one_scan(db):
     run = run_checks(
         db,

@@ -1,9 +1,8 @@
-/* Finds the numbers at given ranks by selection. Each is held as 64 bits that sort as the numbers do. */
+/* Finds the numbers at given ranks. Each is held as 64 bits that sort as the numbers do. */
 #include "base/decimal.h"
-#include "engine/fold.h"
+#include "engine/selection.h"
 
 #include <math.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -28,12 +27,8 @@ typedef struct {
     Fold fold;
     char *sql;
     bool integers;
-    size_t most_keys;
     atomic_bool gave_up;
-    pthread_mutex_t lock; /* guards the three below */
-    guint64 *keys;
-    size_t count;
-    size_t capacity;
+    Selection *selection;
     guint worker_count;
     Worker workers[];
 } RanksFold;
@@ -75,21 +70,7 @@ static char *number_of_key(const RanksFold *self, guint64 key)
 
 static void flush(RanksFold *self, Worker *worker)
 {
-    pthread_mutex_lock(&self->lock);
-    size_t count = self->count + worker->count;
-    if (count > self->most_keys)
-        atomic_store(&self->gave_up, true);
-    if (atomic_load(&self->gave_up)) {
-        g_clear_pointer(&self->keys, g_free);
-    } else if (worker->count) {
-        if (count > self->capacity) {
-            self->capacity = MIN(count * 2, self->most_keys);
-            self->keys = g_renew(guint64, self->keys, self->capacity);
-        }
-        memcpy(self->keys + self->count, worker->keys, worker->count * sizeof(guint64));
-        self->count = count;
-    }
-    pthread_mutex_unlock(&self->lock);
+    selection_add(self->selection, worker->keys, worker->count);
     worker->count = 0;
 }
 
@@ -148,47 +129,6 @@ static void add_decimal(Fold *fold, Lane lane, const char *value, size_t length)
         atomic_store_explicit(&self->gave_up, true, memory_order_relaxed);
 }
 
-/* Moves the keys below the limit to the front, with no branch for the processor to guess. */
-static size_t partition(guint64 *keys, size_t count, guint64 limit)
-{
-    size_t below = 0;
-    for (size_t i = 0; i < count; i++) {
-        guint64 key = keys[i];
-        keys[i] = keys[below];
-        keys[below] = key;
-        below += key < limit;
-    }
-    return below;
-}
-
-/* Puts the right key at each of the positions, which ascend. `keys` starts at position `offset`. */
-static void select_positions(guint64 *keys, size_t offset, size_t count, const gint64 *positions, size_t wanted)
-{
-    while (wanted > 0 && count > 1) {
-        guint64 pivot = keys[(size_t) (g_random_double() * (double) (count - 1))];
-        size_t split = partition(keys, count, pivot);
-        /* With nothing below it, the pivot's equals are gathered instead, and are then in place. */
-        bool settled = split == 0;
-        if (settled)
-            split = pivot == G_MAXUINT64 ? count : partition(keys, count, pivot + 1);
-        size_t left = 0;
-        while (left < wanted && (size_t) positions[left] < offset + split)
-            left++;
-        if (!settled)
-            select_positions(keys, offset, split, positions, left);
-        keys += split;
-        offset += split;
-        count -= split;
-        positions += left;
-        wanted -= left;
-    }
-}
-
-static int compare_positions(const void *a, const void *b)
-{
-    return (*(const gint64 *) a > *(const gint64 *) b) - (*(const gint64 *) a < *(const gint64 *) b);
-}
-
 static FoldEnd end(Fold *fold)
 {
     RanksFold *self = (RanksFold *) fold;
@@ -199,23 +139,27 @@ static FoldEnd end(Fold *fold)
 
     Metric *metric = fold->metric;
     Rank *ranks = (Rank *) (void *) metric->ranks->data;
-    guint wanted = self->count ? metric->ranks->len : 0;
-    metric->count = (gint64) self->count;
+    metric->count = selection_count(self->selection);
+    guint wanted = metric->count ? metric->ranks->len : 0;
     g_autofree gint64 *positions = g_new(gint64, wanted + 1);
+    g_autofree guint64 *found = g_new(guint64, wanted + 1);
     for (guint i = 0; i < wanted; i++)
         positions[i] = rank_position(&ranks[i], metric->count);
-    qsort(positions, wanted, sizeof *positions, compare_positions);
-    select_positions(self->keys, 0, self->count, positions, wanted);
-    for (guint i = 0; i < wanted; i++)
-        ranks[i].number = number_of_key(self, self->keys[rank_position(&ranks[i], metric->count)]);
-    return FOLD_DONE;
+    FoldEnd outcome = selection_end(self->selection, positions, found, wanted);
+    for (guint i = 0; outcome == FOLD_DONE && i < wanted; i++)
+        ranks[i].number = number_of_key(self, found[i]);
+    return outcome;
+}
+
+static void repeat(Fold *fold, size_t allowance)
+{
+    selection_repeat(((RanksFold *) fold)->selection, allowance);
 }
 
 static void release(Fold *fold)
 {
     RanksFold *self = (RanksFold *) fold;
-    pthread_mutex_destroy(&self->lock);
-    g_free(self->keys);
+    selection_free(self->selection);
     g_free(self->sql);
     g_free(self);
 }
@@ -232,10 +176,10 @@ Fold *fold_ranks_new(Metric *metric, guint workers, size_t allowance)
                          .takes_words = words,
                          .add = words ? add_word : add_decimal,
                          .end = end,
+                         .repeat = repeat,
                          .free = release };
     self->integers = strcmp(question->value_type, "int8") == 0;
-    self->most_keys = allowance / sizeof(guint64);
+    self->selection = selection_new(allowance);
     self->worker_count = workers;
-    pthread_mutex_init(&self->lock, NULL);
     return &self->fold;
 }

@@ -1,5 +1,6 @@
 #include "engine/feed.h"
 #include "engine/key_hash.h"
+#include "engine/selection.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -91,6 +92,77 @@ static void selection_agrees_with_sorting(G_GNUC_UNUSED void **state)
     }
 }
 
+static guint64 shuffled_key(guint64 i)
+{
+    return i * 0x9e3779b97f4a7c15;
+}
+
+static guint64 rising_key(guint64 i)
+{
+    return i;
+}
+
+static guint64 one_of_three_keys(guint64 i)
+{
+    return (const guint64[]){ 0, 7, G_MAXUINT64 }[i % 3];
+}
+
+static guint64 mostly_one_key(guint64 i)
+{
+    return i % 4 ? 1000 : i;
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return (*(const guint64 *) a > *(const guint64 *) b) - (*(const guint64 *) a < *(const guint64 *) b);
+}
+
+enum { KEYS = 60000, POSITIONS = 8, A_SIXTH = KEYS / 6 * sizeof(guint64) };
+static const gint64 positions[POSITIONS] = { KEYS - 1, 0, 250, KEYS / 3 - 1, KEYS / 3, KEYS / 2, 45250, KEYS / 2 };
+
+static FoldEnd select_twice(const guint64 *first, const guint64 *second, size_t allowance, guint64 *found)
+{
+    Selection *selection = selection_new(allowance);
+    selection_add(selection, first, KEYS);
+    assert_int_equal(selection_end(selection, positions, found, POSITIONS), FOLD_AGAIN);
+    selection_repeat(selection, allowance);
+    selection_add(selection, second, KEYS);
+    FoldEnd end = selection_end(selection, positions, found, POSITIONS);
+    selection_free(selection);
+    return end;
+}
+
+static guint64 *keys_by(guint64 (*key_at)(guint64))
+{
+    guint64 *keys = g_new(guint64, KEYS);
+    for (guint64 i = 0; i < KEYS; i++)
+        keys[i] = key_at(i);
+    return keys;
+}
+
+static void two_passes_agree_with_sorting(G_GNUC_UNUSED void **state)
+{
+    guint64 (*const shapes[])(guint64) = { shuffled_key, rising_key, one_of_three_keys, mostly_one_key };
+    for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++) {
+        g_autofree guint64 *keys = keys_by(shapes[i]);
+        guint64 found[POSITIONS];
+        assert_int_equal(select_twice(keys, keys, (size_t) 2 * A_SIXTH, found), FOLD_DONE);
+        qsort(keys, KEYS, sizeof *keys, compare_keys);
+        for (size_t j = 0; j < POSITIONS; j++)
+            assert_int_equal(found[j], keys[positions[j]]);
+    }
+}
+
+static void a_band_that_misses_or_overflows_gives_no_answer(G_GNUC_UNUSED void **state)
+{
+    g_autofree guint64 *shuffled = keys_by(shuffled_key);
+    g_autofree guint64 *rising = keys_by(rising_key);
+    guint64 found[POSITIONS];
+    assert_int_equal(select_twice(shuffled, rising, A_SIXTH, found), FOLD_ON_SERVER);
+    assert_int_equal(select_twice(shuffled, shuffled, A_SIXTH / 10, found), FOLD_ON_SERVER);
+    assert_int_equal(select_twice(shuffled, shuffled, 0, found), FOLD_ON_SERVER);
+}
+
 static ValueVerdict is_all_a(G_GNUC_UNUSED const void *state, const char *text, size_t length)
 {
     return memchr(text, 'b', length) ? VALUE_BAD : VALUE_GOOD;
@@ -136,6 +208,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(repeats_are_exact_though_every_hash_collides),
         cmocka_unit_test(selection_agrees_with_sorting),
+        cmocka_unit_test(two_passes_agree_with_sorting),
+        cmocka_unit_test(a_band_that_misses_or_overflows_gives_no_answer),
         cmocka_unit_test(no_bad_value_is_taken_for_a_remembered_one),
         cmocka_unit_test(a_row_cut_anywhere_breaks_the_stream),
     };
