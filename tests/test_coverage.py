@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness import run_assay
+from harness import run_assay, wait_until
 from harness.gate import check, run_checks, write_suite
 
 HOSTILE = "<img src=x onerror=alert(1)>\x1b[2J"
@@ -251,3 +251,19 @@ def test_the_daemon_also_knows_what_is_stored(module_database, project, found, s
     assert (page.status, "<img" in page.text, 'href="/suites/people"' in page.text) == (200, False, True)
     for query in ("schema=nowhere", "datasource=nowhere", "schema=a%27%3B"):
         assert daemon.get(f"/v1/coverage?{query}").status == 422
+
+
+def test_the_catalog_is_not_read_again_for_each_table(database, tmp_path):
+    """Once it is analyzed, the planner would scan all constraints for each column."""
+    tables = 200
+    columns = "a int CHECK (a > 0), b date, c date, d date, e date, f date, g date, h date"
+    creations = "".join(f"CREATE TABLE t{n} ({columns});" for n in range(tables))
+    database.sql(f"{creations} ANALYZE")
+
+    def rows_read():
+        return database.value(
+            "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_sys_tables WHERE relname = 'pg_constraint'"
+        )
+
+    assert coverage(database, tmp_path).returncode == 0
+    assert wait_until(lambda: rows_read() > 4 * tables and rows_read(), "the statistics") < 100 * tables

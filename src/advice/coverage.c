@@ -61,8 +61,8 @@ char *coverage_place(const json_t *finding)
 /* A partition is checked through its table, and assay's own tables and an extension's are nobody's data. */
 #define HOLDS_DATA                                                                                                     \
     "nspname !~ '^pg_' AND nspname <> 'information_schema' AND NOT c.relispartition AND c.relname <> 'assay_targets' " \
-    "AND NOT (nspname = 'audit' AND c.relname ~ '^(assay_|pipeline_run_log$)') AND NOT EXISTS (SELECT FROM pg_depend " \
-    "WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')"
+    "AND NOT (nspname = 'audit' AND c.relname ~ '^(assay_|pipeline_run_log$)') AND c.oid NOT IN (SELECT objid "        \
+    "FROM pg_depend WHERE classid = 'pg_class'::regclass AND deptype = 'e')"
 #define IS_READABLE "has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT')"
 
 enum { NAME_SCHEMA, NAME_TABLE, NAME_OID, NAME_IS_VISIBLE, NAME_IS_HIDDEN, NAME_DATABASE };
@@ -250,15 +250,29 @@ static json_t *describe_usage(const Usage *usage)
                                         : mode_names[MODE_WARN]);
 }
 
-static json_t *describe_table(const ChartedTable *table)
+/* Most columns are covered alike, so they share one object, which `known` holds. */
+static json_t *describe_covers(const Cover *cells, json_t *known)
+{
+    char key[COLUMN_ASPECTS + 1] = "";
+    for (Aspect aspect = 0; aspect < COLUMN_ASPECTS; aspect++)
+        key[aspect] = (char) ('0' + cells[aspect]);
+    json_t *covers = json_object_get(known, key);
+    if (covers)
+        return covers;
+    covers = json_object();
+    for (Aspect aspect = 0; aspect < COLUMN_ASPECTS; aspect++)
+        doc_set_text(covers, aspect_labels[aspect].key, cover_labels[cells[aspect]].key);
+    json_object_set_new(known, key, covers);
+    return covers;
+}
+
+static json_t *describe_table(const ChartedTable *table, json_t *known_covers)
 {
     json_t *columns = json_array();
     for (size_t i = 0; i < json_array_size(table->columns); i++) {
         json_t *column = json_array_get(table->columns, i);
-        json_t *covers = json_object();
-        for (Aspect aspect = 0; aspect < COLUMN_ASPECTS; aspect++)
-            doc_set_text(covers, aspect_labels[aspect].key, cover_labels[table->cells[i][aspect]].key);
-        json_array_append_new(columns, json_pack("{sOsOso}", "name", json_object_get(column, "name"), "type",
+        json_t *covers = describe_covers(table->cells[i], known_covers);
+        json_array_append_new(columns, json_pack("{sOsOsO}", "name", json_object_get(column, "name"), "type",
                                                  json_object_get(column, "type"), "covers", covers));
     }
     json_t *suites = json_array();
@@ -287,9 +301,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Chart, chart_clear)
 static json_t *describe(const Chart *chart, const Source *source, const json_t *catalog)
 {
     json_t *tables = json_array();
+    g_autoptr(json_t) known_covers = json_object();
     int gated = 0;
     EACH (const ChartedTable, table, chart->tables) {
-        json_array_append_new(tables, describe_table(table));
+        json_array_append_new(tables, describe_table(table, known_covers));
         gated += table->best >= COVER_PARTIAL;
     }
     json_t *findings = json_array();

@@ -6,16 +6,23 @@
     "(SELECT json_agg(attname ORDER BY place) FROM unnest(" numbers ") WITH ORDINALITY AS u (number, place) "          \
     "JOIN pg_attribute ON attrelid = " relation " AND attnum = number)"
 
+/* These IN lists are made once. A lookup for each row would scan the whole catalog each time wherever its statistics
+ * show one common value, as pg_constraint.contypid has in a database with few domains. */
+#define CHECKED_DOMAINS "(SELECT DISTINCT contypid FROM pg_constraint WHERE contype = 'c' AND convalidated)"
+#define PARENTS "(SELECT DISTINCT inhparent FROM pg_inherits)"
+#define SWITCHED_OFF "(SELECT DISTINCT tgconstraint FROM pg_trigger WHERE tgenabled IN ('D', 'R'))"
+
+/* OFFSET keeps it a lookup: a merge join would walk pg_type, which has two rows for every table, once for each. */
+#define CATEGORY "(SELECT typcategory FROM pg_type WHERE oid = atttypid OFFSET 0)"
+
 #define COLUMNS                                                                                                        \
     "SELECT coalesce(json_agg(json_build_object('name', attname, 'type', format_type(atttypid, atttypmod), "           \
-    "'is_moment', typcategory = 'D' AND format_type(atttypid, NULL) NOT LIKE "                                         \
-    "'time with%%', 'is_closed', typcategory IN ('B', 'E'), "                                                          \
-    "'not_null', attnotnull AND c.relkind <> 'f', 'domain_check', EXISTS (SELECT FROM pg_constraint WHERE "            \
-    "contypid = atttypid AND contype = 'c' AND convalidated) AND c.relkind <> 'f') ORDER BY attnum), '[]') "           \
-    "FROM pg_attribute JOIN pg_type AS t ON t.oid = atttypid WHERE attrelid = c.oid AND attnum > 0 AND NOT "           \
-    "attisdropped"
+    "'is_moment', typcategory = 'D' AND format_type(atttypid, NULL) NOT LIKE 'time with%%', "                          \
+    "'is_closed', typcategory IN ('B', 'E'), 'not_null', attnotnull AND c.relkind <> 'f', "                            \
+    "'domain_check', c.relkind <> 'f' AND atttypid IN " CHECKED_DOMAINS ") ORDER BY attnum), '[]') "                   \
+    "FROM pg_attribute, LATERAL " CATEGORY " AS t WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped"
 
-#define IS_ALONE "(c.relkind = 'p' OR NOT EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid))"
+#define IS_ALONE "(c.relkind = 'p' OR c.oid NOT IN " PARENTS ")"
 
 // clang-format off
 #define KEYS                                                                                                           \
@@ -31,8 +38,8 @@
     NAMES("confrelid", "confkey") ", 'other_is_readable', has_schema_privilege(o.relnamespace, 'USAGE') AND "          \
     "has_table_privilege(confrelid, 'SELECT') AND NOT row_security_active(confrelid)), true, conname "                 \
     "FROM pg_constraint AS k JOIN pg_class AS o ON o.oid = confrelid WHERE conrelid = c.oid AND contype = 'f' AND "    \
-    "convalidated AND " IS_ALONE " AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgconstraint = k.oid AND "             \
-    "tgenabled IN ('D', 'R')) AND NOT EXISTS (SELECT FROM pg_constraint WHERE oid = k.conparentid AND conrelid = c.oid)"
+    "convalidated AND " IS_ALONE " AND k.oid NOT IN " SWITCHED_OFF " AND "                                            \
+    "NOT EXISTS (SELECT FROM pg_constraint WHERE oid = k.conparentid AND conrelid = c.oid)"
 
 #define CHECKS                                                                                                         \
     "SELECT json_build_object('type', 'check', 'name', conname, 'columns', " NAMES("c.oid", "conkey") "), true, "      \
