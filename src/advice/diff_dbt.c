@@ -2,7 +2,7 @@
 #include "advice/terms.h"
 #include "advice/usage.h"
 #include "base/each.h"
-#include "readers/dbt_graph.h"
+#include "readers/dbt_vars.h"
 #include "readers/project_private.h"
 
 static bool have_one_subject(const DbtNode *a, const DbtNode *b)
@@ -17,17 +17,20 @@ static bool have_one_subject(const DbtNode *a, const DbtNode *b)
 static guint count_fixed(const DbtGroup *group, const DbtNode *like, const char *var)
 {
     guint count = 0;
-    EACH (const DbtNode, test, group->tests)
-        count += have_one_subject(test, like) && !json_object_get(test->vars, var);
+    EACH (const DbtNode, test, group->tests) {
+        g_autoptr(json_t) vars = have_one_subject(test, like) ? dbt_vars_of(test) : NULL;
+        count += vars && !json_object_get(vars, var);
+    }
     return count;
 }
 
 static void diff_vars(Changes *changes, const DbtGroup *old, const DbtGroup *new)
 {
     EACH (const DbtNode, test, new->tests) {
+        g_autoptr(json_t) vars = dbt_vars_of(test);
         const char *var = NULL;
         json_t *value = NULL;
-        json_object_foreach (test->vars, var, value)
+        json_object_foreach (vars, var, value)
             if (count_fixed(new, test, var) < count_fixed(old, test, var))
                 changes_add(&(Changes){ changes->list, changes->within, test->file }, EFFECT_UNCLEAR, test->line,
                             "%s now reads the var %s, which a job can set", test->name, var);

@@ -31,6 +31,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dbt, dbt_free)
 /* Adds every table's suite to a shelf of suites. */
 void dbt_shelve(const Dbt *dbt, GHashTable *shelf, GPtrArray *problems);
 
+/* Whether it is one of those. `dbt` may be NULL. */
+bool dbt_has_suite(const Dbt *dbt, const Suite *suite);
+/* A reference to such a suite as it is where these parameters set its vars. */
+Suite *dbt_suite_for_job(const Dbt *dbt, const Suite *suite, const json_t *parameters, GError **error);
+
 /* Whether a job or a validation has `select` or `exclude`. */
 bool dbt_selects(const json_t *fields);
 /* Refuses selectors that no project could answer. */

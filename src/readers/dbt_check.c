@@ -3,7 +3,9 @@
 #include "base/error.h"
 #include "readers/check_reader.h"
 #include "readers/dbt_config.h"
+#include "readers/dbt_freshness.h"
 #include "readers/dbt_parameters.h"
+#include "readers/dbt_vars.h"
 
 #include <string.h>
 
@@ -11,6 +13,7 @@ typedef struct {
     const Dbt *dbt;
     const DbtNode *test;
     JinjaScope scope;
+    bool sets_sql_var; /* the job's parameters do */
     GPtrArray *remarks;
 } Writing;
 
@@ -31,10 +34,10 @@ static bool is_usual(const json_t *value, const char *usual)
     return g_ascii_strcasecmp(bare->str, usual) == 0;
 }
 
-static bool only_warns(const DbtNode *test)
+static bool only_warns(const DbtNode *test, const json_t *kwargs)
 {
     if (test->is_freshness)
-        return !json_object_get(test->arguments, "error_after");
+        return !json_object_get(kwargs, "error_after");
     return doc_get_text(test->config, "severity") && is_usual(json_object_get(test->config, "severity"), "warn");
 }
 
@@ -45,8 +48,13 @@ static void add_thresholds(json_t *kwargs, const DbtNode *test)
         json_object_set(kwargs, "limit", limit);
     if (!is_usual(json_object_get(test->config, "warn_if"), "!=0"))
         json_object_set(kwargs, "warn_if", json_object_get(test->config, "warn_if"));
-    if (!is_usual(json_object_get(test->config, "error_if"), "!=0") && !only_warns(test))
+    if (!is_usual(json_object_get(test->config, "error_if"), "!=0") && !only_warns(test, kwargs))
         json_object_set(kwargs, "error_if", json_object_get(test->config, "error_if"));
+}
+
+static const Kind *built_in(const Dbt *dbt, const char *kind)
+{
+    return json_object_get(dbt->kinds, kind) ? NULL : kind_find(kind, NULL);
 }
 
 /* Takes the kwargs. NULL unless the catalog accepts it. */
@@ -60,7 +68,9 @@ static json_t *finish(const Writing *writing, const char *kind, json_t *kwargs, 
         json_object_set(meta, "tags", json_object_get(test->config, "tags"));
     doc_set_text(meta, "samples", doc_get_text(json_object_get(test->config, "meta"), "samples"));
     g_autoptr(json_t) written = json_pack("{so so so}", "type", doc_new_text(kind), "kwargs", kwargs, "meta", meta);
-    if (only_warns(test))
+    if (!dbt_parameters_settle(writing->scope.parameters, built_in(writing->dbt, kind), kwargs, error))
+        return NULL;
+    if (only_warns(test, kwargs))
         doc_set_text(written, "severity", "warning");
     if (test->description && *test->description && !jinja_appears_in(test->description))
         doc_set_text(written, "description", test->description);
@@ -118,7 +128,7 @@ static json_t *render_where(const Writing *writing, GError **error)
     json_t *where = jinja_render(written, &writing->scope, &failure);
     if (where)
         return where;
-    if (test->twin && !writing->scope.parameters && dbt_manifest_covers(writing->dbt, test->file) &&
+    if (test->twin && !writing->sets_sql_var && dbt_manifest_covers(writing->dbt, test->file) &&
         dbt_manifest_covers(writing->dbt, writing->dbt->project_file) &&
         dbt_manifest_covers(writing->dbt, writing->dbt->vars_file))
         where = json_object_get(test->twin->config, "where");
@@ -198,7 +208,7 @@ static json_t *write_generic(const Writing *writing, GError **error)
     if (!name || !test_override(writing->dbt, "get_where_subquery", error) ||
         !find_relation(writing, test->home ? test->home : "its model", error))
         return NULL;
-    const Kind *kind = json_object_get(writing->dbt->kinds, name) ? NULL : kind_find(name, NULL);
+    const Kind *kind = built_in(writing->dbt, name);
     g_autoptr(json_t) kwargs = render_arguments(writing, error);
     g_autoptr(json_t) where = kwargs ? render_where(writing, error) : NULL;
     if (!where || !add_time_zone(writing, kind, kwargs, error))
@@ -206,9 +216,7 @@ static json_t *write_generic(const Writing *writing, GError **error)
     add_condition(kwargs, kind, where);
     if (has_own_fail_calc(test))
         json_object_set(kwargs, "fail_calc", json_object_get(test->config, "fail_calc"));
-    return dbt_parameters_settle(writing->scope.parameters, kwargs, error)
-               ? finish(writing, name, g_steal_pointer(&kwargs), error)
-               : NULL;
+    return finish(writing, name, g_steal_pointer(&kwargs), error);
 }
 
 static json_t *write_query(const Writing *writing, const char *query, const json_t *fail_calc, GError **error)
@@ -217,9 +225,7 @@ static json_t *write_query(const Writing *writing, const char *query, const json
     doc_set_text(kwargs, "query", query);
     if (!is_usual(fail_calc, "count(*)"))
         json_object_set(kwargs, "fail_calc", (json_t *) fail_calc);
-    return dbt_parameters_settle(writing->scope.parameters, kwargs, error)
-               ? finish(writing, "dbt.singular", g_steal_pointer(&kwargs), error)
-               : NULL;
+    return finish(writing, "dbt.singular", g_steal_pointer(&kwargs), error);
 }
 
 static json_t *write_singular(const Writing *writing, GError **error)
@@ -235,17 +241,11 @@ static json_t *write_freshness(const Writing *writing, GError **error)
     const DbtNode *test = writing->test;
     if (!find_relation(writing, test->home, error) || !test_override(writing->dbt, "collect_freshness", error))
         return NULL;
-    if (!value_has_any(test->arguments, (const char *const[]){ "loaded_at_field", "loaded_at_query", NULL }))
-        return fail_null(error, ERROR_INPUT, "it has no loaded_at_field; give one, or `freshness: null`");
-    g_autoptr(json_t) kwargs = json_copy(test->arguments);
-    const char *query = doc_get_text(kwargs, "loaded_at_query");
-    if (query) {
-        JinjaScope scope = writing->scope;
-        scope.this = find_relation(writing, test->home, NULL);
-        if (json_object_set_new(kwargs, "loaded_at_query",
-                                jinja_render(json_object_get(kwargs, "loaded_at_query"), &scope, error)) != 0)
-            return fail_null_within(error, "loaded_at_query");
-    }
+    JinjaScope scope = writing->scope;
+    scope.this = find_relation(writing, test->home, NULL);
+    g_autoptr(json_t) kwargs = dbt_freshness_arguments(test, &scope, error);
+    if (!kwargs)
+        return NULL;
     return finish(writing, "dbt.source_freshness", g_steal_pointer(&kwargs), error);
 }
 
@@ -276,7 +276,7 @@ static const char *why_stale(const Writing *writing)
 static json_t *write_compiled(const Writing *writing, const char *reason, GError **error)
 {
     const DbtNode *test = writing->test;
-    if (writing->scope.parameters)
+    if (writing->sets_sql_var)
         return fail_null(error, ERROR_INPUT, "%s; and in compiled SQL, a job cannot set its vars", reason);
     const char *stale = writing->dbt->manifest_file ? why_stale(writing) : NULL;
     if ((stale || !writing->dbt->manifest_file) && strstr(reason, "`dbt parse`"))
@@ -296,8 +296,9 @@ static json_t *write_compiled(const Writing *writing, const char *reason, GError
 
 static bool test_config(const Dbt *dbt, const DbtNode *test, GError **error)
 {
-    static const char *const keys[] = { "enabled", "severity", "where",     "limit",
-                                        "warn_if", "error_if", "fail_calc", NULL };
+    static const char *const keys[] = { "enabled",         "severity",        "where",     "limit",
+                                        "warn_if",         "error_if",        "fail_calc", "freshness",
+                                        "loaded_at_field", "loaded_at_query", NULL };
     const char *doubt = NULL;
     for (const char *const *key = keys; *key && !doubt; key++)
         doubt = dbt_doubt(test, *key);
@@ -320,15 +321,24 @@ json_t *dbt_check_write(const Dbt *dbt, const DbtNode *test, const json_t *param
                         GError **error)
 {
     bool is_adopted = test->twin == test;
+    g_autoptr(json_t) config = json_copy(test->config);
+    g_autoptr(json_t) doubts = json_copy(test->doubts);
+    DbtNode configured = *test;
+    configured.config = config;
+    configured.doubts = doubts;
+    configured.twin = is_adopted ? &configured : test->twin;
+    const json_t *where_vars = json_object_get(json_object_get(test->templates, "where"), "vars");
     Writing writing = { .dbt = dbt,
-                        .test = test,
+                        .test = &configured,
                         .scope = { .vars = is_adopted ? NULL : dbt->vars,
                                    .environment = is_adopted ? NULL : dbt->environment,
                                    .parameters = parameters,
                                    .relation = find_relation,
                                    .context = &writing },
+                        .sets_sql_var =
+                            dbt_vars_are_set(test->vars, parameters) || dbt_vars_are_set(where_vars, parameters),
                         .remarks = remarks };
-    if (!test_config(dbt, test, error))
+    if (!dbt_vars_configure(&configured, &writing.scope, error) || !test_config(dbt, &configured, error))
         return NULL;
     if (test->is_freshness)
         return write_freshness(&writing, error);

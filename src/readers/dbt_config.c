@@ -1,6 +1,7 @@
 #include "readers/dbt_config.h"
 
 #include "base/words.h"
+#include "readers/dbt_vars.h"
 
 #include <string.h>
 
@@ -75,6 +76,8 @@ void dbt_config_set(Dbt *dbt, DbtNode *node, const char *key, const json_t *valu
 {
     if (!value || !g_strv_contains(dbt_config_keys, key))
         return;
+    if (node->twin != node)
+        dbt_vars_note(dbt, node, key, value);
     /* SQL is rendered with its test, and meta is for people. */
     bool stays_raw =
         g_strv_contains((const char *const[]){ "where", "loaded_at_query", "meta", NULL }, key) || node->twin == node;
@@ -128,7 +131,8 @@ static JinjaFindings scan(Dbt *dbt, DbtNode *node, const char *text, JinjaScope 
     JinjaFindings findings = { .references = node->parents,
                                .vars = node->vars,
                                .config = configures ? dbt_keep(dbt, json_object()) : NULL,
-                               .doubts = configures ? dbt_keep(dbt, json_object()) : NULL };
+                               .doubts = configures ? dbt_keep(dbt, json_object()) : NULL,
+                               .arguments = configures ? dbt_keep(dbt, json_object()) : NULL };
     jinja_scan(text, &scope, dbt->vars, dbt->graph.macros, &findings);
     return findings;
 }
@@ -144,6 +148,7 @@ void dbt_node_scan(Dbt *dbt, DbtNode *node, const char *text, bool configures)
     node->hides_parents |= certain.hides_references;
     node->reads_clock |= certain.reads_clock;
     dbt_config_add(dbt, node, certain.config, node->file);
+    dbt_vars_note_arguments(dbt, node, certain.arguments);
     if (!json_object_size(certain.doubts))
         return;
     JinjaFindings own = scan(dbt, node, text, own_scope(dbt), true);
@@ -154,7 +159,7 @@ void dbt_node_scan(Dbt *dbt, DbtNode *node, const char *text, bool configures)
                       reason_among(own.doubts, *key) ? NULL : json_incref(json_object_get(own.config, *key)));
 }
 
-static bool are_alike(const json_t *one, const json_t *other)
+bool dbt_are_alike(const json_t *one, const json_t *other)
 {
     g_autofree char *first = jinja_text(one);
     g_autofree char *second = jinja_text(other);
@@ -194,7 +199,8 @@ void dbt_lift_doubts(const Dbt *dbt, DbtNode *node)
         json_t *guess = json_object_get(doubt, "guess");
         json_t *known = json_object_get(node->twin->config, *key);
         bool is_given = guess && (quotes_any(written, dbt->given_vars) || quotes_any(written, dbt->environment));
-        if (!doubt || !(is_given || (guess && are_alike(guess, known)) || is_as_dbt_read_it(dbt, node, *key, doubt)))
+        if (!doubt ||
+            !(is_given || (guess && dbt_are_alike(guess, known)) || is_as_dbt_read_it(dbt, node, *key, doubt)))
             continue;
         lay_over(node, *key, is_given ? guess : known ? known : json_null());
         json_object_del(node->doubts, *key);

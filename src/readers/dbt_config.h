@@ -25,6 +25,8 @@ void dbt_lift_doubts(const Dbt *dbt, DbtNode *node);
 const char *dbt_config_text(Dbt *dbt, const DbtNode *node, const char *key);
 /* 1 or 0 for a boolean in any of YAML 1.1's spellings; else -1. */
 int dbt_truth(const json_t *value);
+/* Whether Jinja prints them alike, or the first spells the boolean that the other is. */
+bool dbt_are_alike(const json_t *one, const json_t *other);
 /* Only if that is certain. */
 bool dbt_is_disabled(const DbtNode *node);
 bool dbt_is_ephemeral(const DbtNode *node);

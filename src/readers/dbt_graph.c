@@ -33,6 +33,7 @@ Dbt *dbt_new(void)
                   .problems = problems_new(),
                   .groups = g_ptr_array_new_with_free_func(group_free) };
     dbt->patches = dbt_keep(dbt, json_object());
+    dbt->fixed_vars = dbt_keep(dbt, json_object());
     dbt->graph = graph_new(dbt);
     dbt->manifest = graph_new(dbt);
     return dbt;
@@ -91,7 +92,8 @@ DbtNode *dbt_node_new(Dbt *dbt, DbtSort sort, const char *name)
                        .config = dbt_keep(dbt, json_object()),
                        .doubts = dbt_keep(dbt, json_object()),
                        .parents = dbt_keep(dbt, json_object()),
-                       .vars = dbt_keep(dbt, json_object()) };
+                       .vars = dbt_keep(dbt, json_object()),
+                       .templates = dbt_keep(dbt, json_object()) };
     g_ptr_array_add(dbt->all_nodes, node);
     return node;
 }

@@ -26,7 +26,8 @@ typedef struct DbtNode {
     json_t *doubts;     /* likewise */
     json_t *unrendered; /* in the manifest: its config as it was written */
     json_t *parents;    /* an object, whose keys name nodes */
-    json_t *vars;       /* likewise, the vars that it reads */
+    json_t *vars;       /* likewise, the vars that its SQL reads */
+    json_t *templates;  /* for each key of its config that a job can change: as it is `written`, and its `vars` */
     bool hides_parents;
     bool reads_clock;           /* in Jinja, so the manifest holds the time at which dbt ran */
     bool lacks_file;            /* only YAML speaks of it */
@@ -77,6 +78,7 @@ struct Dbt {
     json_t *vars;    /* NULL if only the manifest is known; so is the environment */
     json_t *environment;
     json_t *given_vars; /* those of them that the settings give; may be NULL */
+    json_t *fixed_vars; /* see dbt_vars.h: each name, with what it decides */
     const char *vars_file;
     json_t *kinds;
     const char *schema; /* the target's; "" leaves names to the search path */
@@ -116,6 +118,8 @@ DbtNode *dbt_resolve(const Dbt *dbt, const DbtNode *from, const char *key);
 
 /* The object's keys, in order, as borrowed text. */
 GPtrArray *dbt_sorted_keys(const json_t *object);
+/* The macros that make a table's name. Ends with NULL. */
+extern const char *const dbt_naming_macros[];
 /* The root package's macro that stands in for one of dbt's own, directly or by dispatch; else NULL. */
 const char *dbt_override(const DbtGraph *graph, const char *macro);
 

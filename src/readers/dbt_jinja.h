@@ -36,6 +36,9 @@ typedef struct {
     json_t *vars;       /* likewise, for the names that it gives to var() */
     json_t *config;     /* an object: what it gives to config(); may be NULL */
     json_t *doubts;     /* beside it: each key of config() whose value cannot be told, or "*", with the reason */
+    /* Beside it too: each key, or "*", with a template of its value; or else, where its value takes more than that,
+     * with an object of the vars that it may depend on. */
+    json_t *arguments;
     bool hides_references;
     bool reads_clock;
 } JinjaFindings;
@@ -43,6 +46,9 @@ typedef struct {
 /* Also looks into the `macros` (name to text) that it calls. `scope` serves for config(), and `vars` may be NULL. */
 void jinja_scan(const char *text, const JinjaScope *scope, const json_t *vars, const json_t *macros,
                 JinjaFindings *findings);
+
+/* Adds to the object `found` the names that any text in the value gives to var(). */
+void jinja_find_vars(const json_t *value, const json_t *vars, const json_t *macros, json_t *found);
 
 /* Adds each block that opens with the word, such as "macro", to `blocks` as prefix + name: text. */
 void jinja_find_blocks(const char *text, const char *word, const char *prefix, json_t *blocks);

@@ -10,8 +10,9 @@ typedef struct {
     const json_t *vars;
     const json_t *macros;
     JinjaFindings *findings;
-    GHashTable *visited; /* the texts of macros and vars */
+    GHashTable *visited; /* the texts of macros, and the values of vars */
     int depth;
+    bool has_set; /* a {% set %} has come, so a name may stand for a var */
     size_t spent;
 } Scan;
 
@@ -42,6 +43,16 @@ static void skip_argument(JinjaCursor *cursor)
     }
 }
 
+static void note_argument(Scan *scan, const char *key, JinjaCursor argument, bool stands_alone)
+{
+    g_autofree char *text = g_strdup_printf("{{ %.*s }}", (int) (argument.end - argument.at), argument.at);
+    g_autoptr(json_t) written = doc_new_text(text);
+    json_t *noted = stands_alone ? json_incref(written) : json_copy(scan->findings->vars);
+    if (!stands_alone)
+        jinja_find_vars(written, scan->vars, scan->macros, noted);
+    json_object_set_new(scan->findings->arguments, key, noted);
+}
+
 /* One argument that cannot be read, such as a hook, leaves the others known. */
 static void scan_config(Scan *scan, JinjaCursor cursor, bool may_not_run)
 {
@@ -51,7 +62,9 @@ static void scan_config(Scan *scan, JinjaCursor cursor, bool may_not_run)
         skip_argument(&cursor);
         argument.end = MIN(cursor.at, cursor.end);
         g_autoptr(GError) error = NULL;
+        JinjaCursor start = argument;
         g_autoptr(json_t) value = jinja_read_value(&argument, &error);
+        note_argument(scan, keyword ? keyword : "*", start, keyword && !may_not_run && (value || !scan->has_set));
         const char *key = NULL;
         json_t *member = NULL;
         if (!value || argument.at < argument.end || (!keyword && !json_is_object(value)))
@@ -76,6 +89,19 @@ static void scan_nested(Scan *scan, const char *text)
     scan->depth--;
 }
 
+static void scan_value(Scan *scan, const json_t *value)
+{
+    const char *key = NULL;
+    size_t index = 0;
+    json_t *member = NULL;
+    if (jinja_appears_in(doc_text(value)))
+        scan_nested(scan, doc_text(value));
+    json_array_foreach (value, index, member)
+        scan_value(scan, member);
+    json_object_foreach ((json_t *) value, key, member)
+        scan_value(scan, member);
+}
+
 static void scan_call(Scan *scan, const char *name, JinjaCursor arguments, bool may_not_run)
 {
     if (g_str_equal(name, "ref") || g_str_equal(name, "source")) {
@@ -88,7 +114,9 @@ static void scan_call(Scan *scan, const char *name, JinjaCursor arguments, bool 
         g_autoptr(json_t) var = jinja_read_value(&arguments, NULL);
         if (doc_text(var)) {
             json_object_set_new(scan->findings->vars, doc_text(var), json_true());
-            scan_nested(scan, doc_get_text(scan->vars, doc_text(var)));
+            const json_t *value = json_object_get(scan->vars, doc_text(var));
+            if (doc_text(value) || (value && g_hash_table_add(scan->visited, (json_t *) value)))
+                scan_value(scan, value);
         }
     } else if (g_str_equal(name, "config")) {
         if (scan->findings->config)
@@ -139,6 +167,7 @@ static void scan_text(Scan *scan, const char *text)
     for (JinjaTag tag; text && jinja_next_tag(text, &tag); text = tag.end) {
         branches += opens_with(&tag, "if") + opens_with(&tag, "for");
         branches -= opens_with(&tag, "endif") + opens_with(&tag, "endfor");
+        scan->has_set |= opens_with(&tag, "set");
         if (tag.mark != '#')
             scan_tag(scan, &tag, branches > 0 || scan->depth > 0);
     }
@@ -150,6 +179,17 @@ void jinja_scan(const char *text, const JinjaScope *scope, const json_t *vars, c
     g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
     scan_text(&(Scan){ .scope = scope, .vars = vars, .macros = macros, .findings = findings, .visited = visited },
               text);
+}
+
+void jinja_find_vars(const json_t *value, const json_t *vars, const json_t *macros, json_t *found)
+{
+    g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
+    g_autoptr(json_t) references = json_object();
+    JinjaFindings findings = { .references = references, .vars = found };
+    scan_value(
+        &(Scan){
+            .scope = &(JinjaScope){ 0 }, .vars = vars, .macros = macros, .findings = &findings, .visited = visited },
+        value);
 }
 
 void jinja_find_blocks(const char *text, const char *word, const char *prefix, json_t *blocks)

@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/words.h"
 #include "readers/dbt_jinja_private.h"
+#include "readers/dbt_parameters.h"
+#include "readers/placeholders.h"
 
 #include <string.h>
 
@@ -171,13 +173,10 @@ char *jinja_read_reference(JinjaCursor *cursor, bool is_source, GError **error)
 
 static json_t *read_relation(JinjaCursor *cursor, bool is_source, GError **error)
 {
-    /* No job's parameter may choose a table. */
     const JinjaScope *scope = cursor->scope;
-    JinjaScope fixed = *scope;
-    fixed.parameters = NULL;
-    cursor->scope = &fixed;
     g_autofree char *key = jinja_read_reference(cursor, is_source, error);
-    cursor->scope = scope;
+    if (scope->parameters && placeholders_appear_in(key))
+        return fail_null(error, ERROR_INPUT, "%s: " PARAMETER_IS_NO_NAME, key);
     if (key && !scope->relation)
         return fail_null(error, ERROR_INPUT, "%s cannot stand here", key);
     const char *relation = key ? scope->relation(scope->context, key, error) : NULL;
@@ -189,7 +188,9 @@ static json_t *look_up_var(const JinjaCursor *cursor, const char *name, json_t *
     const JinjaScope *scope = cursor->scope;
     if (json_object_get(scope->parameters, name)) {
         g_autofree char *placeholder = g_strdup_printf("${%s}", name);
-        return doc_new_text(placeholder);
+        return placeholder_length(placeholder) && !strpbrk(name, ":}")
+                   ? doc_new_text(placeholder)
+                   : fail_null(error, ERROR_INPUT, "var('%s') has a name that no job's parameter may have", name);
     }
     if (!scope->vars)
         return fail_null(error, ERROR_INPUT, "var('%s') may have been given to dbt", name);

@@ -1,6 +1,6 @@
 /* Packages. Only the manifest gives their tests, so where it lacks them it is enough to know that there may be some. */
 #include "base/each.h"
-#include "readers/dbt_graph.h"
+#include "readers/dbt_vars.h"
 #include "readers/document_file.h"
 
 #include <string.h>
@@ -50,21 +50,31 @@ static bool holds_tests(const char *relative, const char *text)
            g_regex_match_simple("\\b((data_)?tests|freshness)[\"']? *:", text, 0, 0);
 }
 
+/* The manifest has the package's config with its vars filled in, and no trace of them. */
+static void fix_vars(Dbt *dbt, const char *package, const char *yaml)
+{
+    g_autoptr(json_t) written = doc_new_text(yaml);
+    dbt_vars_fix(dbt, written, dbt_format(dbt, "the tests or tables of the package %s", package));
+}
+
 static void read_package(Dbt *dbt, const char *folder, const char *package)
 {
     bool seeks_tests = !is_in_manifest(dbt, package);
     bool seeks_macros = is_dispatched_to(dbt, package);
-    if (g_strv_contains(known_packages, package) || !(seeks_tests || seeks_macros))
+    if (g_strv_contains(known_packages, package))
         return;
+    static const char *const suffixes[] = { ".sql", ".yml", ".yaml", NULL };
     g_autoptr(GPtrArray) files =
-        files_under(folder, (const char *const[]){ ".sql", ".yml", ".yaml", NULL }, dbt->problems);
+        files_under(folder, seeks_tests || seeks_macros ? suffixes : suffixes + 1, dbt->problems);
     EACH (const char, relative, files) {
         g_autofree char *file = g_build_filename(folder, relative, NULL);
         g_autofree char *text = NULL;
         if (g_str_has_prefix(relative, "integration_tests") || !g_file_get_contents(file, &text, NULL, NULL) ||
             !g_utf8_validate(text, -1, NULL))
             continue;
-        if (seeks_macros && g_str_has_suffix(relative, ".sql"))
+        if (!g_str_has_suffix(relative, ".sql"))
+            fix_vars(dbt, package, text);
+        else if (seeks_macros)
             dbt_find_macros(text, dbt->graph.foreign);
         if (seeks_tests && holds_tests(relative, text)) {
             dbt_add_unread_package(

@@ -1,6 +1,7 @@
 #include "readers/dbt_parameters.h"
 
 #include "base/error.h"
+#include "checks/dbt_sql.h"
 #include "pg/sql.h"
 #include "readers/placeholders.h"
 
@@ -60,16 +61,77 @@ static json_t *settle(json_t *value, const json_t *parameters)
 
 static bool refuse_name(const char *argument, GError **error)
 {
-    return fail(error, ERROR_INPUT, "%s: a job's parameter can set a var that is a value, but not a name", argument);
+    return fail(error, ERROR_INPUT, "%s: " PARAMETER_IS_NO_NAME, argument);
 }
 
-bool dbt_parameters_settle(const json_t *parameters, json_t *kwargs, GError **error)
+json_t *dbt_parameters_fill(const json_t *value, const json_t *parameters, GError **error)
+{
+    g_autoptr(json_t) filled = parameters_fill(value, &(Parameters){ .values = (json_t *) parameters }, error);
+    if (parameters_appear_in(filled))
+        return fail_null(error, ERROR_INPUT, "a parameter's value may not name another parameter");
+    return g_steal_pointer(&filled);
+}
+
+/* dbt puts each value between quotes as it is, so a quote within one is written twice. */
+static json_t *with_quotes_doubled(const json_t *value)
+{
+    if (doc_text(value)) {
+        g_autoptr(GString) text = g_string_new(doc_text(value));
+        g_string_replace(text, "'", "''", 0);
+        return doc_new_text(text->str);
+    }
+    json_t *copy = json_copy((json_t *) value);
+    const char *key = NULL;
+    size_t index = 0;
+    json_t *member = NULL;
+    json_array_foreach (value, index, member)
+        json_array_set_new(copy, index, with_quotes_doubled(member));
+    json_object_foreach ((json_t *) value, key, member)
+        json_object_set_new(copy, key, with_quotes_doubled(member));
+    return copy;
+}
+
+/* A list of values is filled at once, since only here is it known whether its members will be quoted. */
+static json_t *fill_values(const json_t *list, const json_t *kwargs, const json_t *parameters, GError **error)
+{
+    const json_t *quotes = json_object_get(kwargs, json_object_get(kwargs, "quote") ? "quote" : "quote_values");
+    g_autoptr(json_t) values = with_quotes_doubled(parameters);
+    g_autoptr(json_t) filled = dbt_parameters_fill(list, values, error);
+    if (filled && !json_is_array(filled))
+        return fail_null(error, ERROR_INPUT, "the job's parameter must be a list");
+    size_t index = 0;
+    json_t *member = NULL;
+    json_array_foreach (filled, index, member)
+        if (doc_text(member) && quotes && !json_is_true(quotes) && !json_equal(member, json_array_get(list, index)))
+            return fail_null(error, ERROR_INPUT,
+                             "values without quotes are SQL, so a job's parameter can give only numbers");
+    return g_steal_pointer(&filled);
+}
+
+static bool stands_for_column(const ArgumentType *type, const json_t *value)
+{
+    const char *text = doc_text(value);
+    if (type == &as_dbt_column)
+        return text && placeholder_length(text) && !text[placeholder_length(text)];
+    return (type == &as_dbt_columns || type == &as_dbt_groups) && parameters_appear_in(value);
+}
+
+bool dbt_parameters_settle(const json_t *parameters, const Kind *kind, json_t *kwargs, GError **error)
 {
     const char *key = NULL;
     json_t *value = NULL;
-    json_object_foreach (parameters ? kwargs : NULL, key, value)
-        if (json_object_set_new(kwargs, key, settle(value, parameters)) != 0)
+    json_object_foreach (parameters ? kwargs : NULL, key, value) {
+        const Argument *argument = kind ? kind_argument(kind, key) : NULL;
+        const ArgumentType *type = argument ? argument->type : NULL;
+        if (stands_for_column(type, value))
             return refuse_name(key, error);
+        if (type == &as_dbt_values && parameters_appear_in(value)) {
+            if (json_object_set_new(kwargs, key, fill_values(value, kwargs, parameters, error)) != 0)
+                return fail_within(error, "%s", key);
+        } else if (json_object_set_new(kwargs, key, settle(value, parameters)) != 0) {
+            return refuse_name(key, error);
+        }
+    }
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* schema.yml and its like: what a YAML file says of models, seeds, snapshots, sources and singular tests. */
 #include "base/decimal.h"
 #include "readers/dbt_config.h"
+#include "readers/dbt_vars.h"
 
 #include <string.h>
 
@@ -13,6 +14,7 @@ typedef struct {
 static const char *name_of(Dbt *dbt, const Spot *entry)
 {
     Spot name = spot_key(entry, "name");
+    dbt_vars_fix(dbt, name.value, "the name of a table or a source");
     JinjaScope scope = { .vars = dbt->vars, .environment = dbt->environment };
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) rendered = doc_is_nothing(name.value) ? NULL : jinja_render(name.value, &scope, &error);

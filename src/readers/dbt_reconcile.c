@@ -2,6 +2,8 @@
  * only dbt can work out, and only where what that came from has not changed. */
 #include "base/each.h"
 #include "readers/dbt_config.h"
+#include "readers/dbt_freshness.h"
+#include "readers/dbt_vars.h"
 
 static void learn_from_twin(const Dbt *dbt, DbtNode *node)
 {
@@ -58,6 +60,7 @@ static GHashTable *find_disabled(const DbtGraph *graph)
 
 static void adopt(Dbt *dbt, DbtNode *node)
 {
+    dbt_vars_note_adopted(dbt, node);
     if (node->macro)
         dbt_test_scan_macro(dbt, node, false);
     if (node->sort == DBT_TEST)
@@ -127,47 +130,6 @@ static void add_mentioned_models(Dbt *dbt)
     }
 }
 
-static bool has_period(const json_t *freshness, const char *key)
-{
-    const json_t *age = json_object_get(freshness, key);
-    return json_is_object(age)
-               ? !doc_is_nothing(json_object_get(age, "count")) || !doc_is_nothing(json_object_get(age, "period"))
-               : !doc_is_nothing(age);
-}
-
-static void add_freshness(Dbt *dbt, const DbtNode *source)
-{
-    json_t *freshness = json_object_get(source->config, "freshness");
-    g_autoptr(json_t) arguments = json_is_object(freshness) ? json_copy(freshness) : json_object();
-    for (const char *const *key = (const char *const[]){ "warn_after", "error_after", NULL }; *key; key++)
-        if (!has_period(arguments, *key))
-            json_object_del(arguments, *key);
-    if (doc_is_nothing(json_object_get(arguments, "filter")))
-        json_object_del(arguments, "filter");
-    bool is_malformed = !doc_is_nothing(freshness) && !json_is_object(freshness);
-    if (!is_malformed && json_object_size(arguments) == (json_object_get(arguments, "filter") != NULL))
-        return;
-    DbtNode *test =
-        dbt_node_new(dbt, DBT_TEST, dbt_format(dbt, "source_freshness_%s_%s", source->source, source->name));
-    test->trouble = is_malformed ? "freshness must be a mapping, or null" : dbt_doubt(source, "freshness");
-    for (const char *const *key = (const char *const[]){ "loaded_at_field", "loaded_at_query", NULL }; *key; key++) {
-        test->trouble = test->trouble ? test->trouble : dbt_doubt(source, *key);
-        doc_set_text(arguments, *key, dbt_config_text(dbt, source, *key));
-    }
-    test->is_freshness = true;
-    test->macro = "source_freshness";
-    test->arguments = dbt_keep(dbt, g_steal_pointer(&arguments));
-    test->package = source->package;
-    test->fqn = dbt_format(dbt, "%s/%s", source->package, test->name);
-    test->home = source->key;
-    test->path = source->path;
-    test->file = source->file;
-    test->line = source->line;
-    json_object_set_new(test->parents, source->key, json_true());
-    json_object_set(test->config, "tags", json_object_get(source->config, "tags"));
-    dbt_graph_add(dbt, &dbt->graph, test);
-}
-
 void dbt_reconcile(Dbt *dbt)
 {
     if (dbt->manifest_file)
@@ -185,6 +147,7 @@ void dbt_reconcile(Dbt *dbt)
                             "the %s %s is also defined by %s", dbt_sort_names[node->sort], node->name, holder->file);
         dbt_name_table(dbt, node);
         if (node->sort == DBT_SOURCE && holder == node)
-            add_freshness(dbt, node);
+            dbt_freshness_add(dbt, node);
     }
+    dbt_vars_trace(dbt);
 }

@@ -6,8 +6,8 @@
 #define RUN_PARSE "run `dbt parse`"
 
 static const char *const naming_keys[] = { "schema", "alias", "database", "target_schema", "target_database", NULL };
-static const char *const naming_macros[] = { "generate_schema_name", "generate_alias_name", "generate_database_name",
-                                             NULL };
+const char *const dbt_naming_macros[] = { "generate_schema_name", "generate_alias_name", "generate_database_name",
+                                          NULL };
 
 static void append_part(GString *relation, const DbtNode *node, const char *part, const char *name)
 {
@@ -48,7 +48,7 @@ static const char *relation_by_rule(Dbt *dbt, const DbtNode *node)
 
 static const char *naming_override(const DbtGraph *graph)
 {
-    for (const char *const *macro = naming_macros; *macro; macro++)
+    for (const char *const *macro = dbt_naming_macros; *macro; macro++)
         if (dbt_override(graph, *macro))
             return dbt_override(graph, *macro);
     return NULL;

@@ -2,6 +2,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "readers/dbt_selector.h"
+#include "readers/dbt_vars.h"
 
 #include <string.h>
 
@@ -71,7 +72,7 @@ static GHashTable *find_tests(const Dbt *dbt, const json_t *fields, const char *
 
 typedef struct {
     const Dbt *dbt;
-    GHashTable *included;
+    GHashTable *included; /* NULL, and so is the next, for all of a table's tests */
     GHashTable *excluded;
     const json_t *parameters;
     GString *unread; /* the first few tests that cannot be read */
@@ -80,12 +81,8 @@ typedef struct {
 
 static bool reads_parameter(const DbtNode *test, const json_t *parameters)
 {
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach (test->vars, name, value)
-        if (json_object_get(parameters, name))
-            return true;
-    return false;
+    g_autoptr(json_t) vars = json_object_size(parameters) ? dbt_vars_of(test) : NULL;
+    return dbt_vars_are_set(vars, parameters);
 }
 
 static void note_unread(Choice *choice, const char *name, const char *reason)
@@ -111,7 +108,8 @@ static Suite *choose_from(Choice *choice, const DbtGroup *group)
     g_autoptr(json_t) checks = json_array();
     bool is_rewritten = false;
     EACH (const DbtNode, test, group->tests) {
-        if (!g_hash_table_contains(choice->included, test) || g_hash_table_contains(choice->excluded, test))
+        if (choice->included &&
+            (!g_hash_table_contains(choice->included, test) || g_hash_table_contains(choice->excluded, test)))
             continue;
         g_autoptr(GError) error = NULL;
         if (!test_clock(choice->dbt, test, &error)) {
@@ -136,6 +134,29 @@ static Suite *choose_from(Choice *choice, const DbtGroup *group)
     return suite;
 }
 
+static const DbtGroup *group_of(const Dbt *dbt, const Suite *suite)
+{
+    EACH (const DbtGroup, group, dbt->groups)
+        if (group->suite == suite)
+            return group;
+    return NULL;
+}
+
+bool dbt_has_suite(const Dbt *dbt, const Suite *suite)
+{
+    return dbt && group_of(dbt, suite);
+}
+
+Suite *dbt_suite_for_job(const Dbt *dbt, const Suite *suite, const json_t *parameters, GError **error)
+{
+    if (!dbt_vars_test_fixed(dbt, parameters, error))
+        return NULL;
+    g_autoptr(GString) unread = g_string_new(NULL);
+    Suite *chosen =
+        choose_from(&(Choice){ .dbt = dbt, .parameters = parameters, .unread = unread }, group_of(dbt, suite));
+    return chosen ? chosen : fail_null(error, ERROR_INPUT, "some of its tests cannot be read:%s", unread->str);
+}
+
 GPtrArray *dbt_select(const Dbt *dbt, const json_t *fields, const json_t *parameters, GError **error)
 {
     if (!dbt)
@@ -145,6 +166,8 @@ GPtrArray *dbt_select(const Dbt *dbt, const json_t *fields, const json_t *parame
         return fail_null(error, ERROR_INPUT, "select: dbt's files cannot be read: %s", dbt->broken);
     if (!dbt->groups->len)
         return fail_null(error, ERROR_INPUT, "select: dbt's files have no tests that are enabled");
+    if (!dbt_vars_test_fixed(dbt, parameters, error))
+        return fail_null_within(error, "select");
     g_autoptr(GHashTable) included = find_tests(dbt, fields, "select", error);
     g_autoptr(GHashTable) excluded = included ? find_tests(dbt, fields, "exclude", error) : NULL;
     if (!excluded)

@@ -4,5 +4,5 @@
 #include "readers/dbt.h"
 #include "readers/step.h"
 
-/* As step_bind(), for a step whose fields dbt_selects(). */
-bool dbt_step_bind(const Step *step, const Binding *binding, Gate *gate, GError **error);
+/* As step_bind(), for a step whose fields dbt_selects(), or else that names this suite of dbt's. */
+bool dbt_step_bind(const Step *step, const Suite *named, const Binding *binding, Gate *gate, GError **error);

@@ -1,6 +1,6 @@
 /* The schema that dbt builds in. Nothing else is taken from profiles.yml: the connection is assay's own. */
 #include "base/error.h"
-#include "readers/dbt_graph.h"
+#include "readers/dbt_vars.h"
 #include "readers/document_file.h"
 
 static char *find_profiles(const Dbt *dbt, const DbtSettings *settings)
@@ -18,6 +18,7 @@ static const char *read_text(Dbt *dbt, const json_t *object, const char *key, GE
     const json_t *value = json_object_get(object, key);
     if (doc_is_nothing(value))
         return fail_null(error, ERROR_INPUT, "%s is missing", key);
+    dbt_vars_fix(dbt, value, dbt_format(dbt, "the project's %s", key));
     g_autoptr(json_t) rendered =
         jinja_render(value, &(JinjaScope){ .vars = dbt->vars, .environment = dbt->environment }, error);
     return rendered ? dbt_take(dbt, jinja_text(rendered)) : fail_null_within(error, "%s", key);

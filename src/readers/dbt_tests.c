@@ -1,6 +1,7 @@
 /* The generic tests that a table's entry in YAML lists. */
 #include "base/each.h"
 #include "readers/dbt_config.h"
+#include "readers/dbt_vars.h"
 
 #include <string.h>
 
@@ -135,6 +136,7 @@ static void configure(Dbt *dbt, DbtNode *test, const json_t *config)
 static const char *name_column(Dbt *dbt, const json_t *column, const DbtTested *tested)
 {
     const json_t *written = json_object_get(column, "name");
+    dbt_vars_fix(dbt, written, "the name of a column");
     JinjaScope scope = { .vars = dbt->vars, .environment = dbt->environment };
     g_autoptr(json_t) rendered = jinja_render(written, &scope, NULL);
     g_autofree char *name = doc_display(rendered ? rendered : written);

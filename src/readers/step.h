@@ -70,6 +70,9 @@ typedef struct {
     const char *where;      /* narrows its rows further; may be NULL */
 } Binding;
 
+/* The job's parameters, over the step's and the checkpoint's. */
+json_t *step_parameters(const Step *step, const Binding *binding, GError **error);
+
 /* Looks up the step's names, fills its placeholders, and adds it to the gate, which is unfit to run if this fails.
  * The message then starts with the field at fault, where there is one. */
 bool step_bind(const Step *step, const Binding *binding, Gate *gate, GError **error);

@@ -32,13 +32,33 @@ static bool add_defaults(json_t *values, json_t *defaults, const Parameters *out
     return true;
 }
 
+static json_t *over_environment(json_t *values, const Project *project)
+{
+    json_t *merged = json_copy(project_environment(project));
+    json_object_update(merged, values);
+    return merged;
+}
+
+static bool add_given(json_t *values, const Step *step, const Binding *binding, const Parameters *outer, GError **error)
+{
+    json_object_update(values, binding->parameters);
+    return add_defaults(values, json_object_get(step->fields, "parameters"), outer, error) &&
+           add_defaults(values, binding->checkpoint_parameters, outer, error);
+}
+
+json_t *step_parameters(const Step *step, const Binding *binding, GError **error)
+{
+    g_autoptr(json_t) outer_values = over_environment(binding->parameters, binding->project);
+    Parameters outer = { .values = outer_values, .now = g_get_real_time() };
+    g_autoptr(json_t) values = json_object();
+    return add_given(values, step, binding, &outer, error) ? g_steal_pointer(&values) : NULL;
+}
+
 static bool gather_parameters(Validation *validation, const Step *step, const Binding *binding, const Parameters *outer,
                               GError **error)
 {
     json_t *values = validation->parameters;
-    json_object_update(values, binding->parameters);
-    if (!add_defaults(values, json_object_get(step->fields, "parameters"), outer, error) ||
-        !add_defaults(values, binding->checkpoint_parameters, outer, error) ||
+    if (!add_given(values, step, binding, outer, error) ||
         !add_defaults(values, validation->suite->parameters, outer, error))
         return false;
     /* A job's parameters are stored with it, so of the environment they hold only what the suite mentions. */
@@ -173,13 +193,6 @@ static Source *find_source(const Step *step, const Suite *suite, const Binding *
     return source ? source : fail_null_within(error, "datasource");
 }
 
-static json_t *over_environment(json_t *values, const Project *project)
-{
-    json_t *merged = json_copy(project_environment(project));
-    json_object_update(merged, values);
-    return merged;
-}
-
 static bool awaits_job(const Suite *suite)
 {
     EACH (const Check, check, suite->checks)
@@ -197,10 +210,12 @@ static bool runs_as_written(const Binding *binding)
 bool step_bind(const Step *step, const Binding *binding, Gate *gate, GError **error)
 {
     if (dbt_selects(step->fields))
-        return dbt_step_bind(step, binding, gate, error);
+        return dbt_step_bind(step, NULL, binding, gate, error);
     g_autoptr(json_t) outer_values = over_environment(binding->parameters, binding->project);
     Parameters outer = { .values = outer_values, .now = g_get_real_time() };
     Suite *suite = find_suite(step, binding->project, &outer, error);
+    if (suite && !step->suite && dbt_has_suite(project_dbt(binding->project), suite))
+        return dbt_step_bind(step, suite, binding, gate, error);
     Source *source = suite ? find_source(step, suite, binding, &outer, error) : NULL;
     if (!source)
         return false;
