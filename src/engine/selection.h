@@ -9,14 +9,14 @@
 typedef struct Selection Selection;
 
 Selection *selection_new(size_t allowance);
-void selection_free(Selection *selection);
+void selection_free(Selection *self);
 
 /* Safe from any thread. */
-void selection_add(Selection *selection, const guint64 *keys, size_t count);
+void selection_add(Selection *self, const guint64 *keys, size_t count);
 /* How many this pass has been given. */
-gint64 selection_count(const Selection *selection);
+gint64 selection_count(const Selection *self);
 
 /* Ends a pass. With FOLD_DONE, `found` has the key for each position. A second pass must ask for as many. */
-FoldEnd selection_end(Selection *selection, const gint64 *positions, guint64 *found, guint wanted);
+FoldEnd selection_end(Selection *self, const gint64 *positions, guint64 *found, guint wanted);
 /* Starts the second pass. */
-void selection_repeat(Selection *selection, size_t allowance);
+void selection_repeat(Selection *self, size_t allowance);
