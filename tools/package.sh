@@ -21,23 +21,48 @@ build_package() {
     say "made $tarball and $(compgen -G "$out/*.deb")"
 }
 
-# Runs tools/bare.sh in a new minimal root of the Debian release $1. Its processes and mounts end with it.
-try_in_bare_root() {
+# Sets $root to a new minimal root of the Debian release $1, with the packages $2. It is removed on exit.
+make_root() {
     ((EUID == 0)) || die "debootstrap needs root"
-    need_packages debootstrap git
+    need_packages debootstrap
     root=$(mktemp --directory /var/tmp/assay-root-XXXXXX)
     trap 'rm -rf --one-file-system "$root"' EXIT
     chmod 755 "$root"
     say "debootstrap $1"
-    quietly debootstrap --variant=minbase --include=git,ca-certificates "$1" "$root"
-    git clone --quiet --bare . "$root/srv/assay.git"
-    cp tools/bare.sh "$root/srv"
+    quietly debootstrap --variant=minbase --include="ca-certificates,$2" "$1" "$root"
     # What this machine needs to reach its packages.
     cp /etc/ssl/certs/ca-certificates.crt "$root/usr/local/share/ca-certificates/host.crt"
     printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$root/usr/sbin/policy-rc.d"
+}
+
+# The command's processes and mounts end with it.
+in_root() {
     # shellcheck disable=SC2016 # the inner shell expands it
     unshare --mount --pid --fork --kill-child --mount-proc="$root/proc" sh -ec '
         mount --rbind /dev "$0/dev"
         exec chroot "$0" env -i HOME=/root LANG=C.UTF-8 PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin \
-            PIP_CERT=/etc/ssl/certs/ca-certificates.crt bash /srv/bare.sh' "$root"
+            PIP_CERT=/etc/ssl/certs/ca-certificates.crt "$@"' "$root" "$@"
+}
+
+try_in_bare_root() {
+    need_packages git
+    make_root "$1" git
+    git clone --quiet --bare . "$root/srv/assay.git"
+    cp tools/bare.sh "$root/srv"
+    in_root bash /srv/bare.sh
+}
+
+# Boots a root that has little but the package, so that a dependency which it fails to name is missed there.
+try_under_systemd() {
+    local status=0
+    need_packages systemd-container
+    make_root "$(sed -n s/^VERSION_CODENAME=//p /etc/os-release)" systemd,curl,openssl
+    build_package
+    cp build/package/*.deb tools/unit.sh "$root/srv"
+    quietly in_root sh -ec 'apt-get update
+        DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends postgresql /srv/*.deb'
+    systemd-nspawn --quiet --directory="$root" --private-network --register=no --keep-unit --link-journal=no \
+        --console=passive --boot systemd.run=/srv/unit.sh || status=$?
+    journalctl --directory="$root/var/log/journal" --no-pager --output=cat --unit=kernel-command-line.service
+    return "$status"
 }
