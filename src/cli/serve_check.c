@@ -219,6 +219,11 @@ static bool check_project(const Settings *settings)
     sound &= check_alerts(project, settings);
     g_autoptr(Engine) engine = engine_new((EngineLimits){ 0 });
     g_autoptr(GPtrArray) quarantines = list_quarantines(project);
+    EACH (const Usage, usage, quarantines)
+        if (!usage_source(usage, project))
+            say(FINDING_NOTE,
+                "checkpoint %s: its quarantine is not tried, as its data source is not known without a job",
+                usage->checkpoint->name);
     EACH (const Source, source, project_sources(project)) {
         sound &= check_source(engine, source);
         sound &= check_writer(project, source, quarantines);
