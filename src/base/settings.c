@@ -1,12 +1,10 @@
-/* Finds each setting's text, in the environment or else in the file, and tests the settings against each other. */
+/* Finds each setting's text, in the environment or else in the file. */
 #include "base/each.h"
 #include "base/error.h"
 #include "base/settings_private.h"
 #include "base/words.h"
 
 #include <string.h>
-
-#define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_."
 
 typedef struct {
     SettingsOrigin origin;
@@ -29,10 +27,9 @@ static void given_clear(Given *given)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Given, given_clear)
 
-/* An empty variable counts as unset, since that is what templates leave. */
-static const char *variable_get(const Reading *reading, const char *name)
+const char *settings_variable(const SettingsOrigin *origin, const char *name)
 {
-    const char *value = reading->origin.environment ? g_environ_getenv(reading->origin.environment, name) : NULL;
+    const char *value = origin->environment ? g_environ_getenv(origin->environment, name) : NULL;
     return value && *value ? value : NULL;
 }
 
@@ -47,8 +44,8 @@ static bool find_in_variable(const Reading *reading, const Setting *setting, con
     if (given->text || !name)
         return true;
     g_autofree char *file_name = g_strconcat(name, "_FILE", NULL);
-    const char *value = variable_get(reading, name);
-    const char *file = setting->type->is_secret ? variable_get(reading, file_name) : NULL;
+    const char *value = settings_variable(&reading->origin, name);
+    const char *file = setting->type->is_secret ? settings_variable(&reading->origin, file_name) : NULL;
     if (value && file)
         return fail(error, ERROR_INPUT, "set %s or %s, not both", name, file_name);
     if (value || file)
@@ -79,13 +76,11 @@ static bool find_in_file(const Reading *reading, const Section *section, const c
 static bool find_setting(const Reading *reading, const Section *section, const char *name, const Setting *setting,
                          Given *given, GError **error)
 {
-    const char *const *variables = setting->variables;
     g_autofree char *words = name ? g_strconcat(section->prefix, name, "_", setting->key, NULL) : NULL;
     g_autofree char *made = name ? variable_spelling(words) : NULL;
     bool is_usual = name && setting == section->settings && g_str_equal(name, section->usual_name);
     const char *named[SETTING_MAX_VARIABLES] = { is_usual ? section->usual_variable : NULL, made };
-    if (name)
-        variables = named;
+    const char *const *variables = name ? named : setting->variables;
     for (int i = 0; i < SETTING_MAX_VARIABLES; i++)
         if (!find_in_variable(reading, setting, variables[i], given, error))
             return false;
@@ -100,7 +95,7 @@ static char *path_within(const char *folder, const char *path)
 /* The error leaves out the path, which may be the secret itself, put under the wrong key. */
 static char *read_secret_file(const Reading *reading, const Given *given, GError **error)
 {
-    const char *credentials = variable_get(reading, "CREDENTIALS_DIRECTORY");
+    const char *credentials = settings_variable(&reading->origin, "CREDENTIALS_DIRECTORY");
     g_autofree char *path = path_within(credentials ? credentials : given->folder, given->text);
     g_autofree char *secret = NULL;
     size_t length = 0;
@@ -116,14 +111,18 @@ static char *read_secret_file(const Reading *reading, const Given *given, GError
     return g_steal_pointer(&secret);
 }
 
+static bool is_skipped(const Reading *reading, const Section *section)
+{
+    return section->is_daemons && reading->origin.without_daemon &&
+           !(reading->origin.with_bucket && g_str_equal(section->word, "bucket"));
+}
+
 static bool read_section(const Reading *reading, const Section *section, const char *name, void *target, GError **error)
 {
-    bool is_skipped = section->is_daemons && reading->origin.without_daemon &&
-                      !(reading->origin.with_bucket && g_str_equal(section->word, "bucket"));
     for (const Setting *setting = section->settings; setting->key; setting++) {
         void *field = (char *) target + setting->offset;
         g_auto(Given) given = { 0 };
-        if (!is_skipped && !find_setting(reading, section, name, setting, &given, error))
+        if (!is_skipped(reading, section) && !find_setting(reading, section, name, setting, &given, error))
             return false;
         if (!given.text) {
             if (setting->fallback && !setting->type->read(setting, setting->fallback, field, error))
@@ -171,7 +170,7 @@ static GPtrArray *section_names(const Reading *reading, const Section *section)
             g_ptr_array_add(names, g_strdup(line->name));
     for (char **entry = reading->origin.environment; entry && *entry; entry++) {
         g_autofree char *variable = g_strndup(*entry, strcspn(*entry, "="));
-        if (!g_str_has_prefix(variable, "ASSAY_") || !variable_get(reading, variable))
+        if (!g_str_has_prefix(variable, "ASSAY_") || !settings_variable(&reading->origin, variable))
             continue;
         if (g_str_has_suffix(variable, "_FILE"))
             variable[strlen(variable) - strlen("_FILE")] = '\0';
@@ -182,21 +181,16 @@ static GPtrArray *section_names(const Reading *reading, const Section *section)
     return names;
 }
 
-static bool read_sources(const Reading *reading, Settings *settings, GError **error)
+static bool read_source(const Reading *reading, const char *name, Settings *settings, GError **error)
 {
     const Section *section = &settings_sections[SECTION_DATASOURCE];
-    g_autoptr(GPtrArray) names = section_names(reading, section);
-    EACH (char, name, names) {
-        Source *source = source_new(name, NULL);
-        g_ptr_array_add(settings->sources, source);
-        source->samples = settings->samples;
-        if (!read_section(reading, section, name, source, error))
-            return false;
-        if (g_str_equal(name, section->usual_name))
-            settings->database_url = g_strdup(source->url);
-    }
-    if (!settings->store_url)
-        settings->store_url = g_strdup(settings->database_url);
+    Source *source = source_new(name, NULL);
+    g_ptr_array_add(settings->sources, source);
+    source->samples = settings->samples;
+    if (!read_section(reading, section, name, source, error))
+        return false;
+    if (!settings->store_url && g_str_equal(name, section->usual_name))
+        settings->store_url = g_strdup(source->url);
     return true;
 }
 
@@ -208,105 +202,57 @@ static void token_free(void *pointer)
     g_free(token);
 }
 
-static bool read_tokens(const Reading *reading, Settings *settings, GError **error)
+static bool read_token(const Reading *reading, const char *name, Settings *settings, GError **error)
 {
-    const Section *section = &settings_sections[SECTION_TOKEN];
-    g_autoptr(GPtrArray) names = section_names(reading, section);
-    EACH (char, name, names) {
-        Token *token = g_new0(Token, 1);
-        g_ptr_array_add(settings->tokens, token);
-        token->name = g_strdup(name);
-        token->role = (Role) words_index(name, role_names);
-        if (!read_section(reading, section, name, token, error))
-            return false;
-        if (!token->secret || !*token->secret)
-            return fail(error, ERROR_INPUT, "the token %s has no secret", name);
-        if ((int) token->role < 0)
-            return fail(error, ERROR_INPUT, "the token %s needs a role: metrics, read, run or admin", name);
-        EACH (Token, other, settings->tokens)
-            if (other != token && g_str_equal(other->secret, token->secret))
-                return fail(error, ERROR_INPUT, "the tokens %s and %s have the same secret", other->name, name);
-    }
+    Token *token = g_new0(Token, 1);
+    g_ptr_array_add(settings->tokens, token);
+    token->name = g_strdup(name);
+    token->role = (Role) words_index(name, role_names);
+    if (!read_section(reading, &settings_sections[SECTION_TOKEN], name, token, error))
+        return false;
+    if (!token->secret || !*token->secret)
+        return fail(error, ERROR_INPUT, "the token %s has no secret", name);
+    if ((int) token->role < 0)
+        return fail(error, ERROR_INPUT, "the token %s needs a role: metrics, read, run or admin", name);
+    EACH (Token, other, settings->tokens)
+        if (other != token && g_str_equal(other->secret, token->secret))
+            return fail(error, ERROR_INPUT, "the tokens %s and %s have the same secret", other->name, name);
     return true;
 }
 
-static bool read_alert_targets(const Reading *reading, Settings *settings, GError **error)
+static bool read_alert_target(const Reading *reading, const char *name, Settings *settings, GError **error)
 {
-    const Section *section = &settings_sections[SECTION_ALERT];
-    g_autoptr(GPtrArray) names = section_names(reading, section);
-    EACH (char, name, names) {
-        AlertTarget *target = alert_target_new(name);
-        g_ptr_array_add(settings->alert_targets, target);
-        if (!read_section(reading, section, name, target, error) || !alert_target_test(target, error))
+    AlertTarget *target = alert_target_new(name);
+    g_ptr_array_add(settings->alert_targets, target);
+    return read_section(reading, &settings_sections[SECTION_ALERT], name, target, error) &&
+           alert_target_test(target, error);
+}
+
+/* The named ones come last, as they take defaults from the others. */
+static bool read_sections(const Reading *reading, Settings *settings, GError **error)
+{
+    static bool (*const readers[])(const Reading *, const char *, Settings *, GError **) = {
+        [SECTION_DATASOURCE] = read_source, [SECTION_TOKEN] = read_token, [SECTION_ALERT] = read_alert_target
+    };
+    for (const Section *section = settings_sections; section->word; section++)
+        if (!section->prefix && !read_section(reading, section, NULL, settings, error))
             return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
+        if (is_skipped(reading, &settings_sections[i]))
+            continue;
+        g_autoptr(GPtrArray) names = section_names(reading, &settings_sections[i]);
+        EACH (const char, name, names)
+            if (!readers[i](reading, name, settings, error))
+                return false;
     }
-    const char *url = settings->http.public_url;
-    return !url || (url_is_of_the_web(url) && !strpbrk(url, "@?#<>&")) ||
-           fail(error, ERROR_INPUT, "public_url must be an address such as https://assay.example.com");
-}
-
-static void replace_text(char **field, char *text)
-{
-    g_free(*field);
-    *field = text;
-}
-
-static bool is_made_of(const char *text, const char *characters)
-{
-    return !text[strspn(text, characters)];
-}
-
-static bool settle_endpoint(BucketSettings *bucket, GError **error)
-{
-    if (!bucket->endpoint)
-        bucket->endpoint = g_strdup_printf("s3.%s.amazonaws.com", bucket->region);
-    if (!strstr(bucket->endpoint, "://"))
-        replace_text(&bucket->endpoint, g_strconcat("https://", bucket->endpoint, NULL));
-    g_autoptr(GUri) uri = g_uri_parse(bucket->endpoint, 0, NULL);
-    if (!uri || words_index(g_uri_get_scheme(uri), (const char *[]){ "http", "https", NULL }) < 0 ||
-        !g_uri_get_host(uri) || !*g_uri_get_host(uri) || strpbrk(bucket->endpoint, "@?# ") ||
-        !is_made_of(g_uri_get_path(uri), "/"))
-        return fail(error, ERROR_INPUT, "the endpoint must be HOST[:PORT], perhaps after https:// or http://");
-    replace_text(&bucket->endpoint,
-                 g_uri_join(0, g_uri_get_scheme(uri), NULL, g_uri_get_host(uri), g_uri_get_port(uri), "", NULL, NULL));
     return true;
-}
-
-static bool settle_bucket(const Reading *reading, BucketSettings *bucket, bool reads_files, GError **error)
-{
-    bucket->enabled = bucket->endpoint || bucket->name;
-    if (!bucket->enabled && !reads_files)
-        return true;
-    if (!bucket->name)
-        bucket->name = g_strdup("assay-reports");
-    if (*bucket->prefix && !g_str_has_suffix(bucket->prefix, "/"))
-        replace_text(&bucket->prefix, g_strconcat(bucket->prefix, "/", NULL));
-    /* AWS's session token belongs to AWS's key, and would spoil any other. */
-    if (g_strcmp0(bucket->session_token, variable_get(reading, "AWS_SESSION_TOKEN")) == 0 &&
-        g_strcmp0(bucket->access_key, variable_get(reading, "AWS_ACCESS_KEY_ID")) != 0)
-        replace_text(&bucket->session_token, NULL);
-
-    if (!g_ascii_isalnum(*bucket->name) || !is_made_of(bucket->name, G_CSET_a_2_z G_CSET_DIGITS "-."))
-        return fail(error, ERROR_INPUT, "the name may hold only small letters, digits, dots and hyphens");
-    if (!is_made_of(bucket->region, NAME_CHARACTERS))
-        return fail(error, ERROR_INPUT, "the region must be a name such as eu-west-1");
-    if (!is_made_of(bucket->prefix, NAME_CHARACTERS "/") || *bucket->prefix == '/' || strstr(bucket->prefix, "//") ||
-        *bucket->prefix == '.' || strstr(bucket->prefix, "/."))
-        return fail(error, ERROR_INPUT, "the prefix must be a path of plain names, such as quality/prod");
-    if (!bucket->access_key || !bucket->secret_key)
-        return fail(error, ERROR_INPUT,
-                    "credentials are missing: set access_key and secret_key, MINIO_ROOT_USER and MINIO_ROOT_PASSWORD, "
-                    "or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
-    if ((bucket->lock != OBJECT_LOCK_OFF) != (bucket->lock_days > 0))
-        return fail(error, ERROR_INPUT, "set both lock_mode and lock_days, or neither");
-    return settle_endpoint(bucket, error);
 }
 
 Settings *settings_read(SettingsOrigin origin, GError **error)
 {
     Reading reading = { .origin = origin };
     if (!origin.file)
-        reading.origin.file = variable_get(&reading, "ASSAY_CONFIG");
+        reading.origin.file = settings_variable(&origin, "ASSAY_CONFIG");
     g_autoptr(GPtrArray) lines =
         reading.origin.file ? settings_file_read(reading.origin.file, error) : g_ptr_array_new();
     if (!lines)
@@ -320,21 +266,9 @@ Settings *settings_read(SettingsOrigin origin, GError **error)
     settings->sources = g_ptr_array_new_with_free_func((GDestroyNotify) source_unref);
     settings->tokens = g_ptr_array_new_with_free_func(token_free);
     settings->alert_targets = g_ptr_array_new_with_free_func((GDestroyNotify) alert_target_free);
-    for (const Section *section = settings_sections; section->word; section++)
-        if (!section->prefix && !read_section(&reading, section, NULL, settings, error))
-            return NULL;
-    if (!read_sources(&reading, settings, error) || (!origin.without_daemon && !read_tokens(&reading, settings, error)))
-        return NULL;
-    if (!origin.without_daemon && !read_alert_targets(&reading, settings, error))
-        return NULL;
-    bool reads_files = origin.without_daemon ? origin.with_bucket : *settings->files.prefixes != NULL;
-    if (*settings->files.prefixes && !settings->files.datasource)
-        return fail_null(error, ERROR_INPUT, "[files] has prefixes, and so needs a datasource to load files into");
-    if (!settle_bucket(&reading, &settings->bucket, reads_files, error))
-        return fail_null_within(error, "the bucket's settings");
-    if (!settings->http.tls_certificate != !settings->http.tls_key)
-        return fail_null(error, ERROR_INPUT, "set both tls_certificate and tls_key, or neither");
-    return g_steal_pointer(&settings);
+    return read_sections(&reading, settings, error) && settings_settle(settings, &origin, error)
+               ? g_steal_pointer(&settings)
+               : NULL;
 }
 
 Settings *settings_load(const char *file, GError **error)
@@ -356,7 +290,6 @@ static void settings_clear(void *pointer)
             if (setting->type->clear)
                 setting->type->clear((char *) settings + setting->offset);
     g_free(settings->file);
-    g_free(settings->database_url);
     g_ptr_array_unref(settings->sources);
     g_ptr_array_unref(settings->tokens);
     g_ptr_array_unref(settings->alert_targets);

@@ -80,8 +80,7 @@ typedef struct {
 
 typedef struct {
     char *file;         /* the INI file, or NULL */
-    char *database_url; /* the default data source's. It and store_url may hold a password */
-    char *store_url;    /* database_url unless set */
+    char *store_url;    /* the default data source's URL unless set; may hold a password */
     int retention_days; /* 0 keeps everything */
     char *project_dir;
     Samples samples;

@@ -56,3 +56,8 @@ typedef struct {
 GPtrArray *settings_file_read(const char *file, GError **error);
 const SettingLine *settings_file_find(const GPtrArray *lines, const Section *section, const char *name,
                                       const char *key);
+
+/* An empty variable counts as unset, since that is what templates leave. */
+const char *settings_variable(const SettingsOrigin *origin, const char *name);
+/* The last step of reading. */
+bool settings_settle(Settings *settings, const SettingsOrigin *origin, GError **error);

@@ -6,38 +6,23 @@
 
 #include <string.h>
 
-typedef struct {
-    guint8 bytes[32];
-} Digest;
-
 /* Digests are compared instead of secrets because they all have one length. */
-static Digest digest_of(const void *secret, size_t length)
+static bool has_digest(const char *secret, const char *digest)
 {
-    Digest digest;
-    gsize size = sizeof digest.bytes;
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    g_checksum_update(checksum, secret, (gssize) length);
-    g_checksum_get_digest(checksum, digest.bytes, &size);
-    return digest;
-}
-
-static bool digests_match(const Digest *a, const Digest *b)
-{
-    volatile guint8 difference = 0;
-    for (size_t i = 0; i < sizeof a->bytes; i++)
-        difference |= a->bytes[i] ^ b->bytes[i];
+    g_autofree char *own = sha256_of(secret, strlen(secret));
+    volatile int difference = 0;
+    for (size_t i = 0; own[i]; i++)
+        difference |= own[i] ^ digest[i];
     return difference == 0;
 }
 
-static const Token *find_token(const GPtrArray *tokens, const void *secret, size_t length, GError **error)
+const Token *auth_find(const GPtrArray *tokens, const void *secret, size_t length, GError **error)
 {
-    Digest sent = digest_of(secret, length);
+    g_autofree char *sent = sha256_of(secret, length);
     const Token *found = NULL;
-    EACH (const Token, token, tokens) {
-        Digest known = digest_of(token->secret, strlen(token->secret));
-        if (digests_match(&sent, &known))
+    EACH (const Token, token, tokens)
+        if (has_digest(token->secret, sent))
             found = token;
-    }
     return found ? found : fail_null(error, ERROR_FORBIDDEN, "the token is not known");
 }
 
@@ -54,7 +39,7 @@ const Token *auth_identify(const GPtrArray *tokens, const char *authorization, G
 {
     g_autofree char *bearer = credentials_for("Bearer", authorization);
     if (bearer)
-        return find_token(tokens, bearer, strlen(bearer), error);
+        return auth_find(tokens, bearer, strlen(bearer), error);
 
     g_autofree char *basic = credentials_for("Basic", authorization);
     if (!basic)
@@ -65,12 +50,7 @@ const Token *auth_identify(const GPtrArray *tokens, const char *authorization, G
     const guchar *colon = length ? memchr(pair, ':', length) : NULL;
     if (!colon || colon + 1 == pair + length)
         return fail_null(error, ERROR_FORBIDDEN, "the Basic credentials have no password; the token goes there");
-    return find_token(tokens, colon + 1, (size_t) (pair + length - (colon + 1)), error);
-}
-
-const Token *auth_find(const GPtrArray *tokens, const char *secret, GError **error)
-{
-    return find_token(tokens, secret, strlen(secret), error);
+    return auth_find(tokens, colon + 1, (size_t) (pair + length - (colon + 1)), error);
 }
 
 static char *session_until(const Token *token, gint64 end)
@@ -109,12 +89,11 @@ const Token *auth_resume_session(const GPtrArray *tokens, const char *cookies, c
     gint64 end = session ? g_ascii_strtoll(session, NULL, 10) : 0;
     if (!session || end <= g_get_real_time() / G_USEC_PER_SEC)
         return NULL;
-    Digest sent = digest_of(session, strlen(session));
+    g_autofree char *sent = sha256_of(session, strlen(session));
     const Token *found = NULL;
     EACH (const Token, token, tokens) {
         g_autofree char *genuine = session_until(token, end);
-        Digest known = digest_of(genuine, strlen(genuine));
-        if (digests_match(&sent, &known))
+        if (has_digest(genuine, sent))
             found = token;
     }
     return found;

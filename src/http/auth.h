@@ -6,7 +6,7 @@
 /* Finds the token that an Authorization header (may be NULL) carries, as Bearer or as the Basic password. The time that
  * it takes says nothing of how near a wrong one came, and no error repeats what was sent. */
 const Token *auth_identify(const GPtrArray *tokens, const char *authorization, GError **error);
-const Token *auth_find(const GPtrArray *tokens, const char *secret, GError **error);
+const Token *auth_find(const GPtrArray *tokens, const void *secret, size_t length, GError **error);
 
 /* A browser's session is its end and a MAC of that under the token. So it is kept nowhere, works on every daemon that
  * has the token, ends when the token does, and does not give the token away. */

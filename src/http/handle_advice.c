@@ -1,7 +1,6 @@
 /* Profiles and coverage. */
 #include "http/page.h"
 #include "http/routes.h"
-#include "readers/job_request.h"
 #include "readers/spot.h"
 #include "report/coverage_page.h"
 #include "service/advice.h"
@@ -11,17 +10,13 @@ Reply *handle_profile(Request *request, GError **error)
     static const Field fields[] = { { .key = "table", .takes = TAKES_NAME, .required = true },
                                     { .key = "datasource", .takes = TAKES_NAME },
                                     { 0 } };
-    gsize length = 0;
-    const char *body = g_bytes_get_data(request->body, &length);
-    g_autoptr(GError) unreadable = NULL;
-    g_autoptr(json_t) wish = job_request_parse(length ? body : "", length, &unreadable);
+    Reply *refusal = NULL;
+    g_autoptr(json_t) wish = request_read_document(request, &refusal);
     if (!wish)
-        return reply_problem(HTTP_BAD_REQUEST, unreadable->message, NULL);
+        return refusal;
     Spot root = spot_root((Origin){ .document = wish }, request->problems);
-    if (!spot_test_fields(&root, fields)) {
-        g_autofree char *summary = problems_summarize(request->problems);
-        return reply_problem(HTTP_UNPROCESSABLE, summary, request->problems);
-    }
+    if (!spot_test_fields(&root, fields))
+        return reply_problems(HTTP_UNPROCESSABLE, request->problems);
     g_autoptr(json_t) profile = request_take_seat(request, SEAT_WAITER, error)
                                     ? service_profile(request->service, doc_get_text(wish, "datasource"),
                                                       doc_get_text(wish, "table"), request->token->name, error)

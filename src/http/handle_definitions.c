@@ -9,13 +9,6 @@ static DefinitionTarget target_of(const Request *request)
     return (DefinitionTarget){ .kind = request->route->kind, .name = request->subject, .caller = request->token->name };
 }
 
-/* Takes the list, which may be NULL. */
-static Reply *reply_list(const char *key, json_t *list)
-{
-    g_autoptr(json_t) document = list ? json_pack("{s:o}", key, list) : NULL;
-    return document ? reply_json(HTTP_OK, document) : NULL;
-}
-
 Reply *handle_definition_list(Request *request, GError **error)
 {
     DefinitionKind kind = request->route->kind;

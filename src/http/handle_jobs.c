@@ -25,12 +25,10 @@ Reply *refuse_if_unknown(GError **error)
 
 Reply *handle_job_submit(Request *request, GError **error)
 {
-    gsize length = 0;
-    const char *body = g_bytes_get_data(request->body, &length);
-    g_autoptr(GError) unreadable = NULL;
-    g_autoptr(json_t) document = job_request_parse(length ? body : "", length, &unreadable);
+    Reply *refusal = NULL;
+    g_autoptr(json_t) document = request_read_document(request, &refusal);
     if (!document)
-        return reply_problem(HTTP_BAD_REQUEST, unreadable->message, NULL);
+        return refusal;
     if (job_request_needs_admin(document) &&
         !request_has_role(request, ROLE_ADMIN, "a job that names a table or carries SQL or a suite", error))
         return NULL;
@@ -96,7 +94,7 @@ Reply *handle_job_results(Request *request, GError **error)
 Reply *handle_job_report(Request *request, GError **error)
 {
     g_autoptr(GBytes) report = service_report(request->service, request->subject, error);
-    return report ? reply_new(HTTP_OK, "text/html; charset=utf-8", report) : refuse_if_unknown(error);
+    return report ? reply_new(HTTP_OK, TYPE_HTML, report) : refuse_if_unknown(error);
 }
 
 Reply *handle_job_cancel(Request *request, GError **error)
@@ -113,6 +111,5 @@ Reply *handle_job_history(Request *request, GError **error)
     if (!problems_count_refusals(request->problems))
         return NULL;
     g_clear_error(error);
-    g_autofree char *summary = problems_summarize(request->problems);
-    return reply_problem(HTTP_BAD_REQUEST, summary, request->problems);
+    return reply_problems(HTTP_BAD_REQUEST, request->problems);
 }

@@ -54,10 +54,8 @@ Reply *handle_job_rows(Request *request, GError **error)
     asked.validation = read_position(request, "validation");
     asked.check = read_position(request, "check");
     asked.format = read_format(request);
-    if (request->problems->len) {
-        g_autofree char *summary = problems_summarize(request->problems);
-        return reply_problem(HTTP_BAD_REQUEST, summary, request->problems);
-    }
+    if (request->problems->len)
+        return reply_problems(HTTP_BAD_REQUEST, request->problems);
     if (!request->takes_chunks)
         return reply_problem(HTTP_BAD_REQUEST,
                              "this route needs HTTP/1.1, without which a reply that broke off would look whole; behind "
@@ -72,7 +70,5 @@ Reply *handle_job_rows(Request *request, GError **error)
 
 Reply *handle_quarantines(Request *request, GError **error)
 {
-    g_autoptr(json_t) list = service_quarantines(request->service, error);
-    g_autoptr(json_t) document = list ? json_pack("{sO}", "quarantines", list) : NULL;
-    return document ? reply_json(HTTP_OK, document) : NULL;
+    return reply_list("quarantines", service_quarantines(request->service, error));
 }

@@ -5,6 +5,8 @@
 #include "http/routes.h"
 #include "report/console.h"
 
+#include <string.h>
+
 /* A browser reads "//host" and "/\host" as another site, and drops tabs and line breaks before it looks. */
 static bool is_local(const char *address)
 {
@@ -48,7 +50,8 @@ Reply *handle_sign_in(Request *request, GError **error)
     const char *next = is_local(wanted) ? wanted : "/";
 
     g_autoptr(GError) refusal = NULL;
-    request->token = auth_find(request->settings->tokens, g_strstrip(secret), &refusal);
+    g_strstrip(secret);
+    request->token = auth_find(request->settings->tokens, secret, strlen(secret), &refusal);
     if (!request->token || !request_has_role(request, ROLE_READ, "the console", &refusal)) {
         log_warning("http.denied", "peer", request->peer, "route", request->route->path, "reason", refusal->message);
         return reply_sign_in(next, refusal->message);

@@ -63,6 +63,12 @@ Reply *reply_json(HttpStatus status, const json_t *document)
     return reply_document(status, TYPE_JSON, document);
 }
 
+Reply *reply_list(const char *key, json_t *list)
+{
+    g_autoptr(json_t) document = list ? json_pack("{s:o}", key, list) : NULL;
+    return document ? reply_json(HTTP_OK, document) : NULL;
+}
+
 json_t *reply_list_problems(const GPtrArray *problems, bool refusals)
 {
     json_t *list = json_array();
@@ -94,6 +100,12 @@ Reply *reply_problem(HttpStatus status, const char *detail, const GPtrArray *pro
     if (problems && problems_count_refusals(problems))
         json_object_set_new(document, "errors", reply_list_problems(problems, true));
     return reply_document(status, "application/problem+json", document);
+}
+
+Reply *reply_problems(HttpStatus status, const GPtrArray *problems)
+{
+    g_autofree char *summary = problems_summarize(problems);
+    return reply_problem(status, summary, problems);
 }
 
 void reply_free(Reply *reply)

@@ -40,16 +40,21 @@ typedef struct {
 } Reply;
 
 #define TYPE_JSON "application/json"
+#define TYPE_HTML "text/html; charset=utf-8"
 
 /* Takes its own reference to the body. With no content, both the type and the body are NULL. */
 Reply *reply_new(HttpStatus status, const char *type, GBytes *body);
 Reply *reply_json(HttpStatus status, const json_t *document);
+/* A 200 with { key: list }. Takes the list; if that is NULL, so is the reply. */
+Reply *reply_list(const char *key, json_t *list);
 
 /* Of a refusal: "Not Found". */
 const char *reply_title(HttpStatus status);
 
 /* An RFC 9457 problem document. `problems` (may be NULL) become its "errors". */
 Reply *reply_problem(HttpStatus status, const char *detail, const GPtrArray *problems);
+/* One whose detail sums up the problems. */
+Reply *reply_problems(HttpStatus status, const GPtrArray *problems);
 
 /* The problems that refuse, or else the remarks, as a list of { "detail", "field", "file", "line" }. */
 json_t *reply_list_problems(const GPtrArray *problems, bool refusals);

@@ -1,5 +1,7 @@
 #include "http/request.h"
 
+#include "readers/job_request.h"
+
 Request *request_new(Api *api, const char *peer)
 {
     Request *request = g_new(Request, 1);
@@ -25,6 +27,16 @@ void request_free(Request *request)
     g_bytes_unref(request->body);
     g_ptr_array_unref(request->problems);
     g_free(request);
+}
+
+json_t *request_read_document(const Request *request, Reply **refusal)
+{
+    gsize length = 0;
+    const char *body = g_bytes_get_data(request->body, &length);
+    g_autoptr(GError) error = NULL;
+    json_t *document = job_request_parse(length ? body : "", length, &error);
+    *refusal = document ? NULL : reply_problem(HTTP_BAD_REQUEST, error->message, NULL);
+    return document;
 }
 
 bool request_take_seat(Request *request, Seat seat, GError **error)

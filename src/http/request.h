@@ -29,6 +29,9 @@ Request *request_new(Api *api, const char *peer);
 void request_free(Request *request);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Request, request_free)
 
+/* The body, which is JSON or a form. If it is neither, NULL and the refusal. */
+json_t *request_read_document(const Request *request, Reply **refusal);
+
 /* The seat is held until the request is freed. ERROR_BUSY, naming the limit, if there is none. */
 bool request_take_seat(Request *request, Seat seat, GError **error);
 

@@ -97,7 +97,7 @@ static bool authorize(const Request *request, const RequestHead *head, GError **
 {
     const Route *route = request->route;
     /* A browser that has opened a report would send its password along with any other site's form. */
-    if (head->origin && !route->is_page && strcmp(route->method, "GET") != 0)
+    if (head->origin && !route->is_page && !is_reading(head))
         return fail(error, ERROR_FORBIDDEN, "a web page may change nothing, and this request has an Origin header");
     return route->needs_no_token || request_has_role(request, route->role, "this route", error);
 }
@@ -118,9 +118,7 @@ Reply *router_admit_body(Request *request, guint64 length)
 /* A session only looks. It opens no route for raw rows, whatever its token's role. */
 static bool takes_session(const Route *route, const RequestHead *head)
 {
-    if (!is_reading(head))
-        return false;
-    return !route || route->is_page || route->role <= ROLE_READ;
+    return is_reading(head) && (!route || route->is_page || route->role <= ROLE_READ);
 }
 
 /* The path and the query, as they were sent. */
@@ -217,18 +215,14 @@ Reply *router_admit(Request *request, const RequestHead *head)
     return reply_under_root(admit(request, &own), &request->settings->http);
 }
 
-static Reply *answer(Request *request)
+Reply *router_answer(Request *request)
 {
     g_autoptr(GError) error = NULL;
     Reply *reply = request->route->handle(request, &error);
-    if (reply)
-        return reply;
-    HttpStatus status = error->domain == ASSAY_ERROR ? error_statuses[error->code] : HTTP_INTERNAL_ERROR;
-    g_autofree char *summary = problems_summarize(request->problems);
-    return refuse(request, status, *summary ? summary : error->message);
-}
-
-Reply *router_answer(Request *request)
-{
-    return reply_under_root(answer(request), &request->settings->http);
+    if (!reply) {
+        HttpStatus status = error->domain == ASSAY_ERROR ? error_statuses[error->code] : HTTP_INTERNAL_ERROR;
+        g_autofree char *summary = problems_summarize(request->problems);
+        reply = refuse(request, status, *summary ? summary : error->message);
+    }
+    return reply_under_root(reply, &request->settings->http);
 }
