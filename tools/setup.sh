@@ -7,7 +7,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/assay
 build_packages=(gcc libc6-dev make autoconf automake pkg-config libglib2.0-dev libjansson-dev libpq-dev
     libmicrohttpd-dev libcurl4-openssl-dev libpcre2-dev libyaml-dev libgmp-dev libsystemd-dev libcmocka-dev
     zlib1g-dev libssl-dev help2man)
-run_packages=(postgresql pgbouncer python3-venv curl ca-certificates tzdata)
+run_packages=(postgresql pgbouncer python3-venv curl git ca-certificates tzdata)
 
 # Where something else does a package's job, installing the package could remove it or start a second server.
 declare -A stand_ins=(
