@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
-# What a new user does, on a machine that has only git: the README's commands, then each way to install.
+# What a new user does, on a machine that has only git and sudo: the README's commands, then each way to install.
 set -euo pipefail
-update-ca-certificates >/dev/null 2>&1
 git clone --quiet file:///srv/assay.git /srv/assay
 cd /srv/assay
 
@@ -22,9 +21,9 @@ try() {
 }
 
 echo "=== installed from the clone"
-make --silent -C build/plain install
+sudo make --silent -C build/plain install
 try /usr/local
-make --silent -C build/plain uninstall
+sudo make --silent -C build/plain uninstall
 
 echo "=== ./dev package"
 ./dev package
@@ -32,13 +31,13 @@ echo "=== ./dev package"
 echo "=== installed from the tarball"
 mkdir /srv/unpacked
 tar --extract --file build/package/assay-*.tar.gz --directory=/srv/unpacked --strip-components=1
-(cd /srv/unpacked && ./configure --quiet --prefix=/opt/assay && make --jobs="$(nproc)" install) >/dev/null
+(cd /srv/unpacked && ./configure --quiet --prefix=/opt/assay && make --jobs="$(nproc)" && sudo make install) >/dev/null
 rm -r /srv/unpacked
 try /opt/assay
 
 echo "=== installed from the package"
-apt-get install --yes --quiet --no-install-recommends ./build/package/*.deb >/dev/null
+sudo apt-get install --yes --quiet --no-install-recommends ./build/package/*.deb >/dev/null
 try /usr
 systemd-analyze verify assay.service
-apt-get purge --yes --quiet assay >/dev/null
+sudo apt-get purge --yes --quiet assay >/dev/null
 echo "=== all passed"

@@ -46,10 +46,12 @@ in_root() {
 
 try_in_bare_root() {
     need_packages git
-    make_root "$1" git
+    make_root "$1" git,sudo
     git clone --quiet --bare . "$root/srv/assay.git"
     cp tools/bare.sh "$root/srv"
-    in_root bash /srv/bare.sh
+    echo 'reader ALL = NOPASSWD: ALL' >"$root/etc/sudoers.d/reader"
+    quietly in_root sh -ec 'update-ca-certificates; useradd --create-home reader; chown -R reader /srv'
+    in_root runuser --user=reader -- bash /srv/bare.sh
 }
 
 # Boots a root that has little but the package, so that a dependency which it fails to name is missed there.
@@ -62,7 +64,7 @@ try_under_systemd() {
     quietly in_root sh -ec 'apt-get update
         DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends postgresql /srv/*.deb'
     systemd-nspawn --quiet --directory="$root" --private-network --register=no --keep-unit --link-journal=no \
-        --console=passive --boot systemd.run=/srv/unit.sh || status=$?
+        --console=passive --boot systemd.run=/srv/unit.sh >/dev/null || status=$?
     journalctl --directory="$root/var/log/journal" --no-pager --output=cat --unit=kernel-command-line.service
     return "$status"
 }
