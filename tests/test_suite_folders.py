@@ -52,7 +52,30 @@ def test_a_folder_of_queries_is_a_suite_that_needs_no_table(run, tmp_path):
     assert (clean["meta"]["name"], clean["meta"]["notes"]) == ("ids.sql", "Ids are positive; always.")
     assert dirty["result"]["details"]["unexpected_rows"] == [{"id": 2, "total": -5}]
     assert run("--suite", tmp_path / "rules/totals.SQL", "--param", "floor=-9")[0] == 0
-    assert "no table for it to narrow" in run("--suite", tmp_path / "rules", "--where", "true")[1]
+
+
+@pytest.mark.parametrize(
+    ("sql", "rows", "is_read"),
+    [
+        (CLEAN, ["--table", "gaps"], False),
+        ("SELECT FROM staging.orders, orders.x WHERE 'orders' = '' -- orders", ["--table", "orders"], False),
+        (CLEAN, ["--query", "TABLE orders"], False),
+        (CLEAN, ["--where", "true"], False),
+        (CLEAN, ["--table", "orders", "--where", "id = 1"], False),
+        (CLEAN, ["--table", "ORDERS"], True),
+        ('SELECT FROM ${s:-public}."orders" WHERE false', ["--table", "public.orders"], True),
+        ("SELECT FROM {batch} WHERE total < 0", ["--table", "orders", "--where", "id = 1"], True),
+    ],
+)
+def test_rows_that_no_assertion_reads_are_refused(run, tmp_path, sql, rows, is_read):
+    code, said = run("--suite", write(tmp_path, {"rule.sql": sql}) / "rule.sql", *rows)
+    assert code == (0 if is_read else 2)
+    assert is_read or f'{rows[-2]}: no check of the suite "rule.sql" would read it' in said
+
+
+def test_a_table_beside_a_checkpoint_of_assertions_is_refused(run, tmp_path):
+    write(tmp_path, {"suites/sales/ids.sql": CLEAN})
+    assert "would read it" in run("--project", tmp_path, "sales", "--table", "gaps")[1]
 
 
 def test_a_file_is_the_same_however_it_is_saved(run, tmp_path):

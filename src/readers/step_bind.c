@@ -97,8 +97,6 @@ static bool narrow(Validation *validation, const char *where, const Parameters *
 {
     if (!where)
         return true;
-    if (!validation->table && !validation->query && !validation->file)
-        return fail(error, ERROR_INPUT, "where: there is no table for it to narrow");
     g_autofree char *fragment = fill_fragment("where", where, parameters, error);
     if (!fragment)
         return false;
@@ -156,10 +154,62 @@ static bool select_asset(Validation *validation, const Step *step, const Binding
     return relation != NULL;
 }
 
+/* Whether the SQL has the name, whole and outside quotes and comments. `table` is as sql_table() gives it. */
+static bool names_table(const char *sql, const char *table)
+{
+    for (const char *start = sql; *sql;) {
+        SqlToken token = sql_token(sql);
+        sql += token.length;
+        if (token.type != SQL_WORD && token.type != SQL_QUOTED_NAME && *token.start != '.') {
+            start = sql;
+            continue;
+        }
+        g_autofree char *name = *sql == '.' ? NULL : g_strndup(start, (size_t) (sql - start));
+        g_autofree char *quoted = name ? sql_table(name, NULL) : NULL;
+        if (g_strcmp0(quoted, table) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* GX gives every suite a batch, so one with its own kind of query takes a table whether it reads that or not. */
+static bool has_use_for_rows(const Validation *validation, const Parameters *parameters)
+{
+    g_autofree char *table = validation->table ? sql_table(validation->table, NULL) : NULL;
+    EACH (const Check, check, validation->suite->checks) {
+        const char *query = doc_get_text(check->kwargs, "query");
+        g_autofree char *sql =
+            query && table ? placeholders_fill_sql(query, &(Parameters){ .values = parameters->values }, NULL) : NULL;
+        if (!query || (sql && names_table(sql, table)))
+            return true;
+    }
+    return false;
+}
+
+/* Rows that no check reads would pass for checked. */
+static bool test_rows_are_read(const Validation *validation, const Step *step, const Binding *binding,
+                               const Parameters *parameters, GError **error)
+{
+    bool is_named = named_rows_text(binding->rows) || named_rows_text(named_rows_in(step->fields));
+    bool is_narrowed = binding->where || doc_get_text(step->fields, "where");
+    if (suite_needs_table(validation->suite) ||
+        (!is_narrowed && (!is_named || has_use_for_rows(validation, parameters))))
+        return true;
+    return fail(
+        error, ERROR_INPUT,
+        "%s: no check of the suite \"%s\" would read it, as its SQL names its own rows; write {batch} there for "
+        "the rows that are given",
+        is_narrowed         ? "where"
+        : validation->table ? "table"
+                            : "query",
+        validation->suite->name);
+}
+
 static bool select_rows(Validation *validation, const Step *step, const Binding *binding, const Parameters *parameters,
                         GError **error)
 {
     return select_asset(validation, step, binding, parameters, error) &&
+           test_rows_are_read(validation, step, binding, parameters, error) &&
            narrow(validation, doc_get_text(step->fields, "where"), parameters, error) &&
            narrow(validation, binding->where, parameters, error);
 }
