@@ -290,6 +290,10 @@ def named(name, most):
     return {"name": name, "expectations": [between(max_value=most)]}
 
 
+def borne(error_if):
+    return {"models/schema.yml": SCHEMA_YML.replace("- unique", f'- unique: {{error_if: "{error_if}"}}')}
+
+
 KIND = {"arguments": {"column": "column", "min_value": "number"}, "expression": "{column} < {min_value}"}
 PUBLISHING = {"suite": "lax", "table": "t", "mode": "quarantine", "quarantine_to": "bad", "publish_to": "gold"}
 WITH_ALERT = {"checkpoints/gate.json": {**gate(), "alerts": [{"to": "pager"}]}}
@@ -316,6 +320,7 @@ WITH_ALERT = {"checkpoints/gate.json": {**gate(), "alerts": [{"to": "pager"}]}}
         ({}, WITH_ALERT, None),
         (ranged("{{ 5 }}"), ranged("{{ var('most', 5) }}"), "reads the var most"),
         (ranged("{{ var('most', 5) }}"), {}, None),
+        (borne(">5"), borne(">{{ var('most', 5) }}"), "reads the var most"),
         (ranged(5, "daily, gold"), ranged(5), "its table's tags"),
     ],
 )
@@ -324,6 +329,22 @@ def test_what_no_suite_shows(tmp_path, before, after, said):
     summary = diff(old, new)
     assert summary["effect"] == ("loosens" if said else "same")
     assert not said or any(said in change["text"] for change in summary["changes"]), summary
+
+
+@pytest.mark.parametrize("key", ["slack_webhook", "slack_token", "slack_channel"])
+def test_another_address_in_gxs_slack_action_shows_and_is_not_shown(tmp_path, key):
+    def checkpoint(address):
+        action = {"name": "tell", "action": {"class_name": "SlackNotificationAction", key: address}}
+        validation = {"expectation_suite_name": "s", "batch_request": {"data_asset_name": "t"}}
+        return {"class_name": "Checkpoint", "action_list": [action], "validations": [validation]}
+
+    assert diff_documents(tmp_path, checkpoint("secret-1"), checkpoint("secret-1"))["changes"] == []
+    [change] = diff_documents(tmp_path, checkpoint("secret-1"), checkpoint("secret-2"))["changes"]
+    assert (change["effect"], "another webhook" in change["text"], "secret" in change["text"]) == (
+        "unclear",
+        True,
+        False,
+    )
 
 
 def test_an_old_copy_of_dbts_file_beside_the_projects_own(tmp_path):

@@ -175,5 +175,10 @@ bool diff_checkpoints(Changes *changes, const Checkpoint *old, const Project *ol
     g_autoptr(json_t) after = settings_of(new);
     diff_alerts(changes, before, after);
     changes_add_fields(changes, "", before, after);
+    const char *old_address = checkpoint_slack_digest(old);
+    const char *new_address = checkpoint_slack_digest(new);
+    if (old_address && new_address && strcmp(old_address, new_address) != 0)
+        changes_add(changes, EFFECT_UNCLEAR, 0,
+                    "a Slack action has another webhook, token or channel, which only GX uses");
     return true;
 }

@@ -9,6 +9,7 @@
 struct CheckpointBody {
     const CheckpointForm *form;
     json_t *document;
+    char *slack_digest;
     GPtrArray *steps;
 };
 
@@ -94,6 +95,7 @@ Checkpoint *checkpoint_read(Origin origin, const char *name, GPtrArray *problems
         return NULL;
     }
     body.document = gx_actions_strip(origin.document);
+    body.slack_digest = gx_actions_digest(origin.document);
 
     Checkpoint *checkpoint = g_atomic_rc_box_new0(Checkpoint);
     checkpoint->name = document_name(name, &root);
@@ -117,6 +119,7 @@ static void checkpoint_clear(void *pointer)
     g_free(checkpoint->version);
     g_free(checkpoint->file);
     json_decref(checkpoint->body->document);
+    g_free(checkpoint->body->slack_digest);
     g_ptr_array_unref(checkpoint->body->steps);
     g_free(checkpoint->body);
 }
@@ -142,6 +145,11 @@ GPtrArray *checkpoint_steps(const Checkpoint *checkpoint, const Project *project
 json_t *checkpoint_parameters(const Checkpoint *checkpoint)
 {
     return json_object_get(checkpoint->body->document, "parameters");
+}
+
+const char *checkpoint_slack_digest(const Checkpoint *checkpoint)
+{
+    return checkpoint->body->slack_digest;
 }
 
 json_t *checkpoint_document(const Checkpoint *checkpoint)

@@ -10,6 +10,9 @@ json_t *checkpoint_parameters(const Checkpoint *checkpoint);
 /* With no secrets left in it. */
 json_t *checkpoint_document(const Checkpoint *checkpoint);
 
+/* See gx_actions_digest(). NULL too for one that is read from its stored form. */
+const char *checkpoint_slack_digest(const Checkpoint *checkpoint);
+
 /* Whether any form of checkpoint would claim the document. */
 bool checkpoint_recognizes(const json_t *document);
 
@@ -32,3 +35,5 @@ bool gx_definition_test(const Spot *root);
 void gx_actions_review(const Spot *list);
 /* A copy without the settings of its actions, which hold webhooks, tokens and passwords. */
 json_t *gx_actions_strip(const json_t *checkpoint);
+/* A hash of where its Slack actions post, to compare and never to show. NULL if it says nothing of that. */
+char *gx_actions_digest(const json_t *checkpoint);

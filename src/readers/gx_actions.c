@@ -1,5 +1,10 @@
 /* What GX does after a checkpoint has run. None of it changes a verdict. */
+#include "base/sha256.h"
 #include "readers/alert_rules.h"
+
+#include <string.h>
+
+#define NOT_KEPT "(not kept)"
 
 /* Every job is stored and gets a report. Stored evaluation parameters serve only URNs, which a suite may not use. */
 static const char *const covered_actions[] = { "StoreValidationResultAction",
@@ -94,9 +99,29 @@ json_t *gx_actions_strip(const json_t *checkpoint)
 {
     json_t *copy = json_deep_copy(checkpoint);
     if (!value_is_empty(json_object_get(copy, "slack_webhook")))
-        doc_set_text(copy, "slack_webhook", "(not kept)");
+        doc_set_text(copy, "slack_webhook", NOT_KEPT);
     visit_actions(copy, strip_action, NULL);
     return copy;
+}
+
+static void add_address(json_t *list, size_t index, json_t *addresses)
+{
+    static const char *const keys[] = { "slack_webhook", "slack_token", "slack_channel", NULL };
+    const json_t *action = json_array_get(list, index);
+    for (const char *const *key = keys; *key && is_slack(action); key++)
+        if (!value_is_empty(action_field(action, *key)))
+            json_array_append(addresses, action_field(action, *key));
+}
+
+char *gx_actions_digest(const json_t *checkpoint)
+{
+    g_autoptr(json_t) addresses = json_array();
+    json_t *own = json_object_get(checkpoint, "slack_webhook");
+    if (!value_is_empty(own) && g_strcmp0(doc_text(own), NOT_KEPT) != 0)
+        json_array_append(addresses, own);
+    visit_actions(checkpoint, add_address, addresses);
+    g_autofree char *text = json_array_size(addresses) ? doc_dump(addresses, DOC_CANONICAL) : NULL;
+    return text ? sha256_of(text, strlen(text)) : NULL;
 }
 
 static void add_rule(const char *name, const json_t *notify_on, json_t *rules)
