@@ -1,4 +1,5 @@
-"""A job's parameter takes the place of a dbt var wherever that stands, or the job is refused."""
+"""A job's parameter takes the place of a dbt var wherever that stands, or the job is refused. And under dbt's
+flags, a warning blocks wherever dbt 1.12 exits with a failure."""
 
 import json
 
@@ -163,3 +164,58 @@ def test_a_suite_that_is_run_by_name_takes_parameters_too(warehouse, start_daemo
     assert [status_of(daemon.results(job)) for job in jobs] == ["WARN", "FAIL"]
     refusal = daemon.post("/v1/jobs", {"suite": "dbt.t", "parameters": {"v": "${HOME}"}})
     assert "may not name another parameter" in refusal.text
+
+
+def options(**events):
+    return {"warn_error_options": events}
+
+
+@pytest.mark.parametrize(
+    ("flags", "of_test", "of_freshness"),
+    [
+        ({"warn_error": False}, "WARN", "WARN"),
+        ({"warn_error": True}, "FAIL", "FAIL"),
+        ({"warn_error": True, "require_all_warnings_handled_by_warn_error": False}, "FAIL", "WARN"),
+        (options(error="all"), "FAIL", "FAIL"),
+        (options(include="*", exclude=["LogFreshnessResult"]), "FAIL", "WARN"),
+        (options(error=["LogTestResult"]), "FAIL", "WARN"),
+        (options(error=["LogFreshnessResult", "Deprecations"]), "WARN", "FAIL"),
+        (options(error="all", warn=["LogTestResult"]), "FAIL", "FAIL"),
+        (
+            options(error="all", warn=["LogTestResult"], silence=["RunResultWarning", "RunResultWarningMessage"]),
+            "WARN",
+            "FAIL",
+        ),
+    ],
+)
+def test_the_flags_say_which_warnings_fail(outcome, flags, of_test, of_freshness):
+    freshness = {"warn_after": hours(2), "error_after": {"count": 1, "period": "day"}}
+    files = settings(flags=flags) | not_null(severity="warn") | source(freshness=freshness)
+    assert (outcome(files, None, "t"), outcome(files, None, "source:raw")) == (of_test, of_freshness)
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (not_null(error_if=">5"), "FAIL"),
+        (not_null(warn_if=">1", error_if=">5"), "FAIL"),
+        (not_null(warn_if=">2"), "FAIL"),
+        (not_null(warn_if=">2", severity="warn"), "PASS"),
+        (not_null(warn_if="between 1 and 5", error_if=">5"), "FAIL"),
+        (not_null(warn_if="=3", error_if=">5"), "let warn_if cover error_if"),
+        (source(freshness={"warn_after": hours(2)}), "FAIL"),
+        (source(freshness={"warn_after": hours(4)}), "PASS"),
+        (source(freshness={"warn_after": hours(4), "error_after": hours(2)}), "FAIL"),
+    ],
+)
+def test_under_warn_error_either_threshold_fails(outcome, files, expected):
+    assert expected in outcome(settings(flags={"warn_error": True}) | files)
+
+
+def test_warn_error_leaves_one_threshold_to_speak_of(outcome, assay, tmp_path):
+    assert outcome(settings(flags={"warn_error": True}) | not_null(warn_if=">2", error_if=">5")) == "PASS"
+    assert assay("lint", tmp_path, env={"ASSAY_DBT_SCHEMA": "public"}).stdout == "No problems.\n"
+
+
+def test_the_flags_may_be_in_the_profiles(outcome):
+    assert outcome(not_null(severity="warn") | {"profiles.yml": "config: {warn_error: true}"}) == "FAIL"

@@ -146,6 +146,12 @@ def test_a_whole_project_runs_with_dbts_names_and_relations(run):
         ("test_type:singular", None, {"no_refunds"}),
         (None, "orders source:raw", STAGING | CUSTOMERS | OTHERS),
         ("file:orders.sql", None, ORDERS),
+        ("config.materialized:table config.materialized:seed", None, ORDERS | {"unique_countries_code"}),
+        ("config.materialized:view", "orders", STAGING | CUSTOMERS),
+        ("config.severity:WARN", None, STAGING),
+        ("config.severity:error,stg_orders+", None, ORDERS | {"not_null_orders_history_id"}),
+        ("config.meta.owner:finance", None, ORDERS),
+        ("@customers.v2", None, STAGING | ORDERS | RAW_ORDERS | {"unique_customers_v2_id"}),
         (["countries", "orders_history"], None, OTHERS),
         ("source:raw.payments countries", "source_freshness_raw_payments", {"unique_countries_code"}),
     ],
@@ -164,7 +170,8 @@ def test_a_selection_brings_the_tests_that_dbt_would(daemon, select, exclude, ex
         ({"select": "orders,countries"}, 'a comma means "and"'),
         ({"select": "orders, countries"}, 'a comma means "and"'),
         ({"select": "state:modified+"}, '"state:modified+" is not supported'),
-        ({"select": "@orders"}, '"@orders" is not supported'),
+        ({"select": "@orders+"}, '"@orders+" is not supported'),
+        ({"select": "config.schema:marts"}, '"config.schema:marts" is not supported'),
         ({"select": "orders", "exclude": "orders"}, "nothing would be checked"),
         ({"select": " "}, "is empty"),
         ({"select": [1]}, "must be text"),
@@ -177,6 +184,29 @@ def test_a_selection_that_cannot_be_met_is_refused_by_name(daemon, request_, wor
     reply = daemon.post("/v1/jobs", request_)
     assert reply.status == 422
     assert words in reply.text.replace('\\"', '"')
+
+
+def test_groups_meta_and_exposures_select_as_in_dbt(run, shop):
+    def selected(selector, *more):
+        done = run("--project", shop, "--select", selector, *more)
+        return set(done.tests) or done.stderr
+
+    meta = {"pii": True, "teams": ["a", "b"], "sla": {"tier": "gold"}, "rank": 1, "lead": "{{ var('lead') }}"}
+    test = {"unique": {"severity": "{{ var('level', 'warn') }}"}}
+    write(shop, {STG_YAML: model("stg_orders", test, group="ops", meta=meta)})
+    for selector in ("group:o*", "config.meta.pii:True", "config.meta.teams:b", "config.meta.sla.tier:gold"):
+        assert selected(selector) == {"unique_stg_orders_id"}
+    assert "matches nothing" in selected("config.meta.rank:1")
+    assert "its meta holds Jinja" in selected("config.meta.lead:ana")
+    assert "would change the answer" in selected("config.severity:error", "--param", "level=error")
+    assert selected("@countries") == {"unique_countries_code"}
+    exposure = {"name": "board", "depends_on": ["ref('countries')", "source('raw', 'rates')"]}
+    analysis = "select from {{ ref('countries') }}, {{ ref('customers', v=1) }}"
+    write(shop, {"models/more.yml": json.dumps({"exposures": [exposure]}), "analyses/a.sql": analysis})
+    assert selected("@countries") >= {"source_not_null_raw_rates_id", "unique_customers_v1_id"}
+    write(shop, {"models/more.yml": "metrics: [{name: revenue}]", "packages.yml": "packages: [{package: a/stripe}]"})
+    assert "leads through the project's metrics" in selected("@countries")
+    assert "package:stripe" in selected("config.severity:warn")
 
 
 def test_a_run_token_selects_by_form_beside_a_checkpoint_and_names_no_table(daemon):
@@ -240,6 +270,7 @@ STG_YAML = "models/staging/schema.yml"
         ({STG: "{% if x %}{{ config(schema='a') }}{% endif %}"}, "config(schema)"),
         ({STG: "{{ config(**mine) }}"}, "config(*)"),
         ({STG: "{{ m() }}", "macros/m.sql": "{% macro m() %}{{ config(alias='a') }}{% endmacro %}"}, "config(alias)"),
+        ({STG_YAML: model("stg_orders", "expect_metric_to_match_history")}, "put it in a suite"),
         ({STG_YAML: model("stg_orders", "is_even")}, "is_even_stg_orders_id: the generic test is_even"),
         ({STG_YAML: model("stg_orders", {"unique": {"where": "{{ today() }}"}})}, "the Jinja {{ today() }}"),
         ({STG_YAML: model("stg_orders", {"unique": {"enabled": "{{ 1 == 2 }}"}})}, "the Jinja {{ 1 == 2 }}"),
@@ -403,6 +434,17 @@ def test_a_projects_own_test_may_be_a_custom_kind(run, shop):
     test = run("--project", shop, "--select", "test_name:is_even").tests["is_even_orders_id"]
     assert (test["result"]["unexpected_count"], test["meta"]["blocking"]) == (1, False)
     assert "is_even_orders_id" in run("--suite", shop / "models/marts/schema.yml").tests
+
+
+def test_a_kinds_file_opens_no_way_to_a_built_in_kind(run, shop):
+    name = "expect_table_row_count_to_match_baseline"
+    files = {
+        f"kinds/{name}.yml": "expression: 'true'",
+        "tests/generic/own.sql": f"{{% test {name}(model, min_ratio) %}}{{% endtest %}}",
+        STG_YAML: json.dumps({"models": [{"name": "stg_orders", "tests": [{name: {"min_ratio": 0.5}}]}]}),
+    }
+    write(shop, files)
+    assert "neither built in nor a custom kind" in run("--project", shop, "--select", "staging").stderr
 
 
 def count_tests(document):

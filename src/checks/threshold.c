@@ -154,6 +154,12 @@ static bool can_fire(const Threshold *threshold, const Threshold *unless)
     return false;
 }
 
+/* Then the check bears failures in silence until it fails. */
+static bool are_one(const Threshold *warn, const Threshold *fail_at)
+{
+    return warn && fail_at && g_str_equal(warn->words, fail_at->words);
+}
+
 static void remark_on_idle(const Check *check, const Threshold *warn, const Threshold *fail_at, Place place,
                            GPtrArray *problems)
 {
@@ -172,7 +178,7 @@ static void remark_on_idle(const Check *check, const Threshold *warn, const Thre
                       json_object_get(check->arguments, "error_if");
     if (!can_fire(warn, NULL))
         problems_remark(problems, place, "warn_if can never fire");
-    else if (comparable && !can_fire(warn, first))
+    else if (comparable && !can_fire(warn, first) && !are_one(warn, fail_at))
         problems_remark(problems, place, "warn_if can never fire, as the check fails first, when failures are %s; %s",
                         first->words, fail_at ? "raise error_if" : "give error_if too, or the severity warning");
 }
@@ -232,6 +238,10 @@ void thresholds_append_words(GString *sentence, const Check *check)
 {
     g_autoptr(Threshold) warn = threshold_of(check, "warn_if");
     g_autoptr(Threshold) fail_at = check->severity == SEVERITY_CRITICAL ? threshold_of(check, "error_if") : NULL;
+    if (are_one(warn, fail_at)) {
+        g_string_append_printf(sentence, "; it fails when failures are %s", fail_at->words);
+        return;
+    }
     if (warn || fail_at)
         g_string_append_printf(sentence, "; it warns when failures are %s", warn ? warn->words : "above 0");
     if (fail_at)

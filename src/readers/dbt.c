@@ -130,6 +130,7 @@ static void read_project_file(Dbt *dbt)
     dbt->project_file = dbt_take(dbt, g_build_filename(dbt->root, PROJECT_FILE, NULL));
     g_autoptr(DocumentFile) file = document_file_read_as(dbt->project_file, DOC_YAML_1_1, dbt->problems);
     dbt->project = file ? dbt_keep(dbt, json_incref(file->document)) : NULL;
+    dbt->flags = json_object_get(dbt->project, "flags");
     if (doc_get_text(dbt->project, "name"))
         dbt->package = doc_get_text(dbt->project, "name");
     else if (file)

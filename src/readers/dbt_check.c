@@ -6,6 +6,7 @@
 #include "readers/dbt_freshness.h"
 #include "readers/dbt_parameters.h"
 #include "readers/dbt_vars.h"
+#include "readers/dbt_warn_error.h"
 
 #include <string.h>
 
@@ -70,7 +71,10 @@ static json_t *finish(const Writing *writing, const char *kind, json_t *kwargs, 
     g_autoptr(json_t) written = json_pack("{so so so}", "type", doc_new_text(kind), "kwargs", kwargs, "meta", meta);
     if (!dbt_parameters_settle(writing->scope.parameters, built_in(writing->dbt, kind), kwargs, error))
         return NULL;
-    if (only_warns(test, kwargs))
+    bool is_strict = dbt_warn_error_covers(writing->dbt, test);
+    if (is_strict && !dbt_warn_error_apply(test, only_warns(test, kwargs), kwargs, error))
+        return NULL;
+    if (!is_strict && only_warns(test, kwargs))
         doc_set_text(written, "severity", "warning");
     if (test->description && *test->description && !jinja_appears_in(test->description))
         doc_set_text(written, "description", test->description);
@@ -99,7 +103,8 @@ static bool test_override(const Dbt *dbt, const char *macro, GError **error)
 static char *find_kind(const Dbt *dbt, const DbtNode *test, GError **error)
 {
     const char *package = test->macro_package;
-    if ((!package || g_str_equal(package, dbt->package)) && json_object_get(dbt->kinds, test->macro))
+    bool is_own = !package || g_str_equal(package, dbt->package);
+    if (is_own && json_object_get(dbt->kinds, test->macro) && !kind_find(test->macro, NULL))
         return g_strdup(test->macro);
     g_autofree char *kind = g_strconcat(package ? package : "dbt", ".", test->macro, NULL);
     if (package && json_object_get(dbt->kinds, kind))
@@ -294,6 +299,19 @@ static json_t *write_compiled(const Writing *writing, const char *reason, GError
     return write_query(writing, test->twin->compiled, fail_calc, error);
 }
 
+/* No manifest would help: dbt itself cannot run such a test. */
+static bool test_is_dbts(const Dbt *dbt, const DbtNode *test, GError **error)
+{
+    g_autofree char *macro = test->macro && !test->macro_package ? g_strconcat("test_", test->macro, NULL) : NULL;
+    if (!macro || (test->twin && test->twin->compiled) || dbt_override(&dbt->graph, macro) ||
+        !kind_find(test->macro, NULL))
+        return true;
+    return fail(error, ERROR_INPUT,
+                "%s is a kind of assay's, which dbt does not have; put it in a suite that the same checkpoint runs, or "
+                "name the package whose test is meant",
+                test->macro);
+}
+
 static bool test_config(const Dbt *dbt, const DbtNode *test, GError **error)
 {
     static const char *const keys[] = { "enabled",         "severity",        "where",     "limit",
@@ -338,7 +356,8 @@ json_t *dbt_check_write(const Dbt *dbt, const DbtNode *test, const json_t *param
                         .sets_sql_var =
                             dbt_vars_are_set(test->vars, parameters) || dbt_vars_are_set(where_vars, parameters),
                         .remarks = remarks };
-    if (!dbt_vars_configure(&configured, &writing.scope, error) || !test_config(dbt, &configured, error))
+    if (!test_is_dbts(dbt, test, error) || !dbt_vars_configure(&configured, &writing.scope, error) ||
+        !test_config(dbt, &configured, error))
         return NULL;
     if (test->is_freshness)
         return write_freshness(&writing, error);

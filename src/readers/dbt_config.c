@@ -9,7 +9,7 @@ const char *const dbt_config_keys[] = { "enabled",   "tags",     "meta",        
                                         "alias",     "database", "target_schema", "severity",        "where",
                                         "limit",     "warn_if",  "error_if",      "fail_calc",       "target_database",
                                         "freshness", "quoting",  "sql_header",    "loaded_at_field", "loaded_at_query",
-                                        NULL };
+                                        "group",     NULL };
 
 static JinjaScope own_scope(const Dbt *dbt)
 {

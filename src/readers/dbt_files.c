@@ -69,8 +69,7 @@ static void list_folder(Dbt *dbt, const Folder *folder, const char *name, char *
     enum { TEMPLATE_SUFFIXES = 3 };
     static const char *const suffixes[] = { ".sql.j2", ".sql.jinja", ".sql.jinja2", ".sql",
                                             ".csv",    ".yml",       ".yaml",       NULL };
-    bool has_templates =
-        dbt_truth(json_object_get(json_object_get(dbt->project, "flags"), "allow_jinja_file_extensions")) == 1;
+    bool has_templates = dbt_truth(json_object_get(dbt->flags, "allow_jinja_file_extensions")) == 1;
     g_autoptr(GPtrArray) files = files_under(top, suffixes + (has_templates ? 0 : TEMPLATE_SUFFIXES), dbt->problems);
     EACH (const char, relative, files) {
         g_autofree char *joined = g_build_filename(name, relative, NULL);
@@ -140,6 +139,7 @@ static void apply_patch(Dbt *dbt, DbtNode *node, const json_t *patch)
     const json_t *entry = json_object_get(patch, "entry");
     const char *file = dbt_copy(dbt, doc_get_text(patch, "file"));
     dbt_config_set(dbt, node, "meta", json_object_get(entry, "meta"), file);
+    dbt_config_set(dbt, node, "group", json_object_get(entry, "group"), file);
     dbt_config_add(dbt, node, json_object_get(entry, "config"), file);
     dbt_config_add(dbt, node, json_object_get(json_object_get(patch, "version_entry"), "config"), file);
     node->description = dbt_copy(dbt, doc_get_text(entry, "description"));
@@ -189,6 +189,8 @@ static void add_snapshots(Dbt *dbt, Found found, const char *text)
 static void add_defined(Dbt *dbt, const Found *found)
 {
     const Folder *folder = found->folder;
+    if (g_str_equal(folder->usual, "analyses") && has_suffix(found, ".sql"))
+        dbt_node_scan(dbt, dbt_onlooker_add(dbt, &dbt->graph, found->stem), read_text(dbt, found->file), false);
     if (!folder->suffix || !has_suffix(found, folder->suffix) || holds_macros(found) ||
         (folder->sort == DBT_TEST && g_str_has_prefix(found->folders, "fixtures/")))
         return;

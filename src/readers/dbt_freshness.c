@@ -2,6 +2,9 @@
 
 #include "base/error.h"
 #include "readers/dbt_config.h"
+#include "readers/dbt_parameters.h"
+
+static const char *const age_keys[] = { "warn_after", "error_after", NULL };
 
 static bool has_period(const json_t *freshness, const char *key)
 {
@@ -15,7 +18,7 @@ static bool has_period(const json_t *freshness, const char *key)
 static json_t *terms_of(json_t *freshness)
 {
     json_t *terms = json_is_object(freshness) ? json_copy(freshness) : json_object();
-    for (const char *const *key = (const char *const[]){ "warn_after", "error_after", NULL }; *key; key++)
+    for (const char *const *key = age_keys; *key; key++)
         if (!has_period(terms, *key))
             json_object_del(terms, *key);
     if (doc_is_nothing(json_object_get(terms, "filter")))
@@ -71,6 +74,11 @@ json_t *dbt_freshness_arguments(const DbtNode *test, const JinjaScope *scope, GE
     if (!query)
         return fail_null_within(error, "loaded_at_query");
     g_autoptr(json_t) kwargs = terms_of(freshness);
+    for (const char *const *key = age_keys; scope->parameters && *key; key++) {
+        const json_t *age = json_object_get(kwargs, *key);
+        if (age && json_object_set_new(kwargs, *key, dbt_parameters_fill(age, scope->parameters, error)) != 0)
+            return fail_null_within(error, "%s", *key);
+    }
     add_text(kwargs, "loaded_at_field", json_object_get(test->config, "loaded_at_field"));
     add_text(kwargs, "loaded_at_query", query);
     if (!value_has_any(kwargs, (const char *const[]){ "loaded_at_field", "loaded_at_query", NULL }))

@@ -10,9 +10,17 @@ const char *const dbt_sort_names[] = { "model", "seed", "snapshot", "source", "t
 static DbtGraph graph_new(Dbt *dbt)
 {
     return (DbtGraph){ .nodes = g_ptr_array_new(),
+                       .onlookers = g_ptr_array_new(),
                        .by_key = g_hash_table_new(g_str_hash, g_str_equal),
                        .macros = dbt_keep(dbt, json_object()),
                        .foreign = dbt_keep(dbt, json_object()) };
+}
+
+static void graph_clear(DbtGraph *graph)
+{
+    g_ptr_array_unref(graph->nodes);
+    g_ptr_array_unref(graph->onlookers);
+    g_hash_table_unref(graph->by_key);
 }
 
 static void group_free(void *pointer)
@@ -42,10 +50,8 @@ Dbt *dbt_new(void)
 void dbt_free(Dbt *dbt)
 {
     g_ptr_array_unref(dbt->groups);
-    g_ptr_array_unref(dbt->graph.nodes);
-    g_hash_table_unref(dbt->graph.by_key);
-    g_ptr_array_unref(dbt->manifest.nodes);
-    g_hash_table_unref(dbt->manifest.by_key);
+    graph_clear(&dbt->graph);
+    graph_clear(&dbt->manifest);
     g_ptr_array_unref(dbt->problems);
     g_ptr_array_unref(dbt->all_nodes);
     json_decref(dbt->documents);
@@ -169,6 +175,13 @@ void dbt_graph_add(Dbt *dbt, DbtGraph *graph, DbtNode *node)
     g_ptr_array_add(graph->nodes, node);
     node->key = dbt_take(dbt, key_of(node));
     dbt_graph_claim(dbt, graph, node);
+}
+
+DbtNode *dbt_onlooker_add(Dbt *dbt, DbtGraph *graph, const char *name)
+{
+    DbtNode *node = dbt_node_new(dbt, DBT_MODEL, name);
+    g_ptr_array_add(graph->onlookers, node);
+    return node;
 }
 
 DbtNode *dbt_graph_find(const DbtGraph *graph, const char *key)

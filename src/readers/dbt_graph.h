@@ -50,6 +50,8 @@ typedef struct DbtNode {
 typedef struct {
     GPtrArray *nodes;
     GHashTable *by_key;
+    GPtrArray *onlookers; /* exposures and analyses: nodes that have only a name and parents, and no tests */
+    bool has_metrics;
     json_t *macros;       /* the root package's: name to text */
     json_t *foreign;      /* likewise, those of packages that may override dbt's own */
     const char *database; /* the target's, if known */
@@ -75,6 +77,7 @@ struct Dbt {
     const char *package; /* the root package's name */
     const char *project_file;
     json_t *project; /* dbt_project.yml */
+    json_t *flags;   /* its flags, or else those of profiles.yml; may be NULL */
     json_t *vars;    /* NULL if only the manifest is known; so is the environment */
     json_t *environment;
     json_t *given_vars; /* those of them that the settings give; may be NULL */
@@ -110,6 +113,7 @@ json_t *dbt_keep(Dbt *dbt, json_t *value);
 DbtNode *dbt_node_new(Dbt *dbt, DbtSort sort, const char *name);
 /* Gives the node its key. Of two tables with one name, the enabled one is found. */
 void dbt_graph_add(Dbt *dbt, DbtGraph *graph, DbtNode *node);
+DbtNode *dbt_onlooker_add(Dbt *dbt, DbtGraph *graph, const char *name);
 /* Lets it take its names from a node that has since turned out to be disabled. */
 void dbt_graph_claim(Dbt *dbt, DbtGraph *graph, DbtNode *node);
 DbtNode *dbt_graph_find(const DbtGraph *graph, const char *key);
@@ -162,6 +166,8 @@ void dbt_find_macros(const char *text, json_t *macros);
 /* What dbt_project.yml gives for a key, rendered; `otherwise` if nothing. */
 const char *dbt_project_text(Dbt *dbt, const char *key, const char *otherwise);
 
+/* Adds the references and vars in a value whose calls may lack their braces. */
+void dbt_scan_argument(Dbt *dbt, DbtNode *node, json_t *value);
 /* Adds the references and vars of all that a test has written. */
 void dbt_test_scan(Dbt *dbt, DbtNode *test);
 /* The same for a generic test's macro and the one that it hands over to, and their config() if `configures`. */

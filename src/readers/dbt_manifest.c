@@ -106,6 +106,26 @@ static void read_generic_test(Dbt *dbt, DbtNode *test, const json_t *metadata)
     json_object_del(test->arguments, "model");
 }
 
+static void read_parents(DbtNode *node, const json_t *entry)
+{
+    const json_t *parents = json_object_get(json_object_get(entry, "depends_on"), "nodes");
+    for (size_t i = 0; i < json_array_size(parents); i++)
+        if (doc_text(json_array_get(parents, i)))
+            json_object_set_new(node->parents, doc_text(json_array_get(parents, i)), json_true());
+}
+
+static void add_onlooker(Dbt *dbt, const json_t *entry)
+{
+    static const char *const sorts[] = { "exposure", "analysis", NULL };
+    dbt->manifest.has_metrics |= g_str_equal(doc_get_text(entry, "resource_type"), "metric");
+    if (!g_strv_contains(sorts, doc_get_text(entry, "resource_type")) || !doc_get_text(entry, "name") ||
+        !doc_get_text(entry, "package_name"))
+        return;
+    DbtNode *node = dbt_onlooker_add(dbt, &dbt->manifest, doc_get_text(entry, "name"));
+    node->package = dbt_copy(dbt, doc_get_text(entry, "package_name"));
+    read_parents(node, entry);
+}
+
 static DbtNode *read_node(Dbt *dbt, DbtSort sort, const json_t *entry)
 {
     DbtNode *node = dbt_node_new(dbt, sort, doc_get_text(entry, "name"));
@@ -131,10 +151,7 @@ static DbtNode *read_node(Dbt *dbt, DbtSort sort, const json_t *entry)
         node->sql = as_read_from_file(dbt, either_text(entry, "raw_code", "raw_sql"));
     if (sort == DBT_TEST)
         node->compiled = dbt_copy(dbt, either_text(entry, "compiled_code", "compiled_sql"));
-    const json_t *parents = json_object_get(json_object_get(entry, "depends_on"), "nodes");
-    for (size_t i = 0; i < json_array_size(parents); i++)
-        if (doc_text(json_array_get(parents, i)))
-            json_object_set_new(node->parents, doc_text(json_array_get(parents, i)), json_true());
+    read_parents(node, entry);
     return node;
 }
 
@@ -144,8 +161,11 @@ static bool add_node(Manifest *manifest, const char *id, const char *text, bool 
     if (!entry)
         return false;
     int sort = words_index(doc_get_text(entry, "resource_type"), dbt_sort_names);
-    if (sort < 0 && doc_get_text(entry, "resource_type"))
+    if (sort < 0 && doc_get_text(entry, "resource_type")) {
+        if (is_enabled)
+            add_onlooker(manifest->dbt, entry);
         return true;
+    }
     if (sort < 0 || !doc_get_text(entry, "name") || !doc_get_text(entry, "package_name") ||
         (sort == DBT_SOURCE && !doc_get_text(entry, "source_name")))
         return fail(error, ERROR_INPUT, "lacks its resource_type, package_name or name");
@@ -189,9 +209,8 @@ static bool add_macro(Manifest *manifest, const char *id, const char *text, GErr
 static const struct {
     const char *key;
     bool (*add)(Manifest *manifest, const char *id, const char *text, GError **error);
-} sections[] = {
-    { "nodes", add_enabled }, { "sources", add_enabled }, { "disabled", add_disabled }, { "macros", add_macro }
-};
+} sections[] = { { "nodes", add_enabled },   { "sources", add_enabled },   { "exposures", add_enabled },
+                 { "metrics", add_enabled }, { "disabled", add_disabled }, { "macros", add_macro } };
 
 /* A copy or a download renews the file's own time. */
 static void note_time(Dbt *dbt, const char *iso)
@@ -326,6 +345,8 @@ void dbt_read_manifest_text(Dbt *dbt, const char *text)
     if (!read_sections(&manifest, text + (g_str_has_prefix(text, "\uFEFF") ? strlen("\uFEFF") : 0), &error))
         problems_refuse(dbt->problems, (Place){ .file = dbt->manifest_file }, "%s", error->message);
     EACH (DbtNode, node, dbt->manifest.nodes)
+        link_node(&manifest, node);
+    EACH (DbtNode, node, dbt->manifest.onlookers)
         link_node(&manifest, node);
 }
 

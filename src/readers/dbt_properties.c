@@ -233,6 +233,22 @@ static void review_top_level(const Spot *root)
     }
 }
 
+static void read_onlookers(Dbt *dbt, const json_t *document)
+{
+    size_t index = 0;
+    json_t *entry = NULL;
+    dbt->graph.has_metrics |= json_array_size(json_object_get(document, "metrics")) > 0;
+    json_array_foreach (json_object_get(document, "models"), index, entry)
+        dbt->graph.has_metrics |= json_array_size(json_object_get(entry, "metrics")) > 0;
+    json_array_foreach (json_object_get(document, "exposures"), index, entry) {
+        if (!doc_get_text(entry, "name") ||
+            dbt_truth(json_object_get(json_object_get(entry, "config"), "enabled")) == 0)
+            continue;
+        dbt_scan_argument(dbt, dbt_onlooker_add(dbt, &dbt->graph, doc_get_text(entry, "name")),
+                          json_object_get(entry, "depends_on"));
+    }
+}
+
 void dbt_read_properties(Dbt *dbt, Origin origin, const char *path, const char *folders)
 {
     Properties properties = { dbt, dbt_copy(dbt, path), dbt_copy(dbt, folders) };
@@ -241,6 +257,7 @@ void dbt_read_properties(Dbt *dbt, Origin origin, const char *path, const char *
     if (doc_is_nothing(root.value) || !spot_test(&root, TAKES_OBJECT))
         return;
     review_top_level(&root);
+    read_onlookers(dbt, root.value);
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
         Spot list = spot_key(&root, sections[i].key);
         if (doc_is_nothing(list.value) || !spot_test(&list, TAKES_LIST))

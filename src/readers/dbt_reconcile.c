@@ -108,6 +108,10 @@ static void join_manifest(Dbt *dbt)
             (is_sql_only && !dbt_graph_find(&dbt->graph, node->key)) || is_still_written(dbt, node, names))
             adopt(dbt, node);
     }
+    dbt->graph.has_metrics |= dbt->manifest.has_metrics;
+    EACH (DbtNode, node, dbt->manifest.onlookers)
+        if (!dbt->has_sql_files || !g_str_equal(node->package, dbt->package))
+            g_ptr_array_add(dbt->graph.onlookers, node);
 }
 
 /* Where no model has a file, the YAML is all that there is, and a ref() to another model can only mean that name. */

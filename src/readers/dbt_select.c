@@ -55,7 +55,8 @@ bool dbt_selection_test(const Spot *fields)
     return (doc_is_nothing(suite.value) || spot_refuse(&suite, "cannot stand beside select or exclude")) && sound;
 }
 
-static GHashTable *find_tests(const Dbt *dbt, const json_t *fields, const char *key, GError **error)
+static GHashTable *find_tests(const Dbt *dbt, const json_t *fields, const char *key, const json_t *parameters,
+                              GError **error)
 {
     bool includes = g_str_equal(key, "select");
     g_autoptr(GPtrArray) selectors = read_selectors(json_object_get(fields, key), error);
@@ -65,7 +66,7 @@ static GHashTable *find_tests(const Dbt *dbt, const json_t *fields, const char *
         g_ptr_array_add(selectors, g_strdup("*"));
     g_autoptr(GHashTable) tests = g_hash_table_new(NULL, NULL);
     EACH (const char, selector, selectors)
-        if (!dbt_selector_apply(dbt, selector, includes, tests, error))
+        if (!dbt_selector_apply(dbt, selector, parameters, includes, tests, error))
             return fail_null_within(error, "%s", key);
     return g_steal_pointer(&tests);
 }
@@ -168,8 +169,8 @@ GPtrArray *dbt_select(const Dbt *dbt, const json_t *fields, const json_t *parame
         return fail_null(error, ERROR_INPUT, "select: dbt's files have no tests that are enabled");
     if (!dbt_vars_test_fixed(dbt, parameters, error))
         return fail_null_within(error, "select");
-    g_autoptr(GHashTable) included = find_tests(dbt, fields, "select", error);
-    g_autoptr(GHashTable) excluded = included ? find_tests(dbt, fields, "exclude", error) : NULL;
+    g_autoptr(GHashTable) included = find_tests(dbt, fields, "select", parameters, error);
+    g_autoptr(GHashTable) excluded = included ? find_tests(dbt, fields, "exclude", parameters, error) : NULL;
     if (!excluded)
         return NULL;
     g_autoptr(GString) unread = g_string_new(NULL);

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/words.h"
 #include "readers/dbt_config.h"
+#include "readers/dbt_vars.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -87,6 +88,54 @@ static bool match_test_name(const DbtNode *node, const char *value)
     return glob_matches(value, node->macro);
 }
 
+static bool match_group(const DbtNode *node, const char *value)
+{
+    return node->sort != DBT_SOURCE && glob_matches(value, doc_get_text(node->config, "group"));
+}
+
+static bool match_materialized(const DbtNode *node, const char *value)
+{
+    const char *own = doc_get_text(node->config, "materialized");
+    const char *usual = node->sort == DBT_MODEL ? "view" : dbt_sort_names[node->sort];
+    return node->sort != DBT_SOURCE && !node->is_freshness && g_str_equal(own ? own : usual, value);
+}
+
+static bool match_severity(const DbtNode *node, const char *value)
+{
+    const char *own = doc_get_text(node->config, "severity");
+    return node->sort == DBT_TEST && !node->is_freshness && g_ascii_strcasecmp(own ? own : "error", value) == 0;
+}
+
+/* What lies at the keys of "owner.team:finance". */
+static const json_t *find_meta(const DbtNode *node, const char *value)
+{
+    g_autofree char *path = g_strndup(value, strcspn(value, ":"));
+    g_auto(GStrv) keys = g_strsplit(path, ".", -1);
+    const json_t *found = json_object_get(node->config, "meta");
+    for (char **key = keys; *key && json_is_object(found); key++) {
+        found = json_object_get(found, *key);
+        if (!key[1] || jinja_appears_in(doc_text(found)))
+            return found;
+    }
+    return NULL;
+}
+
+/* As in dbt, a number equals no selector. */
+static bool is_or_holds(const json_t *found, const char *wanted)
+{
+    for (size_t i = 0; i < json_array_size(found); i++)
+        if (!json_is_array(json_array_get(found, i)) && is_or_holds(json_array_get(found, i), wanted))
+            return true;
+    if (json_is_boolean(found))
+        return g_ascii_strcasecmp(wanted, json_is_true(found) ? "true" : "false") == 0;
+    return g_strcmp0(doc_text(found), wanted) == 0;
+}
+
+static bool match_meta(const DbtNode *node, const char *value)
+{
+    return is_or_holds(find_meta(node, value), strchr(value, ':') + 1);
+}
+
 static bool match_everything(G_GNUC_UNUSED const DbtNode *node, G_GNUC_UNUSED const char *value)
 {
     return true;
@@ -95,26 +144,33 @@ static bool match_everything(G_GNUC_UNUSED const DbtNode *node, G_GNUC_UNUSED co
 typedef bool Matcher(const DbtNode *node, const char *value);
 
 static const struct {
-    const char *name;
+    const char *prefix;
     Matcher *matches;
+    const char *key; /* of the config, if that is what it reads */
 } methods[] = {
-    { "source", match_source },
-    { "tag", match_tag },
-    { "fqn", match_fqn },
-    { "path", match_path },
-    { "file", match_file },
-    { "package", match_package },
-    { "test_name", match_test_name },
-    { "test_type", match_test_type },
-    { "resource_type", match_resource_type },
+    { "source:", match_source, NULL },
+    { "tag:", match_tag, "tags" },
+    { "fqn:", match_fqn, NULL },
+    { "path:", match_path, NULL },
+    { "file:", match_file, NULL },
+    { "package:", match_package, NULL },
+    { "group:", match_group, "group" },
+    { "test_name:", match_test_name, NULL },
+    { "test_type:", match_test_type, NULL },
+    { "resource_type:", match_resource_type, NULL },
+    { "config.materialized:", match_materialized, "materialized" },
+    { "config.severity:", match_severity, "severity" },
+    { "config.meta.", match_meta, "meta" },
 };
 
 /* One selector with no space or comma in it: 2+tag:daily+ */
 typedef struct {
     Matcher *matches;
+    const char *key;
     char *value;
     guint ancestors; /* how many generations come with it */
     guint descendants;
+    bool with_kin; /* @: its descendants, and the ancestors of them all */
 } Criterion;
 
 static void criterion_clear(Criterion *criterion)
@@ -141,27 +197,33 @@ static bool refuse_method(const char *text, GError **error)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(methods); i++)
-        g_string_append_printf(names, ", %s:", methods[i].name);
+        g_string_append_printf(names, ", %s%s", methods[i].prefix, methods[i].matches == match_meta ? "KEY:" : "");
     return fail(error, ERROR_INPUT, "the selector \"%s\" is not supported; use a name%s", text, names->str);
 }
 
-static bool criterion_read(const char *text, Criterion *criterion, GError **error)
+static bool criterion_read(const char *whole, Criterion *criterion, GError **error)
 {
+    criterion->with_kin = *whole == '@';
+    const char *text = whole + criterion->with_kin;
     const char *start = text + strspn(text, G_CSET_DIGITS);
     criterion->ancestors = *start == '+' ? generations(text) : 0;
     start = *start == '+' ? start + 1 : text;
     const char *plus = strchr(start, '+');
     criterion->descendants = plus ? generations(plus + 1) : 0;
     g_autofree char *bare = g_strndup(start, plus ? (size_t) (plus - start) : strlen(start));
-    char *colon = strchr(bare, ':');
-    criterion->value = g_strdup(colon ? colon + 1 : bare);
-    criterion->matches = colon ? NULL : usual_method(bare);
-    for (size_t i = 0; colon && i < G_N_ELEMENTS(methods); i++)
-        if (starts_with_parts(bare, methods[i].name, ':'))
-            criterion->matches = methods[i].matches;
-    bool is_sound = criterion->matches && *criterion->value && *text != '@' &&
-                    (!plus || !plus[1 + strspn(plus + 1, G_CSET_DIGITS)]);
-    return is_sound || refuse_method(text, error);
+    const char *value = bare;
+    criterion->matches = strchr(bare, ':') ? NULL : usual_method(bare);
+    for (size_t i = 0; !criterion->matches && i < G_N_ELEMENTS(methods); i++) {
+        if (!g_str_has_prefix(bare, methods[i].prefix))
+            continue;
+        criterion->matches = methods[i].matches;
+        criterion->key = methods[i].key;
+        value += strlen(methods[i].prefix);
+    }
+    criterion->value = g_strdup(value);
+    bool is_sound = criterion->matches && *value && *value != '@' &&
+                    (!plus || (!criterion->with_kin && !plus[1 + strspn(plus + 1, G_CSET_DIGITS)]));
+    return is_sound || refuse_method(whole, error);
 }
 
 bool dbt_selector_test(const char *selector, GError **error)
@@ -183,7 +245,7 @@ bool dbt_selector_test(const char *selector, GError **error)
 static void add_relatives(const Dbt *dbt, GHashTable *from, bool upward, bool only_tests, GHashTable *to)
 {
     EACH (DbtNode, node, dbt->graph.nodes) {
-        if (upward ? !g_hash_table_contains(from, node) : only_tests && node->sort != DBT_TEST)
+        if (upward ? !g_hash_table_contains(from, node) : node->is_off || (only_tests && node->sort != DBT_TEST))
             continue;
         const char *key = NULL;
         json_t *value = NULL;
@@ -216,13 +278,56 @@ static void add_generations(const Dbt *dbt, GHashTable *matched, bool upward, gu
     add_all(to, reached);
 }
 
-/* An answer from files that do not tell all could leave tests out. */
-static bool test_certainty(const Criterion *criterion, const DbtNode *node, const char *text, GError **error)
+static bool reads_any(const Dbt *dbt, const DbtNode *node, GHashTable *tables)
 {
-    const char *doubt = criterion->matches == match_tag ? dbt_doubt(node, "tags") : NULL;
-    if ((criterion->ancestors || criterion->descendants) && node->hides_parents && node->sort != DBT_TEST)
-        doubt = "its files do not tell what it reads";
-    return !doubt || fail(error, ERROR_INPUT, "\"%s\" cannot be answered for the %s %s: %s; run `dbt parse`", text,
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (node->parents, key, value)
+        if (g_hash_table_contains(tables, dbt_resolve(dbt, node, key)))
+            return true;
+    return false;
+}
+
+/* An exposure or an analysis is a descendant too, and brings all that it reads. */
+static void add_kin(const Dbt *dbt, GHashTable *matched, GHashTable *to)
+{
+    g_autoptr(GHashTable) descendants = g_hash_table_new(NULL, NULL);
+    add_generations(dbt, matched, false, G_MAXUINT, descendants);
+    g_autoptr(GHashTable) kin = g_hash_table_new(NULL, NULL);
+    add_all(kin, descendants);
+    EACH (const DbtNode, onlooker, dbt->graph.onlookers) {
+        const char *key = NULL;
+        json_t *value = NULL;
+        json_object_foreach (reads_any(dbt, onlooker, descendants) ? onlooker->parents : NULL, key, value)
+            if (dbt_resolve(dbt, onlooker, key))
+                g_hash_table_add(kin, dbt_resolve(dbt, onlooker, key));
+    }
+    add_generations(dbt, kin, true, G_MAXUINT, to);
+}
+
+static const char *find_doubt(const Criterion *criterion, const DbtNode *node, const json_t *parameters)
+{
+    bool walks = criterion->ancestors || criterion->descendants || criterion->with_kin;
+    if (walks && node->hides_parents && node->sort != DBT_TEST)
+        return "its files do not tell what it reads; run `dbt parse`";
+    if (!criterion->key)
+        return NULL;
+    if (dbt_vars_are_set(json_object_get(json_object_get(node->templates, criterion->key), "vars"), parameters))
+        return "a job's parameter would change the answer";
+    const json_t *meta =
+        criterion->matches == match_meta && node->twin != node ? find_meta(node, criterion->value) : NULL;
+    g_autofree char *written = meta ? jinja_text(meta) : NULL;
+    if (jinja_appears_in(written))
+        return "its meta holds Jinja";
+    return dbt_doubt(node, criterion->key) ? "only dbt can work out its config; run `dbt parse`" : NULL;
+}
+
+/* An answer from files that do not tell all could leave tests out. */
+static bool test_certainty(const Criterion *criterion, const DbtNode *node, const json_t *parameters, const char *text,
+                           GError **error)
+{
+    const char *doubt = find_doubt(criterion, node, parameters);
+    return !doubt || fail(error, ERROR_INPUT, "\"%s\" cannot be answered for the %s %s: %s", text,
                           dbt_sort_names[node->sort], node->name, doubt);
 }
 
@@ -243,17 +348,20 @@ static bool refuse_unmatched(const Dbt *dbt, const Criterion *criterion, const c
                 nearest ? "; the nearest is \"" : "", nearest ? nearest : "", nearest ? "\"" : "");
 }
 
-static GHashTable *nodes_of(const Dbt *dbt, const char *text, bool if_unsure, GError **error)
+static GHashTable *nodes_of(const Dbt *dbt, const char *text, const json_t *parameters, bool if_unsure, GError **error)
 {
     g_auto(Criterion) criterion = { 0 };
     if (!criterion_read(text, &criterion, error))
         return NULL;
+    if (criterion.with_kin && dbt->graph.has_metrics)
+        return fail_null(error, ERROR_INPUT,
+                         "\"%s\" cannot be answered: @ leads through the project's metrics, which are not read", text);
     g_autoptr(GHashTable) matched = g_hash_table_new(NULL, NULL);
     bool has_table = false;
     EACH (DbtNode, node, dbt->graph.nodes) {
         if (node->is_off || dbt_is_disabled(node))
             continue;
-        if (!test_certainty(&criterion, node, text, error))
+        if (!test_certainty(&criterion, node, parameters, text, error))
             return NULL;
         if (criterion.matches(node, criterion.value) && g_hash_table_add(matched, node))
             has_table |= node->sort != DBT_TEST;
@@ -263,10 +371,15 @@ static GHashTable *nodes_of(const Dbt *dbt, const char *text, bool if_unsure, GE
     GHashTable *nodes = g_hash_table_new(NULL, NULL);
     add_generations(dbt, matched, true, criterion.ancestors, nodes);
     add_generations(dbt, matched, false, criterion.descendants, nodes);
+    if (criterion.with_kin)
+        add_kin(dbt, matched, nodes);
     add_relatives(dbt, nodes, false, true, nodes);
-    EACH (DbtNode, node, dbt->graph.nodes)
-        if (if_unsure && has_table && node->sort == DBT_TEST && node->hides_parents)
+    EACH (DbtNode, node, dbt->graph.nodes) {
+        /* What stands for tests that were not read may have any config. */
+        bool may_match = has_table || (criterion.key && !node->sql && !node->macro);
+        if (if_unsure && may_match && node->sort == DBT_TEST && node->hides_parents)
             g_hash_table_add(nodes, node);
+    }
     return nodes;
 }
 
@@ -275,12 +388,13 @@ static gboolean is_not_among(void *node, G_GNUC_UNUSED void *value, void *others
     return !g_hash_table_contains(others, node);
 }
 
-bool dbt_selector_apply(const Dbt *dbt, const char *selector, bool if_unsure, GHashTable *tests, GError **error)
+bool dbt_selector_apply(const Dbt *dbt, const char *selector, const json_t *parameters, bool if_unsure,
+                        GHashTable *tests, GError **error)
 {
     g_auto(GStrv) terms = g_strsplit(selector, ",", -1);
     g_autoptr(GHashTable) common = NULL;
     for (char **term = terms; *term; term++) {
-        g_autoptr(GHashTable) nodes = nodes_of(dbt, *term, if_unsure, error);
+        g_autoptr(GHashTable) nodes = nodes_of(dbt, *term, parameters, if_unsure, error);
         if (!nodes)
             return false;
         if (common)

@@ -1,4 +1,4 @@
-/* The schema that dbt builds in. Nothing else is taken from profiles.yml: the connection is assay's own. */
+/* The schema that dbt builds in. Of profiles.yml only that and the flags are taken: the connection is assay's own. */
 #include "base/error.h"
 #include "readers/dbt_vars.h"
 #include "readers/document_file.h"
@@ -39,6 +39,8 @@ static const char *read_schema(Dbt *dbt, const DbtSettings *settings, const char
     g_autoptr(DocumentFile) file = document_file_read(path, problems);
     if (!file)
         return fail_null(error, ERROR_INPUT, "%s", ((const Problem *) problems->pdata[0])->message);
+    if (!json_object_size(dbt->flags))
+        dbt->flags = dbt_keep(dbt, json_incref(json_object_get(file->document, "config")));
     const char *name = read_text(dbt, dbt->project, "profile", error);
     if (!name)
         return fail_null_within(error, "dbt_project.yml");

@@ -83,27 +83,28 @@ static json_t *take_config(Dbt *dbt, DbtNode *test, const Spot *spot)
         if (!doc_is_nothing(flat) || !doc_is_nothing(within))
             json_object_set(config, *key, doc_is_nothing(flat) ? within : flat);
     }
+    json_object_set(config, "group", json_object_get(nested, "group"));
     return config;
 }
 
-static void scan_argument(Dbt *dbt, DbtNode *test, json_t *value)
+void dbt_scan_argument(Dbt *dbt, DbtNode *node, json_t *value)
 {
     g_autofree char *braced = doc_text(value) ? jinja_braced(doc_text(value)) : NULL;
     if (jinja_appears_in(braced))
-        dbt_node_scan(dbt, test, braced, false);
+        dbt_node_scan(dbt, node, braced, false);
     const char *key = NULL;
     size_t index = 0;
     json_t *member = NULL;
     json_array_foreach (value, index, member)
-        scan_argument(dbt, test, member);
+        dbt_scan_argument(dbt, node, member);
     json_object_foreach (value, key, member)
-        scan_argument(dbt, test, member);
+        dbt_scan_argument(dbt, node, member);
 }
 
 void dbt_test_scan(Dbt *dbt, DbtNode *test)
 {
-    scan_argument(dbt, test, test->arguments);
-    scan_argument(dbt, test, json_object_get(test->config, "where"));
+    dbt_scan_argument(dbt, test, test->arguments);
+    dbt_scan_argument(dbt, test, json_object_get(test->config, "where"));
     dbt_node_scan(dbt, test, test->sql, false);
 }
 
