@@ -139,6 +139,16 @@ def test_a_parameter_that_cannot_take_effect_refuses_the_job(outcome, files, val
     assert words in outcome(files, value)
 
 
+def test_lint_knows_a_checkpoints_own_parameters(outcome, assay, tmp_path):
+    outcome(not_null(enabled="{{ var('v', true) }}"), False)
+    assert "cannot change the var v" in assay("lint", tmp_path, env={"ASSAY_DBT_SCHEMA": "public"}).stdout
+
+
+def test_a_packages_vars_are_as_the_manifest_has_them(outcome):
+    files = compiled("select 1") | not_null() | {"dbt_packages/pay/dbt_project.yml": "a: \"{{ var('v') }}\""}
+    assert "the package pay" in outcome(files, 1)
+
+
 def compiled(sql):
     """t is ephemeral, so its test is the SQL that dbt compiled."""
     nodes = {
@@ -154,6 +164,8 @@ def test_compiled_sql_takes_a_parameter_only_in_its_config(outcome):
     files = compiled(ephemeral + "1") | not_null(error_if=">{{ var('v', 5) }}")
     assert (outcome(files), outcome(files, 0)) == ("WARN", "FAIL")
     assert "in compiled SQL" in outcome(compiled(ephemeral + "{{ var('v', 1) }}") | not_null(), 2)
+    macro = {"macros/m.sql": "{% macro get_where_subquery(relation) %}{{ var('v', 1) }}{% endmacro %}"}
+    assert "in compiled SQL" in outcome(files | not_null() | macro, 2)
     assert "cannot set the vars of its error_if" in outcome(files | not_null(error_if="{{ '>' ~ var('v', 5) }}"), 0)
 
 

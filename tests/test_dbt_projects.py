@@ -318,6 +318,16 @@ def test_what_may_hide_a_test_on_any_table_stops_every_selection(run, shop, file
     assert words in done.stderr
 
 
+def test_a_freshness_that_only_dbt_can_work_out_is_named(assay, tmp_path):
+    table = {
+        "name": "t",
+        "loaded_at_field": "at",
+        "freshness": {"error_after": {"count": "{{ 2 * 6 }}", "period": "hour"}},
+    }
+    write(tmp_path, {"sources.yml": json.dumps({"sources": [{"name": "raw", "tables": [table]}]})})
+    assert "source_freshness_raw_t: freshness: the Jinja {{ 2 * 6 }}" in assay("lint", tmp_path / "sources.yml").stdout
+
+
 def test_lint_names_files_and_packages_that_dbt_would_not_read(assay, shop):
     packages = "packages:\n  - package: dbt-labs/dbt_utils\n  - package: fivetran/stripe"
     write(shop, {"schema.yml": model("orders", "unique"), "packages.yml": packages})

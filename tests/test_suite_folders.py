@@ -73,6 +73,11 @@ def test_rows_that_no_assertion_reads_are_refused(run, tmp_path, sql, rows, is_r
     assert is_read or f'{rows[-2]}: no check of the suite "rule.sql" would read it' in said
 
 
+def test_a_setting_may_be_pasted_with_no_break_spaces(run, tmp_path):
+    write(tmp_path, {"rule.sql": "-- assay.error_if: > 5\n".replace(" ", "\u00a0") + DIRTY})
+    assert summary(run("--suite", tmp_path / "rule.sql")[1])[0][-2:] == ("PASS", 1)
+
+
 def test_a_table_beside_a_checkpoint_of_assertions_is_refused(run, tmp_path):
     write(tmp_path, {"suites/sales/ids.sql": CLEAN})
     assert "would read it" in run("--project", tmp_path, "sales", "--table", "gaps")[1]

@@ -43,7 +43,10 @@ static bool read_comments(json_t *check, const char *sql, GError **error)
         opening &= token.type == SQL_SPACE || token.type == SQL_COMMENT;
         if (token.type != SQL_COMMENT)
             continue;
-        g_autofree char *words = g_strstrip(g_strndup(sql + 2, token.length - strlen(*sql == '/' ? "/**/" : "--")));
+        g_autoptr(GString) comment =
+            g_string_new_len(sql + 2, (gssize) (token.length - strlen(*sql == '/' ? "/**/" : "--")));
+        g_string_replace(comment, "\u00A0", " ", 0);
+        const char *words = g_strstrip(comment->str);
         bool sets = g_str_has_prefix(words, SETTING_MARK);
         if (sets && !opening)
             return fail(error, ERROR_INPUT, "%s belongs before the query", words);

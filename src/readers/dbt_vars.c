@@ -109,12 +109,14 @@ void dbt_vars_trace(Dbt *dbt)
     fix(dbt, of_names, "the names of tables");
     g_autoptr(json_t) zone = doc_new_text("{{ var('dbt_date:time_zone') }}");
     dbt_vars_fix(dbt, zone, "the time zone of dbt_expectations");
-    g_autoptr(json_t) of_tests =
-        vars_of_overrides(dbt, (const char *const[]){ "ref", "source", "get_where_subquery", NULL });
+    g_autoptr(json_t) of_tests = vars_of_overrides(dbt, (const char *const[]){ "ref", "source", NULL });
+    g_autoptr(json_t) of_generic = vars_of_overrides(dbt, (const char *const[]){ "get_where_subquery", NULL });
     EACH (DbtNode, test, dbt->graph.nodes) {
         if (test->sort != DBT_TEST || test->is_freshness || test->trouble)
             continue;
         json_object_update(test->vars, of_tests);
+        if (test->macro)
+            json_object_update(test->vars, of_generic);
         add_ephemeral_vars(dbt, test);
     }
 }

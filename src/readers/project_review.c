@@ -44,7 +44,7 @@ static void review_batch(Review *review, json_t *request)
         say(review, false, g_strconcat("jobs on it must give a table: ", error->message, NULL));
 }
 
-static void review_step(Review *review, const Step *step)
+static void review_step(Review *review, const Checkpoint *checkpoint, const Step *step)
 {
     const char *suite = doc_get_text(step->fields, "suite");
     g_autoptr(GError) error = NULL;
@@ -53,7 +53,11 @@ static void review_step(Review *review, const Step *step)
         !project_suite(review->project, suite, &error))
         say_refused(review, error);
     if (dbt_selects(step->fields)) {
-        g_autoptr(GPtrArray) selected = dbt_select(project_dbt(review->project), step->fields, NULL, &error);
+        /* NULL if some await a job. */
+        g_autoptr(json_t) parameters = step_parameters(
+            step, &(Binding){ .project = review->project, .checkpoint_parameters = checkpoint_parameters(checkpoint) },
+            NULL);
+        g_autoptr(GPtrArray) selected = dbt_select(project_dbt(review->project), step->fields, parameters, &error);
         if (!selected)
             say_refused(review, error);
     }
@@ -80,7 +84,7 @@ void project_review(const Project *project, bool strict, GPtrArray *problems)
         review.strict &= !g_hash_table_contains(templates, checkpoint->name) || steps;
         if (steps)
             EACH (const Step, step, steps)
-                review_step(&review, step);
+                review_step(&review, checkpoint, step);
         else
             say_refused(&review, error);
     }
