@@ -13,6 +13,11 @@ bool data_file_equal(const DataFile *a, const DataFile *b)
     return a && b ? g_str_equal(a->name, b->name) && json_equal(a->options, b->options) : a == b;
 }
 
+bool data_file_has(const DataFile *file, const char *option)
+{
+    return json_object_get(file->options, option) != NULL;
+}
+
 bool data_file_says(const DataFile *file, const char *option, const char *value)
 {
     return g_strcmp0(doc_get_text(file->options, option), value) == 0;

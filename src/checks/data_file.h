@@ -20,6 +20,7 @@ void data_file_free(DataFile *file);
 /* Either may be NULL. */
 bool data_file_equal(const DataFile *a, const DataFile *b);
 
+bool data_file_has(const DataFile *file, const char *option);
 /* Whether the option is set to this. */
 bool data_file_says(const DataFile *file, const char *option, const char *value);
 /* An option that is a number, or else `absent`. */

@@ -86,7 +86,7 @@ void scratch_describe(const Scratch *scratch, json_t *meta, json_t *caveats)
         return;
     json_object_set(meta, "file", scratch->facts);
     json_int_t header_line = json_integer_value(json_object_get(scratch->facts, "header_line"));
-    if (header_line <= 1 || json_object_get(scratch->file->options, "header_line"))
+    if (header_line <= 1 || data_file_has(scratch->file, "header_line"))
         return;
     g_autofree char *caveat = g_strdup_printf("The file's header was found on line %" JSON_INTEGER_FORMAT
                                               ", and what stands above it was not checked.",

@@ -43,8 +43,7 @@ static bool spells_a_name(const Sheet *sheet, const Shape *shape)
 
 static bool has_sure_names(const Scratch *scratch)
 {
-    return json_object_get(scratch->file->options, "columns") ||
-           g_strcmp0(doc_get_text(scratch->facts, "format"), "parquet") == 0;
+    return data_file_has(scratch->file, "columns") || g_strcmp0(doc_get_text(scratch->facts, "format"), "parquet") == 0;
 }
 
 static void masked_column_free(void *pointer)

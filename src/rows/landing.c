@@ -13,7 +13,6 @@
 /* The first sink, which sees the bytes as they are stored. GLib's SHA-256 would take longer than the rest together. */
 typedef struct {
     Sink sink;
-    Sink *next;
     EVP_MD_CTX *digest;
     gint64 bytes;
     Stop *stop;
@@ -25,7 +24,7 @@ static bool intake_write(Sink *sink, const char *bytes, size_t length, bool is_l
     intake->bytes += (gint64) length;
     if (!EVP_DigestUpdate(intake->digest, bytes, length))
         return fail(error, ERROR_UNAVAILABLE, "OpenSSL cannot hash it");
-    return stop_allows(intake->stop, error) && intake->next->write(intake->next, bytes, length, is_last, error);
+    return stop_allows(intake->stop, error) && sink_pass_on(sink, bytes, length, is_last, error);
 }
 
 static bool intake_receive(void *intake, const char *bytes, size_t length, GError **error)
@@ -35,7 +34,7 @@ static bool intake_receive(void *intake, const char *bytes, size_t length, GErro
 
 static void intake_clear(Intake *intake)
 {
-    sink_free(intake->next);
+    sink_free(intake->sink.next);
     EVP_MD_CTX_free(intake->digest);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Intake, intake_clear)
@@ -98,9 +97,9 @@ static bool load(Scratch *scratch, Db *db, bool keeps_rows, Stop *stop, GError *
     g_autoptr(LandingTable) table = landing_table_new(scratch, db, keeps_rows);
     g_autoptr(json_t) found = json_object();
     Landing landing = { file, table, found, stop };
-    g_auto(Intake) intake = {
-        .sink = { .write = intake_write }, .next = landing_sink(&landing), .digest = EVP_MD_CTX_new(), .stop = stop
-    };
+    g_auto(Intake) intake = { .sink = { .write = intake_write, .next = landing_sink(&landing) },
+                              .digest = EVP_MD_CTX_new(),
+                              .stop = stop };
     EVP_DigestInit_ex(intake.digest, EVP_sha256(), NULL);
     if (!(g_str_has_prefix(file->name, DATA_FILE_S3) ? read_object(file, &intake, error)
                                                      : read_path(file->name, &intake, error)))
@@ -115,7 +114,7 @@ static bool load(Scratch *scratch, Db *db, bool keeps_rows, Stop *stop, GError *
     json_object_update(scratch->facts, found);
     if (!test_control_totals(file, scratch->facts, error))
         return false;
-    return rows || json_object_get(file->options, "expected_rows") || data_file_says(file, "allow_no_rows", "true") ||
+    return rows || data_file_has(file, "expected_rows") || data_file_says(file, "allow_no_rows", "true") ||
            fail(error, ERROR_INPUT,
                 "it has no rows, and may be cut off: if none is right, set the file option "
                 "allow_no_rows to true");

@@ -11,8 +11,7 @@ typedef struct {
     const Landing *landing;
     bool is_tsv;
     Records *records; /* NULL until the layout is known */
-    GArray *surveys;
-    GArray *nulls; /* FileCell: the texts that stand for NULL */
+    GArray *nulls;    /* FileCell: the texts that stand for NULL */
     gint64 line;
     gint64 header_line;
     guint header_width; /* with the empty names at its end; 0 until it is read */
@@ -39,10 +38,10 @@ static bool add_column(Csv *csv, const char *name, GError **error)
         return fail(error, ERROR_INPUT,
                     "columns %d and %u have the same name: give all the names in the file option columns", twin + 1,
                     position + 1);
-    Survey survey = survey_begin(csv->landing->file);
-    survey.minds_padding = !json_object_get(csv->landing->file->options, "padding");
-    g_array_append_val(csv->surveys, survey);
-    return landing_table_add_column(table, own, error);
+    if (!landing_table_add_column(table, own, error))
+        return false;
+    landing_table_surveys(table)[position].minds_padding = !data_file_has(csv->landing->file, "padding");
+    return true;
 }
 
 static bool is_padding(const char *character)
@@ -127,8 +126,10 @@ static bool stands_for_null(const Csv *csv, FileCell cell)
 
 static bool add_row(Csv *csv, GError **error)
 {
+    LandingTable *table = csv->landing->table;
+    guint width = landing_table_width(table);
     FileCell *cells = csv->records->cells;
-    for (guint i = 0; i < csv->surveys->len; i++) {
+    for (guint i = 0; i < width; i++) {
         if (csv->trims && i < csv->records->width && cells[i].length)
             cells[i] = survey_trim(cells[i]);
         if (i >= csv->records->width || !cells[i].length || stands_for_null(csv, cells[i]))
@@ -136,10 +137,11 @@ static bool add_row(Csv *csv, GError **error)
     }
     if (!odd_rows_test(&csv->odd_rows, cells, csv->line, error))
         return false;
-    for (guint i = 0; i < csv->surveys->len; i++)
+    Survey *surveys = landing_table_surveys(table);
+    for (guint i = 0; i < width; i++)
         if (cells[i].text)
-            survey_cell(&g_array_index(csv->surveys, Survey, i), cells[i], false, csv->line);
-    return landing_table_add_row(csv->landing->table, csv->line, cells, error);
+            survey_cell(&surveys[i], cells[i], false, csv->line);
+    return landing_table_add_row(table, csv->line, cells, error);
 }
 
 static bool ends_line(const char *end)
@@ -148,19 +150,25 @@ static bool ends_line(const char *end)
 }
 
 /* A size or a hash is compared later, and is better proof than any look at the text. */
+static bool has_proof(const DataFile *file)
+{
+    return data_file_has(file, "expected_bytes") || data_file_has(file, "expected_sha256");
+}
+
 static bool is_vouched_for(const DataFile *file)
 {
-    return data_file_says(file, "last_line_break", "optional") || json_object_get(file->options, "expected_bytes") ||
-           json_object_get(file->options, "expected_sha256");
+    return has_proof(file) || data_file_says(file, "last_line_break", "optional");
 }
 
 static bool test_last_cell(Csv *csv, const char *end, GError **error)
 {
     const Records *row = csv->records;
+    const LandingTable *table = csv->landing->table;
     guint last = MIN(row->width, LANDING_MAX_COLUMNS) - 1;
-    bool may_be_cut = !ends_line(end) && (end[-1] != row->dialect.quote || !end[-1]) && last < csv->surveys->len;
+    bool may_be_cut =
+        !ends_line(end) && (end[-1] != row->dialect.quote || !end[-1]) && last < landing_table_width(table);
     const char *doubt = may_be_cut && !is_vouched_for(csv->landing->file)
-                            ? ending_doubt(&csv->ending, &g_array_index(csv->surveys, Survey, last), row->cells[last])
+                            ? ending_doubt(&csv->ending, &landing_table_surveys(table)[last], row->cells[last])
                             : NULL;
     ending_note(&csv->ending, row->cells[last]);
     return !doubt ||
@@ -189,9 +197,7 @@ static bool test_last_break(Csv *csv, const char *start, const char *end, bool i
 static bool read_footer(const Csv *csv, const char *end, GError **error)
 {
     const DataFile *file = csv->landing->file;
-    bool is_counted = json_object_get(file->options, "expected_rows") ||
-                      json_object_get(file->options, "expected_bytes") ||
-                      json_object_get(file->options, "expected_sha256");
+    bool is_counted = has_proof(file) || data_file_has(file, "expected_rows");
     return is_counted || odd_rows_is_footer(&csv->odd_rows, csv->records, ends_line(end) || is_vouched_for(file)) ||
            fail(error, ERROR_INPUT,
                 FILE_LINE
@@ -282,17 +288,18 @@ static const char *find_footer(const Csv *csv, const char *start, const char *en
 static bool finish(const Csv *csv, GError **error)
 {
     const char separator[] = { csv->records->dialect.separator, '\0' };
-    const Survey *surveys = (const Survey *) csv->surveys->data;
+    const LandingTable *table = csv->landing->table;
+    const Survey *surveys = landing_table_surveys(table);
     bool may_be_continental = *separator == ';';
-    for (guint i = 0; i < csv->surveys->len; i++)
+    for (guint i = 0; i < landing_table_width(table); i++)
         may_be_continental |= survey_first_line(&surveys[i], MARK_COMMA) != 0;
-    for (guint i = 0; i < csv->surveys->len; i++)
-        *landing_table_spelling(csv->landing->table, i) = survey_end(&surveys[i], may_be_continental);
+    for (guint i = 0; i < landing_table_width(table); i++)
+        landing_table_columns(table)[i].spelling = survey_end(&surveys[i], may_be_continental);
     json_object_update_new(csv->landing->facts,
                            json_pack("{sssssIsI}", "format", *separator == '\t' ? "tsv" : "csv", "separator", separator,
                                      "header_line", (json_int_t) csv->header_line, "empty_rows",
                                      (json_int_t) csv->empty_rows));
-    for (guint i = 0; i < csv->surveys->len; i++)
+    for (guint i = 0; i < landing_table_width(table); i++)
         if (survey_is_filled_out(&surveys[i]))
             return fail(error, ERROR_INPUT,
                         "the cells of column %u are filled out with spaces, first on " FILE_LINE
@@ -328,7 +335,6 @@ static void csv_free(void *context)
 {
     Csv *csv = context;
     g_clear_pointer(&csv->records, records_free);
-    g_array_unref(csv->surveys);
     g_array_unref(csv->nulls);
     ending_clear(&csv->ending);
     g_free(csv);
@@ -337,17 +343,15 @@ static void csv_free(void *context)
 Sink *landing_csv(const Landing *landing, bool is_tsv)
 {
     Csv *csv = g_new(Csv, 1);
-    *csv = (Csv){ .landing = landing,
-                  .is_tsv = is_tsv,
-                  .surveys = g_array_new(FALSE, FALSE, sizeof(Survey)),
-                  .nulls = g_array_new(FALSE, FALSE, sizeof(FileCell)),
-                  .line = 1,
-                  .trims = data_file_says(landing->file, "padding", "trim"),
-                  .unit_lines = data_file_number(landing->file, "unit_lines", 0),
-                  .footer_lines = data_file_number(landing->file, "footer_lines", 0) };
-    csv->odd_rows = (OddRows){ .columns = landing_table_columns(landing->table),
-                               .surveys = csv->surveys,
-                               .are_kept = data_file_says(landing->file, "odd_rows", "keep") };
+    *csv =
+        (Csv){ .landing = landing,
+               .is_tsv = is_tsv,
+               .nulls = g_array_new(FALSE, FALSE, sizeof(FileCell)),
+               .line = 1,
+               .trims = data_file_says(landing->file, "padding", "trim"),
+               .unit_lines = data_file_number(landing->file, "unit_lines", 0),
+               .footer_lines = data_file_number(landing->file, "footer_lines", 0),
+               .odd_rows = { .table = landing->table, .are_kept = data_file_says(landing->file, "odd_rows", "keep") } };
     const json_t *nulls = json_object_get(landing->file->options, "null");
     for (size_t i = 0; i < json_array_size(nulls); i++) {
         const char *text = doc_text(json_array_get(nulls, i));

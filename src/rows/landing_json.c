@@ -2,7 +2,6 @@
 #include "base/error.h"
 #include "rows/landing_formats.h"
 #include "rows/landing_record.h"
-#include "rows/landing_survey.h"
 #include "values/json_value.h"
 
 #include <string.h>
@@ -11,7 +10,6 @@ typedef enum { HAS_TEXT = 1, HAS_NUMBER = 2, HAS_BOOLEAN = 4, HAS_DOCUMENT = 8 }
 
 typedef struct {
     unsigned content;
-    Survey survey;
     gint64 line; /* the latest that has it */
 } Key;
 
@@ -83,10 +81,11 @@ static bool set_cell(Lines *lines, guint column, JsonSpan span, GError **error)
     g_array_index(lines->cells, FileCell, column) = cell;
     key->content |= content;
     /* JSON's own numbers have a point, whatever its strings have. */
-    Style told = key->survey.numbers;
-    key->survey.numbers = content == HAS_TEXT ? told : STYLE_PLAIN;
-    survey_cell(&key->survey, cell, content == HAS_TEXT, lines->lines);
-    key->survey.numbers = told;
+    Survey *survey = &landing_table_surveys(lines->landing->table)[column];
+    Style told = survey->numbers;
+    survey->numbers = content == HAS_TEXT ? told : STYLE_PLAIN;
+    survey_cell(survey, cell, content == HAS_TEXT, lines->lines);
+    survey->numbers = told;
     return true;
 }
 
@@ -94,16 +93,14 @@ static bool set_cell(Lines *lines, guint column, JsonSpan span, GError **error)
 static int find_column(Lines *lines, FileCell name, guint likely, GError **error)
 {
     LandingTable *table = lines->landing->table;
-    const char *expected =
-        likely < lines->keys->len ? g_array_index(landing_table_columns(table), FileColumn, likely).name : NULL;
+    const char *expected = likely < lines->keys->len ? landing_table_columns(table)[likely].name : NULL;
     if (expected && strncmp(expected, name.text, name.length) == 0 && !expected[name.length])
         return (int) likely;
     g_autofree char *own = g_strndup(name.text, name.length);
     int column = landing_table_find(table, own);
     if (column >= 0)
         return column;
-    Key key = { .survey = survey_begin(lines->landing->file) };
-    g_array_append_val(lines->keys, key);
+    g_array_set_size(lines->keys, lines->keys->len + 1);
     g_array_set_size(lines->cells, lines->keys->len);
     return landing_table_add_column(table, own, error) ? (int) lines->keys->len - 1 : -1;
 }
@@ -143,11 +140,11 @@ static void finish(const Lines *lines)
     LandingTable *table = lines->landing->table;
     for (guint i = 0; i < lines->keys->len; i++) {
         const Key *key = &g_array_index(lines->keys, Key, i);
-        Spelling spelling = survey_end(&key->survey, false);
+        Spelling spelling = survey_end(&landing_table_surveys(table)[i], false);
         /* Strings beside numbers cannot be given a spelling of their own. */
         if (key->content & HAS_NUMBER)
             spelling.numbers = STYLE_PLAIN;
-        *landing_table_spelling(table, i) = spelling;
+        landing_table_columns(table)[i].spelling = spelling;
         if (key->content == HAS_NUMBER)
             landing_table_set_type(table, i, spelling.misfits[READS_INT8] ? "numeric" : "int8");
         if (key->content == HAS_BOOLEAN || key->content == HAS_DOCUMENT)
@@ -189,7 +186,7 @@ Sink *landing_json(const Landing *landing)
 {
     Lines *lines = g_new(Lines, 1);
     *lines = (Lines){ .landing = landing,
-                      .keys = g_array_new(FALSE, FALSE, sizeof(Key)),
+                      .keys = g_array_new(FALSE, TRUE, sizeof(Key)),
                       .spans = g_array_new(FALSE, FALSE, sizeof(JsonSpan)),
                       .cells = g_array_new(FALSE, TRUE, sizeof(FileCell)),
                       .texts = g_ptr_array_new_with_free_func(g_free) };

@@ -3,7 +3,6 @@
 #include "rows/landing_layout.h"
 
 #include "base/error.h"
-#include "rows/landing_survey.h"
 
 #include <string.h>
 
@@ -250,8 +249,8 @@ bool layout_find(const DataFile *file, bool is_tsv, const char *text, const char
     const Outline *header = header_of(best);
     if (!header_line && header->has_figure)
         return fail(error, ERROR_INPUT,
-                    "line %" G_GINT64_FORMAT " should be the header, but holds a number or a date: set the file option "
-                    "header_line to the header's line, or to 0 and name the columns in the option columns",
+                    FILE_LINE " should be the header, but holds a number or a date: set the file option "
+                              "header_line to the header's line, or to 0 and name the columns in the option columns",
                     header->line);
     bool has_header = !data_file_says(file, "header_line", "0");
     *layout =

@@ -80,7 +80,7 @@ typedef struct {
 
 static const Survey *survey_at(const OddRows *odd, guint column)
 {
-    return &g_array_index(odd->surveys, Survey, column);
+    return &landing_table_surveys(odd->table)[column];
 }
 
 /* Most rows start with a cell that is no label, and cost no more than that. */
@@ -104,9 +104,10 @@ static bool sums_up(const OddRows *odd, Signs signs)
 
 static bool repeats_header(const OddRows *odd, const FileCell *cells)
 {
-    for (guint i = 0; i < odd->columns->len; i++) {
-        const char *name = g_array_index(odd->columns, FileColumn, i).name;
-        if (!cells[i].text && i == 0 && g_str_has_prefix(name, "Unnamed: ") && odd->columns->len > 1)
+    guint width = landing_table_width(odd->table);
+    for (guint i = 0; i < width; i++) {
+        const char *name = landing_table_columns(odd->table)[i].name;
+        if (!cells[i].text && i == 0 && g_str_has_prefix(name, "Unnamed: ") && width > 1)
             continue;
         if (!cells[i].text)
             return false;
@@ -134,16 +135,17 @@ static Look look_of(FileCell cell)
 /* Whether it holds units shows only at the end, when the columns are known. */
 static void note_first_row(OddRows *odd, const FileCell *cells, gint64 line)
 {
+    guint width = landing_table_width(odd->table);
     odd->first_line = line;
-    for (guint i = 0; i < odd->surveys->len; i++)
+    for (guint i = 0; i < width; i++)
         if (cells[i].text && survey_is_figure(cells[i]))
             return;
     guint rules = 0;
-    for (guint i = 0; i < odd->surveys->len; i++) {
+    for (guint i = 0; i < width; i++) {
         odd->first_looks[i] = look_of(cells[i]);
         rules += cells[i].text && odd->first_looks[i] == LOOK_UNIT && *cells[i].text == '-';
     }
-    odd->first_is_odd |= rules == odd->surveys->len;
+    odd->first_is_odd |= rules == width;
 }
 
 bool odd_rows_test(OddRows *odd, const FileCell *cells, gint64 line, GError **error)
@@ -152,7 +154,7 @@ bool odd_rows_test(OddRows *odd, const FileCell *cells, gint64 line, GError **er
         odd->rows++;
         return true;
     }
-    guint width = odd->surveys->len;
+    guint width = landing_table_width(odd->table);
     Signs signs = signs_of(odd, cells, width);
     if (sums_up(odd, signs))
         return fail(error, ERROR_INPUT,
@@ -178,7 +180,7 @@ bool odd_rows_test(OddRows *odd, const FileCell *cells, gint64 line, GError **er
 static bool starts_with_units(const OddRows *odd)
 {
     guint weight = 0;
-    for (guint i = 0; i < odd->surveys->len; i++) {
+    for (guint i = 0; i < landing_table_width(odd->table); i++) {
         const Survey *survey = survey_at(odd, i);
         if (odd->first_looks[i] && (survey->number_cells + survey->date_cells) * 2 >= survey->cells)
             weight += odd->first_looks[i] + (odd->first_looks[0] == LOOK_EMPTY);
@@ -202,11 +204,12 @@ bool odd_rows_finish(const OddRows *odd, GError **error)
 
 bool odd_rows_is_footer(const OddRows *odd, const Records *record, bool is_whole)
 {
-    guint width = MIN(record->width, odd->surveys->len);
+    guint columns = landing_table_width(odd->table);
+    guint width = MIN(record->width, columns);
     Signs signs = signs_of(odd, record->cells, width);
     if (signs.label || sums_up(odd, signs))
         return true;
-    bool stands_apart = record->width < odd->surveys->len || record->used > odd->surveys->len;
+    bool stands_apart = record->width < columns || record->used > columns;
     for (guint i = 0; i < width; i++)
         stands_apart |= record->cells[i].length ? survey_is_stranger(survey_at(odd, i), record->cells[i])
                                                 : survey_at(odd, i)->cells == odd->rows;

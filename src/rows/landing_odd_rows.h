@@ -3,12 +3,10 @@
 #pragma once
 
 #include "rows/landing_record.h"
-#include "rows/landing_survey.h"
 
-/* Starts as zeros, but for the first three. */
+/* Starts as zeros, but for the first two. */
 typedef struct {
-    const GArray *columns; /* FileColumn */
-    const GArray *surveys; /* of the rows before the one in hand */
+    const LandingTable *table; /* its surveys are of the rows before the one in hand */
     bool are_kept;
     gint64 rows;
     gint64 first_line;

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "rows/landing_formats.h"
 #include "rows/landing_record.h"
-#include "rows/landing_survey.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,8 +26,7 @@ struct Parquet {
     Records *records;
     bool (*read_record)(Parquet *parquet, GError **error);
     GString *selection;
-    GArray *surveys; /* of the columns of text; the others' stay empty */
-    GByteArray *is_text;
+    bool is_text[LANDING_MAX_COLUMNS]; /* only those are surveyed */
     gint64 rows;
 };
 
@@ -59,12 +57,17 @@ static const char *our_type(const char *theirs)
     return NULL;
 }
 
+static bool refuse_answer(const Parquet *parquet, GError **error)
+{
+    return fail(error, ERROR_UNAVAILABLE, "%s did not answer as DuckDB does", parquet->program);
+}
+
 static bool read_column(Parquet *parquet, GError **error)
 {
     LandingTable *table = parquet->landing->table;
     const FileCell *cells = parquet->records->cells;
     if (parquet->records->used != 2)
-        return fail(error, ERROR_UNAVAILABLE, "%s did not answer as DuckDB does", parquet->program);
+        return refuse_answer(parquet, error);
     g_autofree char *name = g_strndup(cells[0].text ? cells[0].text : "", cells[0].length);
     g_autofree char *theirs = g_strndup(cells[1].text, cells[1].length);
     const char *type = our_type(theirs);
@@ -73,9 +76,7 @@ static bool read_column(Parquet *parquet, GError **error)
         return false;
     if (type)
         landing_table_set_type(table, position, type);
-    Survey survey = survey_begin(parquet->landing->file);
-    g_array_append_val(parquet->surveys, survey);
-    g_byte_array_append(parquet->is_text, &(guint8){ !type }, 1);
+    parquet->is_text[position] = !type;
     const char *form = g_strcmp0(type, "jsonb") == 0 ? "to_json" : g_strcmp0(type, "bytea") == 0 ? "'\\x' || hex" : "";
     g_string_append_printf(parquet->selection, "%s%s(#%u)", position ? ", " : "SELECT ", form, position + 1);
     return true;
@@ -83,14 +84,15 @@ static bool read_column(Parquet *parquet, GError **error)
 
 static bool read_row(Parquet *parquet, GError **error)
 {
+    LandingTable *table = parquet->landing->table;
     const FileCell *cells = parquet->records->cells;
-    if (parquet->records->width != parquet->surveys->len)
-        return fail(error, ERROR_UNAVAILABLE, "%s did not answer as DuckDB does", parquet->program);
+    if (parquet->records->width != landing_table_width(table))
+        return refuse_answer(parquet, error);
     parquet->rows++;
-    for (guint i = 0; i < parquet->surveys->len; i++)
-        if (parquet->is_text->data[i] && cells[i].text)
-            survey_cell(&g_array_index(parquet->surveys, Survey, i), cells[i], true, parquet->rows);
-    return landing_table_add_row(parquet->landing->table, parquet->rows, cells, error);
+    for (guint i = 0; i < parquet->records->width; i++)
+        if (parquet->is_text[i] && cells[i].text)
+            survey_cell(&landing_table_surveys(table)[i], cells[i], true, parquet->rows);
+    return landing_table_add_row(table, parquet->rows, cells, error);
 }
 
 static gssize take_answer(void *context, const char *text, size_t length, bool is_last, GError **error)
@@ -123,10 +125,6 @@ static bool refuse(int complaints, GError **error)
     return fail(error, ERROR_INPUT, "it is cut off, damaged or not Parquet: DuckDB says \"%s\"", g_strstrip(complaint));
 }
 
-static void keep_context(void *context G_GNUC_UNUSED)
-{
-}
-
 /* The child gets none of our environment, which holds secrets. If we die, it ends at its next write. */
 static bool ask(Parquet *parquet, const char *query, int complaints, GError **error)
 {
@@ -141,8 +139,8 @@ static bool ask(Parquet *parquet, const char *query, int complaints, GError **er
                                           G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES, NULL, NULL, parquet->spool,
                                           -1, complaints, NULL, NULL, 0, &child, NULL, &output, NULL, &cause))
         return fail(error, ERROR_UNAVAILABLE, "%s", cause->message);
-    g_autoptr(Sink) answer = sink_limiting(parquet->landing->file->settings->files.max_size,
-                                           sink_taking(take_answer, parquet, keep_context));
+    g_autoptr(Sink) answer =
+        sink_limiting(parquet->landing->file->settings->files.max_size, sink_taking(take_answer, parquet, NULL));
     bool is_read = sink_drain(answer, output, parquet->landing->stop, error);
     close(output);
     if (!is_read)
@@ -161,10 +159,10 @@ static bool read_spool(Parquet *parquet, int complaints, GError **error)
     parquet->read_record = read_row;
     if (!ask(parquet, g_string_append(parquet->selection, " FROM " THE_FILE)->str, complaints, error))
         return false;
-    for (guint i = 0; i < parquet->surveys->len; i++)
-        if (parquet->is_text->data[i])
-            *landing_table_spelling(parquet->landing->table, i) =
-                survey_end(&g_array_index(parquet->surveys, Survey, i), false);
+    LandingTable *table = parquet->landing->table;
+    for (guint i = 0; i < landing_table_width(table); i++)
+        if (parquet->is_text[i])
+            landing_table_columns(table)[i].spelling = survey_end(&landing_table_surveys(table)[i], false);
     doc_set_text(parquet->landing->facts, "format", "parquet");
     return true;
 }
@@ -193,25 +191,19 @@ static bool parquet_write(Sink *sink, const char *bytes, size_t length, bool is_
     return is_read;
 }
 
-static void parquet_free(Sink *sink)
+static void parquet_clear(Sink *sink)
 {
     Parquet *parquet = (Parquet *) sink;
     close(parquet->spool);
     g_free(parquet->program);
     records_free(parquet->records);
     g_string_free(parquet->selection, TRUE);
-    g_array_unref(parquet->surveys);
-    g_byte_array_unref(parquet->is_text);
-    g_free(parquet);
 }
 
 static int open_spool(void)
 {
-    int spool = open(g_get_tmp_dir(), O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (spool >= 0 || errno != EOPNOTSUPP)
-        return spool;
     g_autofree char *path = g_build_filename(g_get_tmp_dir(), "assay-XXXXXX", NULL);
-    spool = mkostemp(path, O_CLOEXEC);
+    int spool = mkostemp(path, O_CLOEXEC);
     if (spool >= 0)
         unlink(path);
     return spool;
@@ -231,13 +223,11 @@ Sink *landing_parquet(const Landing *landing, GError **error)
         return NULL;
     }
     Parquet *parquet = g_new(Parquet, 1);
-    *parquet = (Parquet){ .sink = { parquet_write, parquet_free },
+    *parquet = (Parquet){ .sink = { .write = parquet_write, .clear = parquet_clear },
                           .landing = landing,
                           .program = g_steal_pointer(&program),
                           .spool = spool,
                           .records = records_new((Dialect){ .separator = ',', .quote = '"' }),
-                          .selection = g_string_new(NULL),
-                          .surveys = g_array_new(FALSE, FALSE, sizeof(Survey)),
-                          .is_text = g_byte_array_new() };
+                          .selection = g_string_new(NULL) };
     return &parquet->sink;
 }

@@ -155,8 +155,7 @@ bool records_refuse_bytes(const json_t *facts, gint64 line, GError **error)
 {
     const char *encoding = doc_get_text(facts, "encoding");
     return fail(error, ERROR_INPUT,
-                "line %" G_GINT64_FORMAT
-                " is not %s text, or holds a NUL: set the file option encoding, such as windows-1252 or "
-                "UTF-16LE, unless the file is damaged",
+                FILE_LINE " is not %s text, or holds a NUL: set the file option encoding, such as windows-1252 or "
+                          "UTF-16LE, unless the file is damaged",
                 line, encoding ? encoding : "UTF-8");
 }

@@ -10,8 +10,17 @@
 
 void sink_free(Sink *sink)
 {
-    if (sink)
-        sink->free(sink);
+    if (!sink)
+        return;
+    if (sink->clear)
+        sink->clear(sink);
+    sink_free(sink->next);
+    g_free(sink);
+}
+
+bool sink_pass_on(Sink *sink, const char *bytes, size_t length, bool is_last, GError **error)
+{
+    return sink->next->write(sink->next, bytes, length, is_last, error);
 }
 
 typedef struct {
@@ -37,18 +46,20 @@ static bool taking_write(Sink *sink, const char *bytes, size_t length, bool is_l
     return true;
 }
 
-static void taking_free(Sink *sink)
+static void taking_clear(Sink *sink)
 {
     Taking *taking = (Taking *) sink;
-    taking->free_context(taking->context);
+    if (taking->free_context)
+        taking->free_context(taking->context);
     g_string_free(taking->pending, TRUE);
-    g_free(taking);
 }
 
 Sink *sink_taking(Taker *take, void *context, GDestroyNotify free_context)
 {
     Taking *taking = g_new(Taking, 1);
-    *taking = (Taking){ { taking_write, taking_free }, take, context, free_context, g_string_new(NULL), 0 };
+    *taking = (Taking){
+        { .write = taking_write, .clear = taking_clear }, take, context, free_context, g_string_new(NULL), 0
+    };
     return &taking->sink;
 }
 
@@ -57,40 +68,35 @@ typedef struct {
     Chooser *choose;
     void *context;
     GString *head;
-    Sink *next;
 } Choosing;
 
 static bool choosing_write(Sink *sink, const char *bytes, size_t length, bool is_last, GError **error)
 {
     enum { HEAD_BYTES = 64 };
     Choosing *choosing = (Choosing *) sink;
-    if (choosing->next)
-        return choosing->next->write(choosing->next, bytes, length, is_last, error);
+    if (sink->next)
+        return sink_pass_on(sink, bytes, length, is_last, error);
     const GString *head = g_string_append_len(choosing->head, bytes, (gssize) length);
     if (head->len < HEAD_BYTES && !is_last)
         return true;
-    choosing->next = choosing->choose(choosing->context, head, error);
-    return choosing->next && choosing->next->write(choosing->next, head->str, head->len, is_last, error);
+    sink->next = choosing->choose(choosing->context, head, error);
+    return sink->next && sink_pass_on(sink, head->str, head->len, is_last, error);
 }
 
-static void choosing_free(Sink *sink)
+static void choosing_clear(Sink *sink)
 {
-    Choosing *choosing = (Choosing *) sink;
-    sink_free(choosing->next);
-    g_string_free(choosing->head, TRUE);
-    g_free(choosing);
+    g_string_free(((Choosing *) sink)->head, TRUE);
 }
 
 Sink *sink_choosing(Chooser *choose, void *context)
 {
     Choosing *choosing = g_new(Choosing, 1);
-    *choosing = (Choosing){ { choosing_write, choosing_free }, choose, context, g_string_new(NULL), NULL };
+    *choosing = (Choosing){ { .write = choosing_write, .clear = choosing_clear }, choose, context, g_string_new(NULL) };
     return &choosing->sink;
 }
 
 typedef struct {
     Sink sink;
-    Sink *next;
     guint64 max_bytes;
     guint64 bytes;
 } Limiting;
@@ -103,25 +109,18 @@ static bool limiting_write(Sink *sink, const char *bytes, size_t length, bool is
         return fail(error, ERROR_LIMIT,
                     "it holds more than the %" G_GUINT64_FORMAT " bytes that [files] max_size allows",
                     limiting->max_bytes);
-    return limiting->next->write(limiting->next, bytes, length, is_last, error);
-}
-
-static void limiting_free(Sink *sink)
-{
-    sink_free(((Limiting *) sink)->next);
-    g_free(sink);
+    return sink_pass_on(sink, bytes, length, is_last, error);
 }
 
 Sink *sink_limiting(guint64 max_bytes, Sink *next)
 {
     Limiting *limiting = g_new(Limiting, 1);
-    *limiting = (Limiting){ { limiting_write, limiting_free }, next, max_bytes, 0 };
+    *limiting = (Limiting){ { .write = limiting_write, .next = next }, max_bytes, 0 };
     return &limiting->sink;
 }
 
 typedef struct {
     Sink sink;
-    Sink *next;
     z_stream stream;
     bool is_between_members;
     char block[LANDING_BLOCK_BYTES];
@@ -131,7 +130,6 @@ static bool gunzipping_write(Sink *sink, const char *bytes, size_t length, bool 
 {
     Gunzipping *gunzipping = (Gunzipping *) sink;
     z_stream *stream = &gunzipping->stream;
-    Sink *next = gunzipping->next;
     stream->next_in = (const Bytef *) bytes;
     stream->avail_in = (uInt) length;
     while (stream->avail_in || (!stream->avail_out && !gunzipping->is_between_members)) {
@@ -143,28 +141,24 @@ static bool gunzipping_write(Sink *sink, const char *bytes, size_t length, bool 
         if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
             return fail(error, ERROR_INPUT, "the gzip data is damaged: %s", stream->msg ? stream->msg : zError(status));
         gunzipping->is_between_members = status == Z_STREAM_END;
-        if (!next->write(next, gunzipping->block, sizeof gunzipping->block - stream->avail_out, false, error))
+        if (!sink_pass_on(sink, gunzipping->block, sizeof gunzipping->block - stream->avail_out, false, error))
             return false;
     }
     if (is_last && !gunzipping->is_between_members)
         return fail(error, ERROR_INPUT, "the gzip data is cut off");
-    return !is_last || next->write(next, "", 0, true, error);
+    return !is_last || sink_pass_on(sink, "", 0, true, error);
 }
 
-static void gunzipping_free(Sink *sink)
+static void gunzipping_clear(Sink *sink)
 {
-    Gunzipping *gunzipping = (Gunzipping *) sink;
-    inflateEnd(&gunzipping->stream);
-    sink_free(gunzipping->next);
-    g_free(gunzipping);
+    inflateEnd(&((Gunzipping *) sink)->stream);
 }
 
 Sink *sink_gunzipping(Sink *next)
 {
     enum { GZIP_WRAPPER = 16 };
     Gunzipping *gunzipping = g_new0(Gunzipping, 1);
-    gunzipping->sink = (Sink){ gunzipping_write, gunzipping_free };
-    gunzipping->next = next;
+    gunzipping->sink = (Sink){ gunzipping_write, gunzipping_clear, next };
     inflateInit2(&gunzipping->stream, MAX_WBITS + GZIP_WRAPPER);
     return &gunzipping->sink;
 }

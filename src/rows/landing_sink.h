@@ -12,14 +12,19 @@ typedef struct Sink Sink;
 struct Sink {
     /* The last call has `is_last`, and may bring no bytes. After a failure there is no other. */
     bool (*write)(Sink *sink, const char *bytes, size_t length, bool is_last, GError **error);
-    void (*free)(Sink *sink);
+    void (*clear)(Sink *sink); /* frees what else it holds; may be NULL */
+    Sink *next;                /* may be NULL */
 };
 
 void sink_free(Sink *sink);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sink, sink_free)
 
+/* Hands the bytes to the sink's next. */
+bool sink_pass_on(Sink *sink, const char *bytes, size_t length, bool is_last, GError **error);
+
 /* Gives how many of the bytes it has used, or -1. The rest come again, with more. A NUL follows the last. */
 typedef gssize Taker(void *context, const char *bytes, size_t length, bool is_last, GError **error);
+/* `free_context` may be NULL. */
 Sink *sink_taking(Taker *take, void *context, GDestroyNotify free_context);
 
 /* Holds back the first bytes until the chooser has seen a few of them, and made the sink for them all. */

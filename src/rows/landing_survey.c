@@ -264,11 +264,11 @@ static unsigned look_at_padding(FileCell cell)
 Survey survey_begin(const DataFile *file)
 {
     Survey survey = { .shortest = G_MAXSIZE };
-    if (json_object_get(file->options, "negatives"))
+    if (data_file_has(file, "negatives"))
         survey.negatives = data_file_says(file, "negatives", "accounting") ? STYLE_ACCOUNTING : STYLE_TEXT;
-    if (json_object_get(file->options, "decimal"))
+    if (data_file_has(file, "decimal"))
         survey.numbers = data_file_says(file, "decimal", "comma") ? STYLE_COMMA : STYLE_POINT;
-    if (json_object_get(file->options, "date_order"))
+    if (data_file_has(file, "date_order"))
         survey.dates = data_file_says(file, "date_order", "dmy") ? STYLE_DAY_FIRST : STYLE_MONTH_FIRST;
     return survey;
 }

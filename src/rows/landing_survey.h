@@ -1,7 +1,13 @@
 /* What a column's cells look like, noted as they stream by: the types that they could have, and what is ambiguous. */
 #pragma once
 
-#include "rows/landing_table.h"
+#include "checks/data_file.h"
+#include "checks/spelling.h"
+
+typedef struct {
+    const char *text; /* NULL for SQL's NULL; else valid UTF-8, which need not end in a NUL */
+    size_t length;
+} FileCell;
 
 typedef enum {
     MARK_SEPARATED,    /* a number with a comma or with thousands set apart: 1,5 or 1.234.567 */

@@ -12,6 +12,7 @@ enum { MAX_NAME_BYTES = 63 };
 struct LandingTable {
     Scratch *scratch;
     Db *db;
+    GArray *surveys;
     GHashTable *positions; /* of the columns by name, from 1 */
     GString *retyping;     /* clauses of ALTER TABLE, each after a comma */
     GString *unsent;
@@ -28,6 +29,7 @@ LandingTable *landing_table_new(Scratch *scratch, Db *db, bool keeps_rows)
     *table = (LandingTable){ .scratch = scratch,
                              .db = db,
                              .keeps_rows = keeps_rows,
+                             .surveys = g_array_new(FALSE, FALSE, sizeof(Survey)),
                              .positions = g_hash_table_new(g_str_hash, g_str_equal),
                              .retyping = g_string_new(NULL),
                              .unsent = g_string_new(NULL) };
@@ -38,6 +40,7 @@ void landing_table_free(LandingTable *table)
 {
     if (table->is_copying)
         db_copy_end(table->db, NULL);
+    g_array_unref(table->surveys);
     g_hash_table_unref(table->positions);
     g_string_free(table->retyping, TRUE);
     g_string_free(table->unsent, TRUE);
@@ -49,24 +52,19 @@ guint landing_table_width(const LandingTable *table)
     return table->scratch->columns->len;
 }
 
-const GArray *landing_table_columns(const LandingTable *table)
+FileColumn *landing_table_columns(const LandingTable *table)
 {
-    return table->scratch->columns;
+    return (FileColumn *) table->scratch->columns->data;
 }
 
-static FileColumn *column_at(const LandingTable *table, guint position)
+Survey *landing_table_surveys(const LandingTable *table)
 {
-    return &g_array_index(table->scratch->columns, FileColumn, position);
+    return (Survey *) table->surveys->data;
 }
 
 int landing_table_find(const LandingTable *table, const char *name)
 {
     return GPOINTER_TO_INT(g_hash_table_lookup(table->positions, name)) - 1;
-}
-
-Spelling *landing_table_spelling(LandingTable *table, guint column)
-{
-    return &column_at(table, column)->spelling;
 }
 
 static bool send_rows(LandingTable *table, GError **error)
@@ -100,13 +98,15 @@ bool landing_table_add_column(LandingTable *table, const char *name, GError **er
     FileColumn column = { .name = g_strdup(name),
                           .stored_name = fits ? g_strdup(name) : g_strdup_printf("assay_column_%u", position + 1) };
     g_array_append_val(table->scratch->columns, column);
+    Survey survey = survey_begin(table->scratch->file);
+    g_array_append_val(table->surveys, survey);
     g_hash_table_insert(table->positions, column.name, GUINT_TO_POINTER(position + 1));
     return end_copy(table, error);
 }
 
 void landing_table_set_type(LandingTable *table, guint column, const char *type)
 {
-    g_autofree char *name = sql_name(column_at(table, column)->stored_name);
+    g_autofree char *name = sql_name(landing_table_columns(table)[column].stored_name);
     g_string_append_printf(table->retyping, ", ALTER %s TYPE %s USING %s::%s", name, type, name, type);
 }
 
@@ -119,7 +119,7 @@ static bool create_columns(LandingTable *table, GError **error)
         table->created_width = 1;
     }
     for (guint i = table->created_width - 1; i < width; i++) {
-        g_autofree char *name = sql_name(column_at(table, i)->stored_name);
+        g_autofree char *name = sql_name(landing_table_columns(table)[i].stored_name);
         if (i == table->created_width - 1)
             g_string_append_printf(sql, "ALTER TABLE %s ADD %s text", table->scratch->table, name);
         else

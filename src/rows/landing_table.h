@@ -3,13 +3,9 @@
 #pragma once
 
 #include "engine/scratch.h"
+#include "rows/landing_survey.h"
 
 enum { LANDING_MAX_COLUMNS = 1500 };
-
-typedef struct {
-    const char *text; /* NULL for SQL's NULL; else valid UTF-8, which need not end in a NUL */
-    size_t length;
-} FileCell;
 
 typedef struct LandingTable LandingTable;
 
@@ -19,12 +15,13 @@ void landing_table_free(LandingTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LandingTable, landing_table_free)
 
 guint landing_table_width(const LandingTable *table);
-const GArray *landing_table_columns(const LandingTable *table);
+/* One for each column, until another is added. */
+FileColumn *landing_table_columns(const LandingTable *table);
+Survey *landing_table_surveys(const LandingTable *table);
 /* Its position, or -1. */
 int landing_table_find(const LandingTable *table, const char *name);
-/* Earlier rows have NULL in it. Its spelling is the reader's to fill in. */
+/* Earlier rows have NULL in it. Its survey, and from that its spelling, are the reader's to fill in. */
 bool landing_table_add_column(LandingTable *table, const char *name, GError **error);
-Spelling *landing_table_spelling(LandingTable *table, guint column);
 /* The type is SQL that no user wrote. */
 void landing_table_set_type(LandingTable *table, guint column, const char *type);
 
