@@ -211,6 +211,27 @@ def test_a_column_may_be_named_as_the_checks_are(daemon):
     assert json_rows(daemon.get(f"{path}?format=jsonl")) == [{"assay_checks_now": broken, "assay_checks": 1}]
 
 
+@pytest.mark.parametrize(
+    "name", ["assay_0", "assay_0_0", "cell_1", "assay_key_1", "assay_rows", "assay_member", "assay_is_own"]
+)
+def test_a_column_may_have_any_name_that_our_sql_makes_up(db, name):
+    own, other = f"own_{name}", f"other_{name}"
+    db.sql(f"""
+        CREATE TABLE {own} AS SELECT * FROM unnest('{{1, 2, 3}}'::int[], '{{b, a, a}}'::text[]) AS t (id, {name});
+        CREATE TABLE {other} AS SELECT * FROM {own} WHERE id = 1""")
+    row_checks = [check("*be_unique", name), check("*exist_in_table", name, other_table=other, other_column=name)]
+    row_checks.append(check("*exist_in_table", "id", other_table=other, other_column="id"))
+    shares = {"values": ["a", "b"], "weights": [0.5, 0.5]}
+    others = [
+        dbt("dbt_utils.equality", compare_model=other),
+        check("column_most_common_value_to_be_in_set", name, value_set=["b"]),
+        check("column_kl_divergence_to_be_less_than", name, partition_object=shares, threshold=0.01),
+    ]
+    run = run_checks(db, row_checks + others, table=own)
+    assert run.statuses == ["FAIL"] * 6, run.errors
+    assert [sorted(db.sql(query)) for query in run.field(QUERY)[:3]] == [[(2, "a"), (3, "a")]] * 3
+
+
 def test_keys_and_sql_follow_the_policy_and_cost_nothing_if_all_is_well(db):
     db.sql("""
         CREATE TABLE t (name text PRIMARY KEY, v text, day text);

@@ -88,8 +88,8 @@ static void report_window(Trial *trial, const Culprits *culprits)
 {
     GPtrArray *columns = trial_list(trial);
     EACH (const Column, column, trial->subject->shape->columns)
-        g_ptr_array_add(columns, column->sql);
-    const char *flagged = trial_keep(trial, culprits_flag_rows(&culprits, 1, "*", NULL, all_rows(trial, NULL)));
+        g_ptr_array_add(columns, (char *) trial_text(trial, "cell_%u AS %s", columns->len, column->sql));
+    const char *flagged = trial_keep(trial, culprits_flag_rows(&culprits, 1, "*", columns->len, all_rows(trial, NULL)));
     report_sql(trial,
                trial_text(trial, "SELECT %s FROM %s WHERE assay_0", trial_join_list(trial, columns, ", "), flagged));
 }
@@ -142,13 +142,12 @@ const Rows *blame_ask_window(Trial *trial, const Scope *scope, const Culprits *c
                              const char *order)
 {
     const char *key = blame_key_sql(trial);
-    const char *columns =
-        trial_text(trial, "%s AS sample, %s AS key", blame_sample_sql(trial, scope), key ? key : "NULL");
+    const char *columns = trial_text(trial, "%s, %s", blame_sample_sql(trial, scope), key ? key : "NULL");
     const char *sorting =
         order ? trial_text(trial, "ORDER BY %s ", trial_keep(trial, culprits_fill(culprits, 0, order))) : "";
     const char *sql =
-        trial_text(trial, "SELECT sample, key, count(*) OVER () FROM %s WHERE assay_0 %sLIMIT %d",
-                   trial_keep(trial, culprits_flag_rows(&culprits, 1, columns, NULL, from)), sorting, SAMPLE_COUNT);
+        trial_text(trial, "SELECT cell_0, cell_1, count(*) OVER () FROM %s WHERE assay_0 %sLIMIT %d",
+                   trial_keep(trial, culprits_flag_rows(&culprits, 1, columns, 2, from)), sorting, SAMPLE_COUNT);
     return trial_ask(trial,
                      (Question){ .type = METRIC_QUERY, .value = sql, .in_storage_order = culprits->in_storage_order })
         ->rows;

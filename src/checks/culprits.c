@@ -46,8 +46,7 @@ char *culprits_fill(const Culprits *culprits, guint number, const char *text)
 
 /* Users' SQL is computed next to the table, where its names mean what they meant in the count. Windows come a level
  * above, so that their sorting cannot disturb the numbering of rows in storage order. */
-char *culprits_flag_rows(const Culprits *const *list, guint count, const char *columns, const char *aliases,
-                         const char *from)
+char *culprits_flag_rows(const Culprits *const *list, guint count, const char *columns, guint width, const char *from)
 {
     g_autoptr(GString) inner = g_string_new(columns);
     g_autoptr(GString) outer = g_string_new("*");
@@ -65,7 +64,9 @@ char *culprits_flag_rows(const Culprits *const *list, guint count, const char *c
         g_autofree char *window = culprits_fill(culprits, n, culprits->window);
         g_string_append_printf(outer, ", (%s) IS TRUE AS assay_%u", window, n);
     }
-    g_autofree char *renaming = aliases ? g_strdup_printf(" (%s)", aliases) : g_strdup("");
-    return g_strdup_printf("(SELECT %s FROM (SELECT %s %s) AS assay_rows%s) AS assay_flagged", outer->str, inner->str,
-                           from, renaming);
+    g_autoptr(GString) aliases = g_string_new(NULL);
+    for (guint i = 0; i < width; i++)
+        g_string_append_printf(aliases, "%scell_%u", i ? ", " : "", i);
+    return g_strdup_printf("(SELECT %s FROM (SELECT %s %s) AS assay_rows (%s)) AS assay_flagged", outer->str,
+                           inner->str, from, aliases->str);
 }

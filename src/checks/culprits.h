@@ -22,10 +22,9 @@ typedef struct {
 Culprits *culprits_copy(const Culprits *culprits);
 void culprits_free(Culprits *culprits);
 
-/* A subquery, with its alias, of all the rows of `from` ("FROM ... WHERE ..."). It has these columns, renamed to
- * `aliases` unless that is NULL. For the Nth of the Culprits it adds the boolean assay_N, and assay_N_tested if that
- * has a test. */
-char *culprits_flag_rows(const Culprits *const *list, guint count, const char *columns, const char *aliases,
-                         const char *from);
+/* A subquery, with its alias, of all the rows of `from` ("FROM ... WHERE ..."). It has these columns, `width` in all,
+ * as cell_0, cell_1...: their own names may repeat, or be ours. For the Nth of the Culprits it adds the boolean
+ * assay_N, and assay_N_tested if that has a test. */
+char *culprits_flag_rows(const Culprits *const *list, guint count, const char *columns, guint width, const char *from);
 /* Text on the inputs of the Nth Culprits, as SQL on that subquery. */
 char *culprits_fill(const Culprits *culprits, guint number, const char *text);

@@ -12,11 +12,22 @@
 
 enum { LISTED_VALUES = 1000, MAX_UNLISTED_CATEGORIES = 100000 };
 
+static const char *spare_name(Trial *trial, const char *name)
+{
+    return trial_keep(trial, shape_spare_name(trial->subject->shape, name));
+}
+
+static const char *group_size(Trial *trial)
+{
+    return spare_name(trial, "assay_rows");
+}
+
 /* A WITH clause: each value once, under its column's own name, with the rows that hold it. */
 static const char *with_groups(Trial *trial, Operand operand)
 {
-    return trial_text(trial, "WITH assay_groups AS (SELECT %s AS %s, count(*) AS assay_rows %s GROUP BY 1)",
-                      operand.sql, operand.column->sql, trial_from(trial, column_is_not_null(trial, operand.column)));
+    return trial_text(trial, "WITH assay_groups AS (SELECT %s AS %s, count(*) AS %s %s GROUP BY 1)", operand.sql,
+                      operand.column->sql, group_size(trial),
+                      trial_from(trial, column_is_not_null(trial, operand.column)));
 }
 
 static const char *kept_text(Trial *trial, const char *sql)
@@ -35,9 +46,9 @@ static const Rows *ask_listing(Trial *trial, Operand operand, const char *which,
     if (operand.family == FAMILY_DATE && trial->check->kind->variant == COVER_SET &&
         trial_flag(trial, "parse_strings_as_datetimes"))
         shown = trial_text(trial, "%s::timestamp", shown);
-    return trial_query(trial, "%s SELECT %s, assay_rows, %s, %s FROM assay_groups WHERE %s ORDER BY %s%s LIMIT %d",
-                       with_groups(trial, operand), kept_text(trial, shown), questions, is_unexpected, which,
-                       trial_text(trial, "assay_groups.%s", operand.column->sql),
+    return trial_query(trial, "%s SELECT %s, %s, %s, %s FROM assay_groups WHERE %s ORDER BY %s%s LIMIT %d",
+                       with_groups(trial, operand), kept_text(trial, shown), group_size(trial), questions,
+                       is_unexpected, which, trial_text(trial, "assay_groups.%s", operand.column->sql),
                        operand.family == FAMILY_TEXT && operand.column->bytewise ? " COLLATE \"C\"" : "", limit);
 }
 
@@ -165,9 +176,11 @@ void judge_most_common(Trial *trial)
     Operand operand = operand_named(trial, "column");
     Members members = members_of(trial, operand, set);
     const char *is_member = members_sql(trial, &members);
-    const Rows *modes = ask_listing(trial, operand, "assay_rows = (SELECT max(assay_rows) FROM assay_groups)",
-                                    trial_text(trial, "count(*) OVER (), bool_or(%s) OVER ()", is_member),
-                                    set ? trial_text(trial, "%s IS NOT TRUE", is_member) : "false", LISTED_VALUES);
+    const Rows *modes =
+        ask_listing(trial, operand,
+                    trial_text(trial, "%s = (SELECT max(%s) FROM assay_groups)", group_size(trial), group_size(trial)),
+                    trial_text(trial, "count(*) OVER (), bool_or(%s) OVER ()", is_member),
+                    set ? trial_text(trial, "%s IS NOT TRUE", is_member) : "false", LISTED_VALUES);
     if (!trial_ready(trial))
         return;
 
@@ -194,11 +207,12 @@ static void count_members(Trial *trial, Operand operand, const Reading *reading,
     for (guint i = 0; i < reading->constants->len; i++)
         g_ptr_array_add(numbered,
                         (char *) trial_join(trial, reading->positions->pdata[i], ", ", reading->constants->pdata[i]));
-    const Rows *rows =
-        trial_query(trial,
-                    "%s SELECT assay_position, sum(assay_rows) FROM assay_groups JOIN (VALUES (%s)) AS "
-                    "members (assay_position, assay_member) ON %s = assay_member GROUP BY 1",
-                    with_groups(trial, operand), trial_join_list(trial, numbered, "), ("), reading->operand.sql);
+    const char *position = spare_name(trial, "assay_position");
+    const char *member = spare_name(trial, "assay_member");
+    const Rows *rows = trial_query(
+        trial, "%s SELECT %s, sum(%s) FROM assay_groups JOIN (VALUES (%s)) AS members (%s, %s) ON %s = %s GROUP BY 1",
+        with_groups(trial, operand), position, group_size(trial), trial_join_list(trial, numbered, "), ("), position,
+        member, reading->operand.sql, member);
     for (int row = 0; rows && row < rows_count(rows); row++)
         counts[rows_integer(rows, row, 0)] += rows_integer(rows, row, 1);
 }

@@ -97,7 +97,10 @@ static bool is_excluded(Trial *trial, const char *name)
 static const char *compared_sql(Trial *trial, const Column *column)
 {
     bool has_fraction = family_has_nan(column->family);
-    return dbt_sql(trial, has_fraction ? "{precision?round({_}::numeric, {precision})|{_}}" : "{_}", column->sql);
+    const char *sql =
+        dbt_sql(trial, has_fraction ? "{precision?round({_}::numeric, {precision})|{_}}" : "{_}", column->sql);
+    /* The catalog weighs the rows by a column of this name. */
+    return g_str_equal(column->name, "assay_is_own") ? trial_join(trial, sql, " AS ", "source_assay_is_own") : sql;
 }
 
 static GPtrArray *columns_to_compare(Trial *trial)

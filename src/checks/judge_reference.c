@@ -73,12 +73,13 @@ typedef struct {
 static void add_column(Trial *trial, Key *key, const Column *own, const Column *other)
 {
     Sides sides = sides_of(trial, operand_of(trial, own), operand_of(trial, other));
-    const char *name = trial_text(trial, "assay_key_%u", key->own->len + 1);
+    const char *name = trial_keep(
+        trial, shape_spare_name(trial->subject->shape, trial_text(trial, "assay_key_%u", key->own->len + 1)));
     g_ptr_array_add(key->own, (char *) sides.own);
     g_ptr_array_add(key->present, (char *) trial_text(trial, "%s IS NOT NULL", sides.own));
     g_ptr_array_add(key->names, (char *) name);
     g_ptr_array_add(key->named, (char *) trial_text(trial, "%s AS %s", sides.own, name));
-    g_ptr_array_add(key->matches, (char *) trial_text(trial, "%s = %s", name, sides.other));
+    g_ptr_array_add(key->matches, (char *) trial_text(trial, "assay_own.%s = %s", name, sides.other));
     g_ptr_array_add(key->listed, (char *) trial_text(trial, "unnest(array_agg(%s))", name));
 }
 

@@ -142,3 +142,11 @@ const Column *shape_find(const Shape *shape, const char *name, GError **error)
     return fail_null(error, ERROR_NOT_FOUND, "there is no column \"%s\"; the nearest is \"%s\"", name,
                      nearest ? nearest : "");
 }
+
+char *shape_spare_name(const Shape *shape, const char *name)
+{
+    GString *spare = g_string_new(name);
+    while (g_hash_table_contains(shape->by_name, spare->str))
+        g_string_append(spare, "_now");
+    return g_string_free(spare, FALSE);
+}

@@ -66,3 +66,6 @@ Column *shape_add(Shape *shape, const char *name);
 
 /* The column of this exact name, else the one column that differs only in case. The error names the nearest. */
 const Column *shape_find(const Shape *shape, const char *name, GError **error);
+
+/* A name of ours that may stand beside the columns: the one given, with _now after it for as long as it is taken. */
+char *shape_spare_name(const Shape *shape, const char *name);

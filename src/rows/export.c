@@ -181,10 +181,8 @@ static gint64 write_rows(const Sheet *sheet, const Export *export, GError **erro
     g_autoptr(GString) scratch = g_string_new(NULL);
     g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
     /* The table may be a quarantine, which has a column of this name. */
-    g_autoptr(GString) checks_column = g_string_new("assay_checks");
-    while (g_hash_table_contains(sheet->asset->shape->by_name, checks_column->str))
-        g_string_append(checks_column, "_now");
-    Writing writing = { export, of_all ? checks_column->str : NULL, out, scratch, keys };
+    g_autofree char *checks_column = shape_spare_name(sheet->asset->shape, "assay_checks");
+    Writing writing = { export, of_all ? checks_column : NULL, out, scratch, keys };
     formats[export->format].start(&writing, sieve);
     Sifting sifting = { .as_json = export->format == EXPORT_JSON_LINES, .take = take_row, .context = &writing };
     return sieve_run(sieve, &sifting, error) && flush(&writing, error) ? sieve->bad : -1;

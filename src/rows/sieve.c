@@ -73,26 +73,25 @@ bool sieve_add_query(Sieve *sieve, const Entry *entry, GError **error)
     return true;
 }
 
-/* Columns go by their numbers, since two of a query's may have one name. */
 static char *flagged_rows(const Sieve *sieve)
 {
     const Subject *subject = &sieve->asset->subject;
-    g_autoptr(GString) columns = g_string_new(NULL);
-    g_autoptr(GString) aliases = g_string_new(NULL);
-    for (guint i = 0; i < sieve->columns->len; i++) {
-        g_string_append_printf(columns, "%s%s", i ? ", " : "", ((const Column *) sieve->columns->pdata[i])->sql);
-        g_string_append_printf(aliases, "%scell_%u", i ? ", " : "", i);
+    if (sieve->own_shape) {
+        const Mesh *mesh = sieve->meshes->pdata[0];
+        const Culprits *all = &(Culprits){ .predicate = "true" };
+        g_autofree char *from = g_strdup_printf("FROM (%s) AS assay_query", mesh->culprits->query);
+        return culprits_flag_rows(&all, 1, "*", sieve->columns->len, from);
     }
+    /* Two of a query's columns may have one name. */
+    g_autoptr(GString) columns = g_string_new(subject->is_table ? NULL : "*");
+    for (guint i = 0; subject->is_table && i < sieve->columns->len; i++)
+        g_string_append_printf(columns, "%s%s", i ? ", " : "", ((const Column *) sieve->columns->pdata[i])->sql);
     g_autoptr(GPtrArray) list = g_ptr_array_new();
     EACH (const Mesh, mesh, sieve->meshes)
         g_ptr_array_add(list, (void *) mesh->culprits);
-    const Culprits *const *culprits = (const Culprits *const *) list->pdata;
-    if (sieve->own_shape)
-        return g_strdup_printf("(SELECT *, true AS assay_0 FROM (%s) AS assay_rows (%s)) AS assay_flagged",
-                               culprits[0]->query, aliases->str);
     g_autofree char *from = sql_from(subject->from, subject->where, NULL);
-    return culprits_flag_rows(culprits, list->len, subject->is_table || subject->is_file ? columns->str : "*",
-                              aliases->str, from);
+    return culprits_flag_rows((const Culprits *const *) list->pdata, list->len, columns->str, sieve->columns->len,
+                              from);
 }
 
 /* A row is each mesh's flag and tested text, and then the cells. */
