@@ -307,6 +307,15 @@ def test_every_cell_arrives_as_it_was_and_outlives_its_type(daemon, site):
     assert site.sql(f"{cells} @bad") == source
 
 
+def test_a_source_may_have_the_quarantines_own_columns(daemon, site):
+    query = "SELECT amount, id AS assay_job, -id AS source_assay_job, 'x' AS assay_key, 0 AS assay_0 FROM @raw"
+    for _ in range(2):
+        job = daemon.run_job({"validations": [site.step(ROW_CHECKS[:1], table=None, query=query)], "key": site.schema})
+    cells = "assay_job, source_assay_job, source_source_assay_job, source_assay_key"
+    assert site.sql(f"SELECT {cells} FROM @bad ORDER BY 2") == [(job["id"], n, -n, "x") for n in (7, 150)]
+    assert site.count("@good WHERE assay_job = -source_assay_job") == 199
+
+
 def test_the_writer_waits_for_a_slow_source(settings, site):
     impatient = settings["ASSAY_DATASOURCE_DEFAULT_WRITER"] + "?options=--idle_in_transaction_session_timeout%3D50"
     query = ["--query", "SELECT 1 AS amount FROM pg_sleep(0.1)"]
@@ -419,7 +428,7 @@ def test_a_retried_job_adds_nothing_twice_and_metrics_outlive_the_daemon(start_d
     assert (listed["job"], listed["rows"], listed["published"]) == (job["id"], 5, 196)
 
 
-def test_a_retried_task_adds_nothing_twice_and_loses_nothing(daemon, site):
+def test_a_retried_or_cleared_task_adds_nothing_twice_and_loses_nothing(daemon, site):
     def attempt(key):
         steps = [site.step(where="id <= 100"), site.step(where="id > 100")]
         job = daemon.run_job({"validations": steps, "key": key})
@@ -428,13 +437,13 @@ def test_a_retried_task_adds_nothing_twice_and_loses_nothing(daemon, site):
 
     attempt("task")
     first = site.sql("SELECT id, assay_quarantined_at FROM @bad ORDER BY id")
-    earlier = attempt("task")
+    earlier = attempt("task#try=6")
     assert site.sql("SELECT id, assay_quarantined_at FROM @bad ORDER BY id") == first
 
     site.sql("UPDATE @raw SET amount = -2 WHERE id = 150; INSERT INTO @raw SELECT * FROM @raw WHERE id = 9 LIMIT 1")
     assert account(attempt("task"))["size"] == 7
     assert site.sql(f"SELECT id, amount FROM @bad WHERE assay_job = '{earlier['id']}'") == [(150, -1)]
-    assert account(attempt("another"))["size"] == 13
+    assert account(attempt("task#7"))["size"] == 13
 
 
 def test_a_quarantine_that_is_cleared_shows_it_without_a_job(daemon, site):

@@ -34,7 +34,8 @@ def gate(checkpoint: str, on_pass: BaseOperator, otherwise: BaseOperator) -> Tas
                 "checkpoint": checkpoint,
                 "run_id": "{{ run_id }}",
                 # Clearing raises max_tries, so a job that still runs on the earlier data is not taken for this one.
-                "key": "{{ dag.dag_id }}/{{ run_id }}/{{ ti.max_tries }}/" + checkpoint,
+                # A quarantine goes by what stands before #try=, and so takes no row twice.
+                "key": "{{ dag.dag_id }}/{{ run_id }}/" + checkpoint + "#try={{ ti.max_tries }}",
             },
             response_filter=lambda response: response.json()["id"],
             **request,

@@ -35,11 +35,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Conveyor, conveyor_clear)
 
 static Belt belt_to(const Target *target, const char *own_columns, const Sieve *sieve, size_t capacity)
 {
+    if (!target)
+        return (Belt){ .waiting = g_string_new(NULL), .capacity = capacity };
     g_autoptr(GString) columns = g_string_new(own_columns);
-    EACH (const Column, column, sieve->columns)
-        g_string_append_printf(columns, "%s%s", columns->len ? ", " : "", column->sql);
-    return (Belt){ target ? g_strdup_printf("COPY %s (%s) FROM STDIN", target->name, columns->str) : NULL,
-                   g_string_new(NULL), capacity };
+    EACH (const Column, column, sieve->columns) {
+        g_autofree char *name = target_column_sql(target, column);
+        g_string_append_printf(columns, "%s%s", columns->len ? ", " : "", name);
+    }
+    return (Belt){ g_strdup_printf("COPY %s (%s) FROM STDIN", target->name, columns->str), g_string_new(NULL),
+                   capacity };
 }
 
 static bool halt(Conveyor *conveyor, GError **error)

@@ -24,15 +24,9 @@ enum { PRESENT_TYPE, IS_SAME_TYPE, IS_SAME_LENGTH, IS_SAME_COLLATION };
 
 static bool test_names(const Shape *shape, GError **error)
 {
-    static const char *const own[] = { "assay_job", "assay_key", "assay_source", "assay_checks", "assay_quarantined_at",
-                                       NULL };
-    EACH (const Column, column, shape->columns) {
-        if (g_strv_contains(own, column->name))
-            return fail(error, ERROR_INPUT, "the source has a column %s, and a quarantine needs that name for itself",
-                        column->name);
+    EACH (const Column, column, shape->columns)
         if (g_hash_table_lookup(shape->by_name, column->name) != column)
             return fail(error, ERROR_INPUT, "the query has two columns named %s; rename one", column->name);
-    }
     return shape->columns->len || fail(error, ERROR_INPUT, "the rows have no columns");
 }
 
@@ -74,7 +68,8 @@ static Rows *describe_target(const Target *target, const Shape *shape, const Row
     g_autoptr(GString) values = g_string_new(NULL);
     for (int row = 0; row < rows_count(source); row++) {
         Wanted wanted = wanted_in(target, shape, source, row);
-        g_autofree char *name = sql_literal(wanted.column->name);
+        g_autofree char *plain_name = target_column(target, wanted.column);
+        g_autofree char *name = sql_literal(plain_name);
         g_autofree char *type = sql_literal(wanted.type);
         g_autofree char *collation = wanted.collation ? sql_literal(wanted.collation) : g_strdup("NULL");
         g_string_append_printf(values, "%s(%d, %s, %s, %s)", row ? ", " : "", row, name, type, collation);
@@ -87,15 +82,16 @@ static bool add_change(const Target *target, Wanted wanted, const Rows *present,
                        GError **error)
 {
     const Column *column = wanted.column;
+    g_autofree char *name = target_column_sql(target, column);
     const char *type = rows_text(present, row, PRESENT_TYPE);
     bool is_same_length = rows_flag(present, row, IS_SAME_LENGTH);
     if (!type)
-        g_string_append_printf(changes, ", ADD COLUMN %s %s", column->sql, wanted.type);
+        g_string_append_printf(changes, ", ADD COLUMN %s %s", name, wanted.type);
     else if (!rows_flag(present, row, IS_SAME_TYPE) || (!is_same_length && column->family == FAMILY_ARRAY))
         return fail(error, ERROR_CONFLICT, "the column %s is now %s, but in %s it is %s; alter or rename it there",
                     column->name, wanted.type, target->name, type);
     else if (!is_same_length || !rows_flag(present, row, IS_SAME_COLLATION))
-        g_string_append_printf(changes, ", ALTER COLUMN %s TYPE %s", column->sql, column->base_type);
+        g_string_append_printf(changes, ", ALTER COLUMN %s TYPE %s", name, column->base_type);
     else
         return true;
     if (wanted.collation)

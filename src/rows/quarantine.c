@@ -170,6 +170,13 @@ static char *word_refusal(const GError *error)
     return sheet_word_error(error, SAMPLES_MASKED);
 }
 
+/* A task that wants a new job while its last may still be running ends its key in #try=N. */
+static char *task_of(const char *key)
+{
+    g_autoptr(GRegex) ending = g_regex_new("(?<=.)#try=[0-9]+\\z", G_REGEX_RAW, 0, NULL);
+    return key ? g_regex_replace_literal(ending, key, -1, 0, "", 0, NULL) : NULL;
+}
+
 void quarantine_follow(const GPtrArray *sheets, json_t *results, void *author)
 {
     json_t *validations = json_object_get(results, "validations");
@@ -178,6 +185,8 @@ void quarantine_follow(const GPtrArray *sheets, json_t *results, void *author)
     if (!parcels->len)
         return;
     Author job = *(const Author *) author;
+    g_autofree char *task = task_of(job.key);
+    job.key = task;
     if (!job.submitted)
         job.submitted = ((const Parcel *) parcels->pdata[0])->sheet->asset->snapshot->began;
     if (!error)

@@ -180,6 +180,21 @@ bool target_prepare(const Target *target, GError **error)
     return oid >= 0 && test_is_ours(target, oid, error);
 }
 
+/* A name that already has the prefix gets it again, so that no two become one. */
+char *target_column(const Target *target, const Column *column)
+{
+    bool is_taken =
+        target->role == TARGET_QUARANTINE &&
+        g_regex_match_simple("^(source_)*assay_(job|key|source|checks|quarantined_at)\\z", column->name, 0, 0);
+    return g_strconcat(is_taken ? "source_" : "", column->name, NULL);
+}
+
+char *target_column_sql(const Target *target, const Column *column)
+{
+    g_autofree char *name = target_column(target, column);
+    return sql_name(name);
+}
+
 static const char *where_of(Slice slice)
 {
     return slice.where ? slice.where : "true";
@@ -259,8 +274,10 @@ bool target_merge_repeats(const Target *target, const GPtrArray *columns, const 
     if (!earlier || !rows_count(earlier))
         return earlier != NULL;
     g_autoptr(GString) cells = g_string_new("assay_source");
-    EACH (const Column, column, columns)
-        g_string_append_printf(cells, ", %s", column->sql);
+    EACH (const Column, column, columns) {
+        g_autofree char *cell = target_column_sql(target, column);
+        g_string_append_printf(cells, ", %s", cell);
+    }
     g_autofree char *sql = g_strdup_printf(MERGE_REPEATS, cells->str, name, name, name);
     return done(DB_QUERY(target->db, error, sql, { .text = author->id }, { .text = author->key }));
 }

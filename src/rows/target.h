@@ -44,6 +44,10 @@ bool target_lock(const Target *target, GError **error);
 /* Creates the table, with none of the source's columns yet, or makes sure that it is assay's. */
 bool target_prepare(const Target *target, GError **error);
 
+/* The name that a source's column has there. A quarantine puts source_ before those that it needs for itself. */
+char *target_column(const Target *target, const Column *column);
+char *target_column_sql(const Target *target, const Column *column);
+
 /* The rows for which `where` (NULL for all) is true. That may call the table by the alias. */
 typedef struct {
     const char *where;
