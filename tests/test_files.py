@@ -64,6 +64,7 @@ SAVED = {
     "spaces after commas": table(delimiter="|").replace("|", ", ").replace(', "two', ',"two'),
     "trailing separators": table([[*row, "", ""] for row in (HEADER, *ROWS)]),
     "trailing in rows alone": table([HEADER, *([*row, ""] for row in ROWS)]),
+    "a sheet's margins": table([[""] * 6, *(["", row[0], "", *row[1:]] for row in (HEADER, *ROWS))]),
     "gzip in members": gzip.compress(CLEAN[:30].encode()) + gzip.compress(b"") + gzip.compress(CLEAN[30:].encode()),
 }
 
@@ -103,6 +104,12 @@ BROKEN = {
     "cut gzip": (gzip.compress(CLEAN.encode())[:-1], "gzip data is cut off"),
     "more after gzip": (gzip.compress(CLEAN.encode()) + b"5,a,b,c\n", "gzip data is damaged"),
     "workbook": (b"PK\x03\x04\x14\0", "save it as CSV"),
+    "old workbook": (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "an .xls workbook"),
+    "psql's null": ("id,name\n1,a\n2,\\N\n", "line 3 seems to have escapes"),
+    "psql's escapes": ("id\tname\n1\tSECRET\\nb\n", "line 2 seems to have escapes"),
+    "psql's JSON": (r'{"a": "SECRET \\"b\\""}', "backslashes are doubled"),
+    "total in any language": ("k;n;m\na;1,5 €;x\nb;2 €;x\nc;3 €;x\nRazem;6,5 €;\n", "line 5 seems to be a total"),
+    "notes": ("a,b,c\nx,y,z\n,,\nSource: SECRET,,\nPage one,,\n", "line 4 seems to be a total or a trailer, or a note"),
     "endless row": ('id,name\n1,a\n2,"' + "x" * (9 << 20), "line 3 starts a row of over 8 MB"),
     "cut JSON": ('{"id": 1}\n{"id": "SECRET', "line 2 is cut off"),
     "repeated key": ('{"id": 1, "id": 2}\n', "line 1 repeats a key"),
@@ -153,6 +160,11 @@ def test_a_broken_or_ambiguous_file_is_an_error_even_if_its_checks_only_warn(run
         ('v\na\n\n""\nb\n', {"empty_rows": "keep"}, ["a", None, None, "b"]),
         ("v\na\n\nb\n", {"empty_rows": "skip"}, ["a", "b"]),
         ("v\nNA\n\\N\nNULL\n", {"null": "\\N,NULL"}, ["NA", None, None]),
+        ('u\tv\n1\t\\N\n2\t"a\\tb\\\\N\n', {"escapes": "backslash"}, [None, '"a\tb\\N']),
+        ("v\n\\N\n", {"escapes": "none"}, ["\\N"]),
+        ("u\tv\n1\tC:\\temp\n2\tC:\\Users\n", {}, ["C:\\temp", "C:\\Users"]),
+        ("u,v,w\na,1,x\nb,,\n", {}, ["1", None]),
+        ("a,b\nc,d\n", {"columns": "u,v", "header_line": 1}, ["d"]),
         ("v\n1,5\n2,5\n", {}, ["1,5", "2,5"]),
         ("Orders, January\nid;v\n1;1,5\n2;2,5\n", {}, ["1,5", "2,5"]),
         ('{"v": 1.500}\n', {"format": "jsonl", "decimal": "comma"}, [Decimal("1.5")]),
@@ -178,6 +190,7 @@ def test_the_cells_of_an_odd_file(run, content, options, rows):
     ("content", "options", "cause"),
     [
         ("v\n1\n2", {"last_line_break": "required"}, "line 3 has no line break"),
+        ("a,b\nc,d\n", {"columns": "u,v"}, "line 1 may be a row"),
         ("v\n1\n2\n", {"expected_rows": 3}, "its number of rows is 2, but expected_rows is 3"),
         ("v\n1\n2\n", {"expected_bytes": 60}, "its size in bytes is 6, but"),
         ("v\n1\n2\n", {"expected_sha256": "a" * 64}, "but expected_sha256 is"),
@@ -223,6 +236,75 @@ def test_any_name_can_be_a_column(run):
     checks = [check("*be_in_set", name, value_set=[value]) for name, value in zip(names, "abcdefg", strict=True)]
     done = run(content, [*checks, check("table_columns_to_match_ordered_list", column_list=names)])
     assert done.code == 0, done.errors
+
+
+def test_sql_never_takes_a_column_for_one_of_ours_or_postgresqls(run):
+    checks = [check("rows_to_satisfy", expression=f"{name} IS NOT NULL") for name in ("assay_line", "XMIN")]
+    checks.append(check("rows_to_satisfy", expression="assay_column_3 IS NOT NULL"))
+    done = run("id,assay_line,xmin\n1,,\n", checks)
+    assert done.statuses == ["FAIL", "ERROR", "FAIL"]
+    assert done.field("partial_unexpected_index_list")[0] == [{"assay_line_now": 2}]
+    assert "write assay_column_3" in done.errors[1]
+
+
+COUNT = check("table_row_count_to_be_between", min_value=1)
+
+
+@pytest.mark.parametrize(
+    ("content", "named", "names"),
+    [
+        ("email,SECRET\nphone,x\n", [check("*not_be_null", "email")], ["email", "(column 2)"]),
+        ("column,SECRET\ny,x\n", [check("*not_be_null", "id")], ["(column 1)", "(column 2)"]),
+        ("IN,OR,SECRET\nx,y,z\n", [check("rows_to_satisfy", expression="a IN (1) OR b")], ["IN", "OR", "(column 3)"]),
+        ("a,b,SECRET\na,y,x\nz,b,x\n", [check("*be_null", name) for name in "ab"], ["a", "b", "(column 3)"]),
+        ('{"id": "x", "SECRET": "y"}\n', [check("*not_be_null", "id")], ["id", "(column 2)"]),
+        ("a,b,extra\nx,y,z\n", [check("table_columns_to_match_set", column_set=["A", "b"])], ["a", "b", "extra"]),
+        ("id,extra\n1,z\n", [check("*not_be_null", "id")], ["id", "extra"]),
+    ],
+)
+def test_names_that_may_be_cells_are_masked(run, content, named, names):
+    listing = check("unexpected_rows_expectation", unexpected_rows_query="TABLE {batch}")
+    done = run(content, [*named, listing, check("table_columns_to_match_set", column_set=[])], "f", samples="masked")
+    assert [column["name"] for column in done.validation["meta"]["columns"]] == names
+    assert "SECRET" not in done.text
+
+
+@pytest.mark.parametrize(
+    ("content", "column"),
+    [
+        ("SECRET,Leeds\nBob,York\n", "name"),
+        ("SECRET,Leeds\nBob,York\nCy,Leeds\n", None),
+        ("SECRET,A-17\nBob,A-18\n", None),
+        ("SECRET@a.example\nbob@b.example\n", None),
+        ("email,SECRET\nphone,x\nemail,y\n", "email"),
+    ],
+)
+def test_a_row_taken_for_the_header_gives_no_pass(run, content, column):
+    checks = [COUNT, *[check("*not_be_null", column, severity="warning")] * bool(column)]
+    done = run(content, checks, samples="masked")
+    assert done.code == 2
+    assert "line 1 should be the header" in done.errors[0]
+    assert "SECRET" not in done.text
+    assert run(content, checks, header_line=1).code == 0
+
+
+def test_currencies_and_percentages_are_read_only_as_told(run):
+    content = "a;b;c\n1.200,50\u00a0€;12,5 %;1\n-R$ 3;100%;$2\n(CHF 7);2;3\n4 EUR;(2%);4\n"
+    checks = [check("column_sum_to_be_between", name, min_value=0) for name in "abc"]
+    checks += [check("*be_of_type", "a", type_="float"), check("*not_be_in_set", "a", value_set=[4])]
+    done = run(content, checks)
+    assert done.statuses == ["ERROR", "ERROR", "FAIL", "ERROR", "ERROR"]
+    assert all("line 2: set the file option symbols" in error for error in done.errors if error)
+    for symbols, share in ("read", "3.105"), ("drop", "112.5"):
+        done = run(content, checks, symbols=symbols, decimal="comma", negatives="accounting")
+        assert done.statuses == ["PASS"] * 4 + ["FAIL"]
+        assert done.field("observed_value")[:3] == [Decimal("1194.5"), Decimal(share), 10]
+    assert run(content, checks[:3], symbols="text").statuses == ["FAIL"] * 3
+
+
+def test_months_in_another_language_are_named_as_the_cause(run):
+    done = run("day\n3 févr. 2027\n", [check("*be_between", "day", min_value="2027-01-01")])
+    assert "read only in English" in done.results[0]["meta"]["finding"]
 
 
 def test_numbers_and_dates_in_doubt_stop_only_the_checks_that_read_them(run):

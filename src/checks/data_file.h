@@ -6,9 +6,6 @@
 
 #define DATA_FILE_S3 "s3://"
 
-/* The column of a loaded file that gives each row's place in it. Checks do not see it among the columns. */
-#define DATA_FILE_LINE "assay_line"
-
 typedef struct {
     char *name;         /* s3://bucket/key or a path, with placeholders filled in */
     json_t *options;    /* an object, already tested: each is text, but `columns` and `null` are lists of texts */

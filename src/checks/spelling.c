@@ -35,11 +35,27 @@ static char *without_groups(const char *text, char point, bool is_utf8)
                            quoted_pattern, text, quoted_marks, text, point, other);
 }
 
+/* As rows/landing_survey.c finds them. */
+static void drop_symbols(GString *sql, bool is_utf8)
+{
+    const char *gap = is_utf8 ? "[ \u00A0\u202F]" : " ";
+    const char *wide = is_utf8 ? WIDE_CURRENCIES : "";
+    g_autofree char *before = g_strdup_printf("^ *([-(]?)(?:[A-Z]{0,2}[$%s]|[A-Z]{3}%s)%s*", wide, gap, gap);
+    g_autofree char *after = g_strdup_printf("%s*(?:[%%$%s]|%s[A-Z]{3})([)]?) *$", gap, wide, gap);
+    replace_in(sql, "regexp_replace", before, "\\1");
+    replace_in(sql, "regexp_replace", after, "\\1");
+}
+
 char *spelling_number_sql(const Column *column, const char *text, bool is_utf8, GError **error)
 {
     const Spelling *spelling = column->spelling;
     if (!spelling)
         return g_strdup(text);
+    if (spelling->symbols == STYLE_IN_DOUBT)
+        return fail_null(error, ERROR_INPUT,
+                         "%s has numbers with a currency or a percent sign, first on " FILE_LINE
+                         ": set the file option symbols to read (5%% is 0.05), drop (5%% is 5) or text",
+                         column->name, spelling->symbols_line);
     if (spelling->numbers == STYLE_IN_DOUBT)
         return fail_null(error, ERROR_INPUT,
                          "%s has numbers whose comma or point may mark decimals or thousands, first on " FILE_LINE
@@ -53,13 +69,18 @@ char *spelling_number_sql(const Column *column, const char *text, bool is_utf8, 
     g_autoptr(GString) sql = g_string_new(text);
     if (spelling->has_wide_minus)
         replace_in(sql, "translate", "\u2212\u2013", "--");
+    if (spelling->symbols != STYLE_PLAIN)
+        drop_symbols(sql, is_utf8);
     if (spelling->negatives == STYLE_ACCOUNTING && spelling->negatives_line) {
         replace_in(sql, "regexp_replace", "^ *(?:[(](.+)[)]|(.+)-) *$", "-\\1\\2");
         replace_in(sql, "regexp_replace", "^ *(.+)[+] *$", "+\\1");
     }
-    if (spelling->numbers == STYLE_PLAIN)
-        return g_strdup(sql->str);
-    return without_groups(sql->str, spelling->numbers == STYLE_COMMA ? ',' : '.', is_utf8);
+    g_autofree char *number = spelling->numbers == STYLE_PLAIN
+                                  ? g_strdup(sql->str)
+                                  : without_groups(sql->str, spelling->numbers == STYLE_COMMA ? ',' : '.', is_utf8);
+    if (spelling->symbols != STYLE_READ)
+        return g_steal_pointer(&number);
+    return g_strdup_printf("(%s || CASE WHEN strpos(%s, '%%') > 0 THEN 'e-2' ELSE '' END)", number, text);
 }
 
 char *spelling_date_sql(const Column *column, const char *text, GError **error)
@@ -138,7 +159,8 @@ const char *spelling_type_finding(Trial *trial, const Column *column, bool match
         return "every cell could be read so";
     if (line < 0 || matches)
         return trial_text(trial, "it was %s", column->declared_type);
-    if (line == column->spelling->numbers_line || line == column->spelling->negatives_line)
+    if (line == column->spelling->numbers_line || line == column->spelling->negatives_line ||
+        line == column->spelling->symbols_line)
         spelling_as_number(trial, column, column->sql);
     return trial_text(trial, "the cell on " FILE_LINE " could not be read so", line);
 }

@@ -7,6 +7,9 @@
 /* For messages. */
 #define FILE_LINE "line %" G_GINT64_FORMAT
 
+/* Besides the dollar, and codes such as CHF. */
+#define WIDE_CURRENCIES "€£¥₹₩₺₽₪"
+
 typedef enum {
     READS_INT2,
     READS_INT4,
@@ -27,6 +30,8 @@ typedef enum {
     STYLE_MONTH_FIRST,
     STYLE_DAY_FIRST,
     STYLE_ACCOUNTING,
+    STYLE_READ,
+    STYLE_DROPPED,
     STYLE_TEXT
 } Style;
 
@@ -39,10 +44,13 @@ typedef struct Spelling {
     Style negatives;
     gint64 negatives_line;
     bool has_wide_minus;
+    Style symbols; /* of currency and percent */
+    gint64 symbols_line;
     Style dates;
     gint64 dates_line;
     bool sorts_as_dates; /* every cell starts as 2027-01-31 does */
     gint64 serial_line;  /* the first with a number that may be a spreadsheet's date; 0 if there is none */
+    gint64 wordy_line;   /* the first that ends in a word and a year */
     gint64 padded_line;  /* the first with spaces around a cell, unless an option says what they are */
     gint64 blank_line;   /* and with nothing else in it */
 } Spelling;

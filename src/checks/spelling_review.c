@@ -9,6 +9,7 @@
 #define FINDS_MISSING "not_(be_)?null"
 #define FINDS_EQUALS "unique|not_be_in_set|not_accepted_values|not_match"
 #define ORDERS_IN_SQL "^dbt.*(creasing|greater_than_B|_range|(values|min|max)_to_be_between)"
+#define READS_DATES "values_to_be_between|(min|max)_to_be|creasing|fresh|dateutil|greater"
 #define ORDERS_PAIRS "(?i)^expect_column_pair_values_a_to_be_greater"
 
 static bool is_kind(const Trial *trial, const char *pattern)
@@ -59,6 +60,8 @@ static void review_column(Trial *trial, const json_t *name)
     }
     add_to_finding(trial, column, "spaces around its cells, which the file option padding can trim",
                    column->spelling->padded_line);
+    if (is_kind(trial, READS_DATES))
+        add_to_finding(trial, column, "months in words, which are read only in English", column->spelling->wordy_line);
     if (column->spelling->family == FAMILY_TIMESTAMP)
         add_to_finding(trial, column, "numbers that may be a spreadsheet's serial dates",
                        column->spelling->serial_line);

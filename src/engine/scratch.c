@@ -2,6 +2,8 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "checks/dbt_sql.h"
+#include "pg/sql.h"
 
 static void column_clear(void *pointer)
 {
@@ -78,6 +80,25 @@ void scratch_reshape(const Scratch *scratch, Shape *shape)
         column->spelling = g_memdup2(&own->spelling, sizeof own->spelling);
         g_hash_table_insert(shape->by_name, column->name, column);
     }
+    g_free(shape->line->name);
+    shape->line->name = shape_spare_name(shape, "assay_line");
+}
+
+/* Every table has an xmin of its own, which the SQL would read without a word. */
+bool scratch_test_sql(const Scratch *scratch, const char *sql, GError **error)
+{
+    for (guint i = 0; i < scratch->columns->len; i++) {
+        const FileColumn *column = &g_array_index(scratch->columns, FileColumn, i);
+        bool is_renamed = !g_str_equal(column->name, column->stored_name);
+        for (const char *at = sql; is_renamed && *at; at += sql_token(at).length) {
+            g_autofree char *token = g_strndup(at, sql_token(at).length);
+            g_autofree char *name = dbt_plain_name(token);
+            if (g_strcmp0(name, column->name) == 0)
+                return fail(error, ERROR_INPUT, "PostgreSQL allows no column named %s: in SQL, write %s for it", name,
+                            column->stored_name);
+        }
+    }
+    return true;
 }
 
 void scratch_describe(const Scratch *scratch, json_t *meta, json_t *caveats)

@@ -13,15 +13,24 @@
 /* Checking a file takes little more memory than loading it. */
 enum { SCRATCH_MEMORY_BUDGET = 56 << 20 };
 
+/* No column of a file is stored under a name that starts so, unless the rest is its position. */
+#define SCRATCH_COLUMN "assay_column_"
+#define SCRATCH_LINE SCRATCH_COLUMN "0"
+
+#define SETTLE_HEADER                                                                                                  \
+    ": set the file option header_line to the header's line, or to 0 and name the columns in the option columns"
+
 typedef struct {
     char *name;
     char *stored_name; /* another, where PostgreSQL would refuse or cut the name */
     Spelling spelling;
+    bool is_unnamed;
+    bool is_like_its_cells; /* the name is, so it may be one of them */
 } FileColumn;
 
 struct Scratch {
     const DataFile *file;
-    char *table;     /* as SQL. Its first column is DATA_FILE_LINE */
+    char *table;     /* as SQL. Its first column is SCRATCH_LINE */
     GArray *columns; /* FileColumn */
     json_t *facts;   /* V.meta.file; NULL unless all the bytes were read */
     GError *error;   /* why the table is not there */
@@ -39,6 +48,9 @@ const Scratch *scratch_find(const Snapshot *snapshot, const DataFile *file);
 
 /* Turns the shape of the table into that of the file. */
 void scratch_reshape(const Scratch *scratch, Shape *shape);
+
+/* Refuses a user's SQL that names a column which is stored under another name. */
+bool scratch_test_sql(const Scratch *scratch, const char *sql, GError **error);
 
 /* Adds the file's facts to V.meta, and a caveat for whatever in it went unchecked. */
 void scratch_describe(const Scratch *scratch, json_t *meta, json_t *caveats);

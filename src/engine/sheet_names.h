@@ -3,8 +3,9 @@
 
 #include "engine/sheet.h"
 
-/* If the suite spells none of the file's names, and the policy hides cells, gives the sheet a shape in which they are
- * masked. */
+/* Unless the suite bears the names out, and where the policy hides cells, gives the sheet a shape in which those that
+ * it does not spell are masked. Fails the checks that could pass while a row is taken for the header, or whose SQL
+ * would take a name for another column's. */
 void sheet_mask_names(Sheet *sheet);
 void sheet_forget_names(Sheet *sheet);
 

@@ -1,6 +1,7 @@
 /* CSV and TSV. */
 #include "base/error.h"
 #include "rows/landing_ending.h"
+#include "rows/landing_escapes.h"
 #include "rows/landing_formats.h"
 #include "rows/landing_layout.h"
 #include "rows/landing_odd_rows.h"
@@ -23,6 +24,7 @@ typedef struct {
     gint64 unit_lines; /* still to be passed over */
     gint64 footer_lines;
     bool had_crlf; /* the record before this one */
+    Escapes *escapes;
     Ending ending;
     OddRows odd_rows;
 } Csv;
@@ -40,6 +42,7 @@ static bool add_column(Csv *csv, const char *name, GError **error)
                     position + 1);
     if (!landing_table_add_column(table, own, error))
         return false;
+    landing_table_columns(table)[position].is_unnamed = !*name;
     landing_table_surveys(table)[position].minds_padding = !data_file_has(csv->landing->file, "padding");
     return true;
 }
@@ -72,18 +75,39 @@ static bool name_columns_as_told(Csv *csv, GError **error)
     return true;
 }
 
-static bool read_header(Csv *csv, GError **error)
+static char *name_at(const Records *header, guint position)
+{
+    return trimmed(position < LANDING_MAX_COLUMNS ? header->cells[position] : (FileCell){ 0 });
+}
+
+/* Names are given in place of a header's, and for want of one. In the second case its first row must not be lost. */
+static bool replace_header(const Csv *csv, GError **error)
 {
     const Records *header = csv->records;
     guint told = landing_table_width(csv->landing->table);
-    csv->header_line = csv->line;
-    csv->header_width = header->width;
-    if (told)
-        return (told >= header->used && told <= header->width) ||
-               fail(error, ERROR_INPUT, "the file option columns has %u names, but the header on " FILE_LINE " has %u",
+    if (told < header->used || told > header->width)
+        return fail(error, ERROR_INPUT, "the file option columns has %u names, but the header on " FILE_LINE " has %u",
                     told, csv->line, header->used);
-    for (guint i = 0; i < header->used; i++) {
-        g_autofree char *name = trimmed(i < LANDING_MAX_COLUMNS ? header->cells[i] : (FileCell){ 0 });
+    guint kept = 0;
+    for (guint i = 0; i < told; i++) {
+        g_autofree char *name = name_at(header, i);
+        kept += g_ascii_strcasecmp(name, landing_table_columns(csv->landing->table)[i].name) == 0;
+    }
+    return kept * 2 >= told || data_file_has(csv->landing->file, "header_line") ||
+           fail(error, ERROR_INPUT,
+                FILE_LINE " may be a row, or a header with other names than the file option columns: set header_line "
+                          "to 0 or to that line",
+                csv->line);
+}
+
+static bool read_header(Csv *csv, GError **error)
+{
+    csv->header_line = csv->line;
+    csv->header_width = csv->records->width;
+    if (landing_table_width(csv->landing->table))
+        return replace_header(csv, error);
+    for (guint i = 0; i < csv->records->used; i++) {
+        g_autofree char *name = name_at(csv->records, i);
         if (!add_column(csv, name, error))
             return false;
     }
@@ -214,6 +238,7 @@ static bool read_empty_row(Csv *csv, GError **error)
     if (csv->header_width == 1 && !csv->unsettled_line && !data_file_says(file, "empty_rows", "skip"))
         csv->unsettled_line = csv->line;
     csv->empty_rows++;
+    csv->odd_rows.follows_gap = true;
     return true;
 }
 
@@ -233,6 +258,8 @@ static bool read_record(Csv *csv, const char *start, const char *end, bool is_in
                     FILE_LINE " has text after a closing quote: a quote within a cell must be doubled, unless the file "
                               "option quote is none",
                     csv->line);
+    if (memchr(start, '\\', (size_t) (end - start)))
+        escapes_read(csv->escapes, csv->records, csv->line);
     if (!csv->header_width)
         return read_header(csv, error);
     bool is_cut = !ends_line(end) && record->width < csv->row_width;
@@ -305,7 +332,7 @@ static bool finish(const Csv *csv, GError **error)
                         "the cells of column %u are filled out with spaces, first on " FILE_LINE
                         ": set the file option padding to trim or keep",
                         i + 1, survey_first_line(&surveys[i], MARK_PADDED));
-    return odd_rows_finish(&csv->odd_rows, error);
+    return escapes_finish(csv->escapes, error) && odd_rows_finish(&csv->odd_rows, error);
 }
 
 static gssize take(void *context, const char *text, size_t length, bool is_last, GError **error)
@@ -336,6 +363,7 @@ static void csv_free(void *context)
     Csv *csv = context;
     g_clear_pointer(&csv->records, records_free);
     g_array_unref(csv->nulls);
+    escapes_free(csv->escapes);
     ending_clear(&csv->ending);
     g_free(csv);
 }
@@ -347,6 +375,7 @@ Sink *landing_csv(const Landing *landing, bool is_tsv)
         (Csv){ .landing = landing,
                .is_tsv = is_tsv,
                .nulls = g_array_new(FALSE, FALSE, sizeof(FileCell)),
+               .escapes = escapes_new(landing->file),
                .line = 1,
                .trims = data_file_says(landing->file, "padding", "trim"),
                .unit_lines = data_file_number(landing->file, "unit_lines", 0),

@@ -37,6 +37,21 @@ static Sink *choose_reader(void *context, const GString *head, GError **error G_
     return landing_csv(landing, g_strcmp0(format, "tsv") == 0);
 }
 
+static const struct {
+    const char *magic;
+    const char *advice;
+} strangers[] = {
+    { "PK\x03\x04", "a ZIP archive, or a workbook such as .xlsx or .ods: unpack it, or save it as CSV" },
+    { "\xD0\xCF\x11\xE0", "an .xls workbook, or one with a password: save it as CSV" },
+    { "<?xml", "XML: save it as CSV" },
+    { "<!DOCTYPE", "a web page: save its table as CSV" },
+    { "<html", "a web page: save its table as CSV" },
+    { "PGCOPY\n", "PostgreSQL's binary format: copy it with FORMAT csv, HEADER" },
+    { "BZh91AY", "packed with bzip2: unpack it, or use gzip" },
+    { "\3757zXZ", "packed with xz: unpack it, or use gzip" },
+    { "\x28\xB5\x2F\xFD", "packed with zstd: unpack it, or use gzip" },
+};
+
 static Sink *choose_decoder(void *context, const GString *head, GError **error)
 {
     const Landing *landing = context;
@@ -45,8 +60,9 @@ static Sink *choose_decoder(void *context, const GString *head, GError **error)
         return fail_null(error, ERROR_INPUT, "it is empty");
     if (format ? g_str_equal(format, "parquet") : starts_with(head, "PAR1"))
         return landing_parquet(landing, error);
-    if (starts_with(head, "PK\x03\x04"))
-        return fail_null(error, ERROR_INPUT, "it is a ZIP archive or a workbook: unpack it, or save it as CSV");
+    for (size_t i = 0; i < G_N_ELEMENTS(strangers); i++)
+        if (starts_with(head, strangers[i].magic))
+            return fail_null(error, ERROR_INPUT, "it is %s", strangers[i].advice);
     /* A byte-order mark names the encoding. Nothing is guessed. */
     const char *encoding = doc_get_text(landing->file->options, "encoding");
     if (!encoding && (starts_with(head, "\xFF\xFE") || starts_with(head, "\xFE\xFF")))

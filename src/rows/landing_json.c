@@ -130,6 +130,11 @@ static bool read_line(Lines *lines, const char *start, const char *end, GError *
         return true;
     if (json_text_members(start, length, g_array_set_size(lines->spans, 0)))
         return add_row(lines, error);
+    if (memmem(start, length, "\\\\\"", strlen("\\\\\"")))
+        return fail(error, ERROR_INPUT,
+                    FILE_LINE
+                    " is cut off, or its backslashes are doubled: psql's \\copy does that, and psql -At does not",
+                    lines->lines);
     return fail(error, ERROR_INPUT, FILE_LINE " %s: JSON Lines has one whole object on each line", lines->lines,
                 json_text_parses(start, length) == JSON_TEXT_GOOD ? "is not an object"
                                                                   : "is cut off, or is not valid JSON");

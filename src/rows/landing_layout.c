@@ -225,6 +225,14 @@ static const char *likely_separators(const DataFile *file, const char *declared,
     return is_tsv ? "\t,;|" : ",\t;|";
 }
 
+static char quote_of(const DataFile *file)
+{
+    const char *told = doc_get_text(file->options, "quote");
+    if (told)
+        return (char) (g_str_equal(told, "none") ? '\0' : *told);
+    return data_file_says(file, "escapes", "backslash") ? '\0' : '"';
+}
+
 bool layout_find(const DataFile *file, bool is_tsv, const char *text, const char *end, bool is_last, Layout *layout,
                  GError **error)
 {
@@ -237,8 +245,7 @@ bool layout_find(const DataFile *file, bool is_tsv, const char *text, const char
             return true;
 
     const char *separators = likely_separators(file, declared, is_tsv);
-    const char *quote = data_file_says(file, "quote", "none") ? "" : doc_get_text(file->options, "quote");
-    g_autofree Attempt *best = choose(separators, *(quote ? quote : "\""), sample, error);
+    g_autofree Attempt *best = choose(separators, quote_of(file), sample, error);
     if (best && separators[1] && is_one_column_of_numbers(best)) {
         g_autofree Attempt *mistaken = best;
         best = attempt_separator(';', mistaken->dialect.quote, sample);
@@ -248,9 +255,7 @@ bool layout_find(const DataFile *file, bool is_tsv, const char *text, const char
 
     const Outline *header = header_of(best);
     if (!header_line && header->has_figure)
-        return fail(error, ERROR_INPUT,
-                    FILE_LINE " should be the header, but holds a number or a date: set the file option "
-                              "header_line to the header's line, or to 0 and name the columns in the option columns",
+        return fail(error, ERROR_INPUT, FILE_LINE " should be the header, but holds a number or a date" SETTLE_HEADER,
                     header->line);
     bool has_header = !data_file_says(file, "header_line", "0");
     *layout =

@@ -11,6 +11,7 @@ typedef enum { LOOK_EMPTY, LOOK_WORD, LOOK_UNIT } Look;
 
 /* Among fewer rows, one number is the sum of the others by chance. */
 enum { LEAST_SUMMED = 3 };
+enum { COMPARED_ROWS = 200 };
 
 typedef struct {
     const char *text;
@@ -39,11 +40,11 @@ static bool is_letter(char character)
 /* "Total:", "Grand total" and psql's "(3 rows)" are whole labels. "Total Wine" and "East Total" may be names. */
 static Label label_of(FileCell cell)
 {
-    static const Word labels[] = {
-        WORD("total"),          WORD("totals"), WORD("subtotal"), WORD("sum"),    WORD("summe"), WORD("gesamt"),
-        WORD("gesamtergebnis"), WORD("totaal"), WORD("totale"),   WORD("totalt"), WORD("somme"), WORD("suma"),
-        WORD("trailer"),        WORD("trl"),    WORD("eof"),      { 0 }
-    };
+    static const Word labels[] = { WORD("total"),         WORD("totals"), WORD("subtotal"),       WORD("sum"),
+                                   WORD("summe"),         WORD("gesamt"), WORD("gesamtergebnis"), WORD("gesamtsumme"),
+                                   WORD("zwischensumme"), WORD("totaal"), WORD("totale"),         WORD("totalt"),
+                                   WORD("somme"),         WORD("suma"),   WORD("trailer"),        WORD("trl"),
+                                   WORD("eof"),           { 0 } };
     static const Word counted[] = { WORD("row"), WORD("rows"), WORD("records"), { 0 } };
     static const Word prefixes[] = { WORD("grand "), WORD("sub "), WORD("sub-"), { 0 } };
     if (!cell.length || (g_ascii_isdigit(*cell.text) && g_ascii_isdigit(cell.text[cell.length - 1])))
@@ -119,6 +120,27 @@ static bool repeats_header(const OddRows *odd, const FileCell *cells)
     return true;
 }
 
+/* The same but for their digits, as two order numbers are; or two addresses, or two UUIDs. */
+static bool are_alike(FileCell a, FileCell b)
+{
+    size_t same = 0;
+    while (a.length == b.length && same < a.length &&
+           (a.text[same] == b.text[same] || (g_ascii_isdigit(a.text[same]) && g_ascii_isdigit(b.text[same]))))
+        same++;
+    return same == a.length || (memchr(a.text, '@', a.length) && memchr(b.text, '@', b.length)) ||
+           (survey_is_uuid(a) && survey_is_uuid(b));
+}
+
+/* The header may itself be a row. The suite's names can tell, so that is only noted here. */
+static void compare_with_names(const OddRows *odd, const FileCell *cells)
+{
+    for (guint i = 0; i < landing_table_width(odd->table); i++) {
+        FileColumn *column = &landing_table_columns(odd->table)[i];
+        FileCell name = { column->name, strlen(column->name) };
+        column->is_like_its_cells |= name.length && cells[i].text && are_alike(name, cells[i]);
+    }
+}
+
 static Look look_of(FileCell cell)
 {
     static const Word missing[] = { WORD("na"), WORD("n/a"), WORD("nan"), WORD("null"), WORD("none"), { 0 } };
@@ -148,8 +170,33 @@ static void note_first_row(OddRows *odd, const FileCell *cells, gint64 line)
     odd->first_is_odd |= rules == width;
 }
 
+/* Whatever its language: a row that lacks what all the others have, and holds only their sums, or only a remark. */
+static bool is_unlike_rows(const OddRows *odd, const FileCell *cells)
+{
+    guint width = landing_table_width(odd->table);
+    bool lacks = odd->footer_line != 0;
+    for (guint i = 0; i < width; i++)
+        lacks |= !cells[i].text && odd->rows && survey_at(odd, i)->cells == odd->rows;
+    guint full_cells = 0;
+    guint sums = 0;
+    bool stands_apart = odd->follows_gap || odd->footer_line;
+    for (guint i = 0; lacks && i < width; i++) {
+        if (!cells[i].text)
+            continue;
+        bool is_sum = odd->rows >= LEAST_SUMMED && survey_is_sum(survey_at(odd, i), cells[i]);
+        if (!is_sum && survey_is_figure(cells[i]))
+            return false;
+        full_cells++;
+        sums += is_sum;
+        stands_apart |= survey_is_stranger(survey_at(odd, i), cells[i]);
+    }
+    return sums ? full_cells <= sums + 1 : full_cells == 1 && width > 2 && stands_apart;
+}
+
 bool odd_rows_test(OddRows *odd, const FileCell *cells, gint64 line, GError **error)
 {
+    if (odd->rows < COMPARED_ROWS)
+        compare_with_names(odd, cells);
     if (odd->are_kept) {
         odd->rows++;
         return true;
@@ -168,7 +215,11 @@ bool odd_rows_test(OddRows *odd, const FileCell *cells, gint64 line, GError **er
             " repeats the header, as where files were joined: take it out, or set the file option odd_rows to keep",
             line);
     bool is_labelled = signs.label == LABEL_WHOLE || (signs.label && signs.full_cells < width);
-    odd->labelled_line = is_labelled ? line : 0;
+    if (!is_labelled && !is_unlike_rows(odd, cells))
+        odd->footer_line = 0;
+    else if (!odd->footer_line)
+        odd->footer_line = line;
+    odd->follows_gap = false;
     if (!odd->rows++) {
         odd->first_is_odd = signs.label == LABEL_WHOLE;
         note_first_row(odd, cells, line);
@@ -190,14 +241,14 @@ static bool starts_with_units(const OddRows *odd)
 
 bool odd_rows_finish(const OddRows *odd, GError **error)
 {
-    if (odd->labelled_line)
+    if (odd->footer_line)
         return fail(error, ERROR_INPUT,
-                    FILE_LINE " seems to be a total or a trailer: set the file option footer_lines" OR_KEEP,
-                    odd->labelled_line);
+                    FILE_LINE " seems to be a total or a trailer, or a note: set the file option footer_lines" OR_KEEP,
+                    odd->footer_line);
     if (odd->first_is_odd || starts_with_units(odd))
         return fail(error, ERROR_INPUT,
-                    FILE_LINE
-                    " seems to hold units, a total or more of the header: set the file option unit_lines" OR_KEEP,
+                    FILE_LINE " seems to hold units, a total or more of the header: set the file option unit_lines or "
+                              "header_line" OR_KEEP,
                     odd->first_line);
     return true;
 }

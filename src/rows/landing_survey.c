@@ -10,6 +10,8 @@ enum {
     ALL_READINGS = READS(READINGS) - 1,
     NUMBERS = READS(READS_INT2) | READS(READS_INT4) | READS(READS_INT8) | READS(READS_NUMBER),
     ANY_NUMBER = READS(READS_NUMBER) | MARKED(MARK_SEPARATED) | MARKED(MARK_ACCOUNTING),
+    CODE_LENGTH = 3,
+    LONGEST_AMOUNT = 48,
     MONTHS = 12,
     FIRST_SERIAL = 10000, /* 1927 */
     LAST_SERIAL = 73050,  /* 2099 */
@@ -121,6 +123,80 @@ static unsigned look_at_digits(Cursor cursor, Style style, bool is_negative, dou
     return number.readings ? MARKED(MARK_SEPARATED) | MARKED(MARK_COMMA) : 0;
 }
 
+static bool skip_gap(Cursor *cursor)
+{
+    return skip(cursor, ' ') || skip_text(cursor, "\u00A0") || skip_text(cursor, "\u202F");
+}
+
+static void skip_gaps(Cursor *cursor)
+{
+    while (skip_gap(cursor))
+        continue;
+}
+
+static size_t skip_capitals(Cursor *cursor)
+{
+    const char *start = cursor->at;
+    while (cursor->at < cursor->end && g_ascii_isupper(*cursor->at))
+        cursor->at++;
+    return (size_t) (cursor->at - start);
+}
+
+static bool skip_currency(Cursor *cursor)
+{
+    if (cursor->at == cursor->end || !(*cursor->at & 0x80))
+        return skip(cursor, '$');
+    bool found = g_utf8_strchr(WIDE_CURRENCIES, -1, g_utf8_get_char(cursor->at));
+    cursor->at = found ? g_utf8_next_char(cursor->at) : cursor->at;
+    return found;
+}
+
+/* $, R$ or "CHF ", with the spaces after it. */
+static bool skip_leading_symbol(Cursor *cursor)
+{
+    Cursor after = *cursor;
+    size_t capitals = skip_capitals(&after);
+    if (capitals > CODE_LENGTH || !(capitals == CODE_LENGTH ? skip_gap(&after) : skip_currency(&after)))
+        return false;
+    skip_gaps(&after);
+    *cursor = after;
+    return true;
+}
+
+/* A percent sign, a currency's or " EUR", with the spaces before it, if only a parenthesis may follow. */
+static bool skip_trailing_symbol(Cursor *cursor)
+{
+    Cursor after = *cursor;
+    skip_gaps(&after);
+    bool has_gap = after.at > cursor->at;
+    bool found = skip(&after, '%') || skip_currency(&after) || (has_gap && skip_capitals(&after) == CODE_LENGTH);
+    if (!found || after.at < after.end - (after.end[-1] == ')'))
+        return false;
+    *cursor = after;
+    return true;
+}
+
+/* Copies the cell less its symbols. Gives the length, or 0 if it has none or can be no number. */
+static size_t without_symbols(Cursor cursor, char bare[LONGEST_AMOUNT])
+{
+    if (cursor.end - cursor.at > LONGEST_AMOUNT)
+        return 0;
+    char *to = bare;
+    if (skip(&cursor, '-') || skip(&cursor, '('))
+        *to++ = cursor.at[-1];
+    else if (skip_text(&cursor, "\u2212") || skip_text(&cursor, "\u2013"))
+        *to++ = '-';
+    bool found = skip_leading_symbol(&cursor);
+    while (cursor.at < cursor.end && !g_ascii_isalpha(*cursor.at)) {
+        bool may_end = to > bare && !g_ascii_isdigit(*cursor.at) && g_ascii_isdigit(to[-1]);
+        if (may_end && skip_trailing_symbol(&cursor))
+            found = true;
+        else
+            *to++ = *cursor.at++;
+    }
+    return found && cursor.at == cursor.end ? (size_t) (to - bare) : 0;
+}
+
 static unsigned look_at_number(const Survey *survey, Cursor cursor, double *value)
 {
     unsigned sign = 0;
@@ -213,7 +289,7 @@ static bool starts_as_iso_date(FileCell cell)
     return true;
 }
 
-static bool is_uuid(FileCell cell)
+bool survey_is_uuid(FileCell cell)
 {
     static const char form[] = "00000000-0000-0000-0000-000000000000";
     if (cell.length != sizeof form - 1)
@@ -224,19 +300,64 @@ static bool is_uuid(FileCell cell)
     return true;
 }
 
-static unsigned look_at_figure(const Survey *survey, FileCell cell, double *value)
+static Cursor without_spaces(FileCell cell)
 {
     Cursor cursor = { cell.text, cell.text + cell.length };
     while (skip(&cursor, ' '))
         continue;
     while (cursor.end > cursor.at && cursor.end[-1] == ' ')
         cursor.end--;
+    return cursor;
+}
+
+static unsigned look_at_figure(const Survey *survey, FileCell cell, double *value)
+{
+    Cursor cursor = without_spaces(cell);
     if (cursor.at == cursor.end || g_ascii_isalpha(*cursor.at))
         return 0;
     /* No cell is both, so the likelier is tried first. */
     unsigned found = survey->date_cells ? look_at_date(cursor, survey->dates) : 0;
     found = found ? found : look_at_number(survey, cursor, value);
     return found || survey->date_cells ? found : look_at_date(cursor, survey->dates);
+}
+
+/* Until an option says so, a number with a symbol is only marked. */
+static unsigned look_at_amount(const Survey *survey, FileCell cell, double *value)
+{
+    char bare[LONGEST_AMOUNT];
+    size_t length = survey->symbols == STYLE_TEXT ? 0 : without_symbols(without_spaces(cell), bare);
+    if (!length)
+        return 0;
+    unsigned found = look_at_number(survey, (Cursor){ bare, bare + length }, value) & ~MARKED(MARK_SERIAL);
+    if (survey->symbols == STYLE_READ && memchr(cell.text, '%', cell.length))
+        found &= ~(READS(READS_INT2) | READS(READS_INT4) | READS(READS_INT8));
+    return found ? MARKED(MARK_SYMBOL) | (survey->symbols == STYLE_PLAIN ? 0 : found) : 0;
+}
+
+/* Most text starts with a word that is no currency's, and costs no more than this. */
+static bool starts_as_word(FileCell cell)
+{
+    size_t letters = 0;
+    while (letters < cell.length && letters <= CODE_LENGTH && g_ascii_isalpha(cell.text[letters]))
+        letters++;
+    return letters > CODE_LENGTH || (letters && (letters == cell.length || g_ascii_isdigit(cell.text[letters])));
+}
+
+static inline unsigned look_at_cell(const Survey *survey, FileCell cell, double *value)
+{
+    if (starts_as_word(cell))
+        return 0;
+    unsigned found = look_at_figure(survey, cell, value);
+    return found ? found : look_at_amount(survey, cell, value);
+}
+
+static bool ends_in_word_and_year(FileCell cell)
+{
+    if (cell.length < strlen("1 mai 2027"))
+        return false;
+    Cursor year = { cell.text + cell.length - strlen(" 2027"), cell.text + cell.length };
+    return !g_ascii_isdigit(year.at[-1]) && (skip_text(&year, " 19") || skip_text(&year, " 20")) &&
+           read_part(&year, 2, 2) >= 0;
 }
 
 FileCell survey_trim(FileCell cell)
@@ -261,32 +382,44 @@ static unsigned look_at_padding(FileCell cell)
     return (left < cell.length ? MARKED(MARK_PADDED) : 0) | (left ? 0 : MARKED(MARK_BLANK));
 }
 
+static Style style_of(const DataFile *file, const char *option)
+{
+    static const char *const words[] = { [STYLE_POINT] = "point",           [STYLE_COMMA] = "comma",
+                                         [STYLE_MONTH_FIRST] = "mdy",       [STYLE_DAY_FIRST] = "dmy",
+                                         [STYLE_ACCOUNTING] = "accounting", [STYLE_READ] = "read",
+                                         [STYLE_DROPPED] = "drop",          [STYLE_TEXT] = "text" };
+    for (Style style = STYLE_POINT; style <= STYLE_TEXT; style++)
+        if (data_file_says(file, option, words[style]))
+            return style;
+    return STYLE_PLAIN;
+}
+
 Survey survey_begin(const DataFile *file)
 {
-    Survey survey = { .shortest = G_MAXSIZE };
-    if (data_file_has(file, "negatives"))
-        survey.negatives = data_file_says(file, "negatives", "accounting") ? STYLE_ACCOUNTING : STYLE_TEXT;
-    if (data_file_has(file, "decimal"))
-        survey.numbers = data_file_says(file, "decimal", "comma") ? STYLE_COMMA : STYLE_POINT;
-    if (data_file_has(file, "date_order"))
-        survey.dates = data_file_says(file, "date_order", "dmy") ? STYLE_DAY_FIRST : STYLE_MONTH_FIRST;
-    return survey;
+    return (Survey){ .numbers = style_of(file, "decimal"),
+                     .negatives = style_of(file, "negatives"),
+                     .symbols = style_of(file, "symbols"),
+                     .dates = style_of(file, "date_order"),
+                     .shortest = G_MAXSIZE };
 }
 
 void survey_cell(Survey *survey, FileCell cell, bool is_text, gint64 line)
 {
     double value = 0;
-    unsigned found = look_at_figure(survey, cell, &value) | (survey->minds_padding ? look_at_padding(cell) : 0);
+    unsigned found = look_at_cell(survey, cell, &value) | (survey->minds_padding ? look_at_padding(cell) : 0);
     survey->cells++;
     survey->number_cells += !is_text && found & ANY_NUMBER;
     survey->date_cells += (found & READS(READS_TIMESTAMP)) != 0;
+    survey->symbol_cells += (found & MARKED(MARK_SYMBOL)) != 0;
     survey->padded_cells += (found & MARKED(MARK_PADDED)) != 0;
     survey->shortest = MIN(survey->shortest, cell.length);
     survey->longest = MAX(survey->longest, cell.length);
     survey->sum += value;
+    if (!found && ends_in_word_and_year(cell))
+        found |= MARKED(MARK_WORDY);
     if (!(survey->seen & READS(READS_BOOLEAN)) && is_boolean(cell))
         found |= READS(READS_BOOLEAN);
-    if (!(survey->seen & READS(READS_UUID)) && is_uuid(cell))
+    if (!(survey->seen & READS(READS_UUID)) && survey_is_uuid(cell))
         found |= READS(READS_UUID);
     if (!(survey->seen & MARKED(MARK_NOT_ISO)) && !starts_as_iso_date(cell))
         found |= MARKED(MARK_NOT_ISO);
@@ -311,6 +444,15 @@ static Family family_of_most(const Survey *survey)
     return survey->date_cells * 2 > survey->cells ? FAMILY_TIMESTAMP : FAMILY_TEXT;
 }
 
+/* A few among plain numbers are bad cells, which are for the checks to find. */
+static Style style_of_symbols(const Survey *survey)
+{
+    if (!survey->symbol_cells || survey->symbols == STYLE_TEXT)
+        return STYLE_PLAIN;
+    return survey->symbols == STYLE_PLAIN && survey->symbol_cells * 2 > survey->cells ? STYLE_IN_DOUBT
+                                                                                      : survey->symbols;
+}
+
 Spelling survey_end(const Survey *survey, bool may_be_continental)
 {
     const gint64 *marks = survey->first_lines + READINGS;
@@ -321,6 +463,9 @@ Spelling survey_end(const Survey *survey, bool may_be_continental)
                                                                                                   : survey->negatives,
                           .negatives_line = marks[MARK_ACCOUNTING],
                           .has_wide_minus = marks[MARK_WIDE_MINUS],
+                          .symbols = style_of_symbols(survey),
+                          .symbols_line = marks[MARK_SYMBOL],
+                          .wordy_line = marks[MARK_WORDY],
                           .serial_line = marks[MARK_SERIAL],
                           .padded_line = marks[MARK_PADDED],
                           .blank_line = marks[MARK_BLANK] };
@@ -345,13 +490,14 @@ Spelling survey_end(const Survey *survey, bool may_be_continental)
 
 bool survey_is_filled_out(const Survey *survey)
 {
-    return family_of_most(survey) == FAMILY_TEXT && survey->padded_cells > 1 &&
+    return family_of_most(survey) == FAMILY_TEXT && survey->symbol_cells * 2 <= survey->cells &&
+           survey->padded_cells > 1 &&
            (survey->shortest == survey->longest || survey->padded_cells * 2 > survey->cells);
 }
 
 bool survey_is_stranger(const Survey *survey, FileCell cell)
 {
-    unsigned found = look_at_figure(survey, cell, &(double){ 0 });
+    unsigned found = look_at_cell(survey, cell, &(double){ 0 });
     return survey->cells && ((survey->number_cells == survey->cells && !(found & ANY_NUMBER)) ||
                              (survey->date_cells == survey->cells && !(found & READS(READS_TIMESTAMP))));
 }
@@ -361,7 +507,8 @@ bool survey_is_sum(const Survey *survey, FileCell cell)
     /* A spreadsheet adds its figures before it rounds them. */
     const double leeway = 1e-3;
     double value = 0;
-    return look_at_figure(survey, cell, &value) & ANY_NUMBER && fabs(value - survey->sum) < fabs(value) * leeway;
+    return look_at_cell(survey, cell, &value) & (ANY_NUMBER | MARKED(MARK_SYMBOL)) &&
+           fabs(value - survey->sum) < fabs(value) * leeway;
 }
 
 bool survey_is_figure(FileCell cell)

@@ -16,6 +16,7 @@ typedef enum {
     MARK_POINT_OR_NOT, /* 1.234 */
     MARK_ACCOUNTING,   /* (7.25) or 7.25- */
     MARK_WIDE_MINUS,
+    MARK_SYMBOL, /* $7.25, 7,25 EUR or 7% */
     MARK_SERIAL, /* 46388, which a spreadsheet shows as 2027-01-01 */
     MARK_PADDED,
     MARK_BLANK,
@@ -23,6 +24,7 @@ typedef enum {
     MARK_MONTH_FIRST,
     MARK_EITHER_FIRST, /* 03/04/2027 */
     MARK_BOTH_FIRST,   /* 04/04/2027 */
+    MARK_WORDY,        /* 3 mars 2027 */
     MARK_NOT_ISO,      /* anything that does not start as 2027-01-31 does */
     MARKS
 } Mark;
@@ -30,6 +32,7 @@ typedef enum {
 typedef struct {
     Style numbers; /* as the file's options say; else plain */
     Style negatives;
+    Style symbols;
     Style dates;
     bool minds_padding; /* the reader's to set */
     unsigned seen;      /* a bit for each CellReading that has been ruled out, and after them for each Mark */
@@ -37,6 +40,7 @@ typedef struct {
     gint64 cells; /* that are not NULL */
     gint64 number_cells;
     gint64 date_cells;
+    gint64 symbol_cells;
     gint64 padded_cells;
     size_t shortest;
     size_t longest;
@@ -61,3 +65,4 @@ bool survey_is_sum(const Survey *survey, FileCell cell);
 FileCell survey_trim(FileCell cell);
 /* Whether it reads as a number or a date in any spelling. */
 bool survey_is_figure(FileCell cell);
+bool survey_is_uuid(FileCell cell);

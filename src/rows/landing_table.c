@@ -14,7 +14,7 @@ struct LandingTable {
     Db *db;
     GArray *surveys;
     GHashTable *positions; /* of the columns by name, from 1 */
-    GString *retyping;     /* clauses of ALTER TABLE, each after a comma */
+    GString *alterations;  /* clauses of ALTER TABLE, each after a comma */
     GString *unsent;
     guint created_width; /* with the line's column; 0 until the table is there */
     bool keeps_rows;
@@ -31,7 +31,7 @@ LandingTable *landing_table_new(Scratch *scratch, Db *db, bool keeps_rows)
                              .keeps_rows = keeps_rows,
                              .surveys = g_array_new(FALSE, FALSE, sizeof(Survey)),
                              .positions = g_hash_table_new(g_str_hash, g_str_equal),
-                             .retyping = g_string_new(NULL),
+                             .alterations = g_string_new(NULL),
                              .unsent = g_string_new(NULL) };
     return table;
 }
@@ -42,7 +42,7 @@ void landing_table_free(LandingTable *table)
         db_copy_end(table->db, NULL);
     g_array_unref(table->surveys);
     g_hash_table_unref(table->positions);
-    g_string_free(table->retyping, TRUE);
+    g_string_free(table->alterations, TRUE);
     g_string_free(table->unsent, TRUE);
     g_free(table);
 }
@@ -89,14 +89,14 @@ static bool end_copy(LandingTable *table, GError **error)
 
 bool landing_table_add_column(LandingTable *table, const char *name, GError **error)
 {
-    static const char *const taken[] = { "tableoid", "xmin", "cmin", "xmax", "cmax", "ctid", DATA_FILE_LINE, NULL };
+    static const char *const taken[] = { "tableoid", "xmin", "cmin", "xmax", "cmax", "ctid", NULL };
     guint position = landing_table_width(table);
     if (position == LANDING_MAX_COLUMNS)
         return fail(error, ERROR_LIMIT, "it has more than %d columns", LANDING_MAX_COLUMNS);
     bool fits = *name && strlen(name) <= MAX_NAME_BYTES && !g_strv_contains(taken, name) &&
-                !g_str_has_prefix(name, "assay_column_");
+                !g_str_has_prefix(name, SCRATCH_COLUMN);
     FileColumn column = { .name = g_strdup(name),
-                          .stored_name = fits ? g_strdup(name) : g_strdup_printf("assay_column_%u", position + 1) };
+                          .stored_name = fits ? g_strdup(name) : g_strdup_printf(SCRATCH_COLUMN "%u", position + 1) };
     g_array_append_val(table->scratch->columns, column);
     Survey survey = survey_begin(table->scratch->file);
     g_array_append_val(table->surveys, survey);
@@ -107,7 +107,7 @@ bool landing_table_add_column(LandingTable *table, const char *name, GError **er
 void landing_table_set_type(LandingTable *table, guint column, const char *type)
 {
     g_autofree char *name = sql_name(landing_table_columns(table)[column].stored_name);
-    g_string_append_printf(table->retyping, ", ALTER %s TYPE %s USING %s::%s", name, type, name, type);
+    g_string_append_printf(table->alterations, ", ALTER %s TYPE %s USING %s::%s", name, type, name, type);
 }
 
 static bool create_columns(LandingTable *table, GError **error)
@@ -115,7 +115,7 @@ static bool create_columns(LandingTable *table, GError **error)
     guint width = landing_table_width(table);
     g_autoptr(GString) sql = g_string_new(NULL);
     if (!table->created_width) {
-        g_string_printf(sql, "CREATE TEMPORARY TABLE %s (" DATA_FILE_LINE " int8); ", table->scratch->table);
+        g_string_printf(sql, "CREATE TEMPORARY TABLE %s (" SCRATCH_LINE " int8); ", table->scratch->table);
         table->created_width = 1;
     }
     for (guint i = table->created_width - 1; i < width; i++) {
@@ -168,6 +168,19 @@ bool landing_table_add_row(LandingTable *table, gint64 line, const FileCell *cel
     return table->unsent->len < LANDING_BLOCK_BYTES || send_rows(table, error);
 }
 
+/* A sheet's margins, and the gaps between its columns, have no name and no cell. */
+static void drop_spacers(LandingTable *table)
+{
+    for (guint i = landing_table_width(table); table->rows && i--;) {
+        const FileColumn *column = &landing_table_columns(table)[i];
+        if (!column->is_unnamed || landing_table_surveys(table)[i].cells)
+            continue;
+        g_autofree char *name = sql_name(column->stored_name);
+        g_string_append_printf(table->alterations, ", DROP %s", name);
+        g_array_remove_index(table->scratch->columns, i);
+    }
+}
+
 gint64 landing_table_finish(LandingTable *table, GError **error)
 {
     if (!end_copy(table, error) || !create_columns(table, error))
@@ -177,8 +190,9 @@ gint64 landing_table_finish(LandingTable *table, GError **error)
              table->rows_taken, table->rows);
         return -1;
     }
-    if (!table->retyping->len)
+    drop_spacers(table);
+    if (!table->alterations->len)
         return table->rows;
-    g_autofree char *sql = g_strdup_printf("ALTER TABLE %s%s", table->scratch->table, table->retyping->str + 1);
+    g_autofree char *sql = g_strdup_printf("ALTER TABLE %s%s", table->scratch->table, table->alterations->str + 1);
     return db_script(table->db, sql, error) ? table->rows : -1;
 }

@@ -28,5 +28,5 @@ void landing_table_set_type(LandingTable *table, guint column, const char *type)
 /* Takes a cell for each column. */
 bool landing_table_add_row(LandingTable *table, gint64 line, const FileCell *cells, GError **error);
 
-/* Gives the number of rows, or -1. */
+/* Gives the number of rows, or -1. The table is then only to be freed. */
 gint64 landing_table_finish(LandingTable *table, GError **error);
