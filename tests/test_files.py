@@ -254,6 +254,7 @@ COUNT = check("table_row_count_to_be_between", min_value=1)
     ("content", "named", "names"),
     [
         ("email,SECRET\nphone,x\n", [check("*not_be_null", "email")], ["email", "(column 2)"]),
+        ("email,SECRET,NA\nfax,x,5\n", [check("*not_be_null", "email")], ["email", "(column 2)", "(column 3)"]),
         ("column,SECRET\ny,x\n", [check("*not_be_null", "id")], ["(column 1)", "(column 2)"]),
         ("IN,OR,SECRET\nx,y,z\n", [check("rows_to_satisfy", expression="a IN (1) OR b")], ["IN", "OR", "(column 3)"]),
         ("a,b,SECRET\na,y,x\nz,b,x\n", [check("*be_null", name) for name in "ab"], ["a", "b", "(column 3)"]),

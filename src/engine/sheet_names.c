@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "base/words.h"
 #include "pg/sql.h"
 
 #include <string.h>
@@ -53,6 +54,14 @@ typedef struct {
     bool has_name_like_cells;
 } Evidence;
 
+/* A row would have a figure there, or a sign that it is missing. */
+static bool is_word_above_figures(const FileColumn *column)
+{
+    static const char *const missing[] = { "na", "n/a", "nan", "null", "none", NULL };
+    return column->spelling.family != FAMILY_TEXT && !column->is_unnamed && !column->is_like_its_cells &&
+           g_unichar_isalpha(g_utf8_get_char(column->name)) && words_index(column->name, missing) < 0;
+}
+
 static Evidence weigh(const Sheet *sheet)
 {
     const Shape *shape = sheet->asset->shape;
@@ -67,7 +76,7 @@ static Evidence weigh(const Sheet *sheet)
     for (guint i = 0; i < shape->columns->len; i++) {
         const FileColumn *column = &g_array_index(sheet->asset->scratch->columns, FileColumn, i);
         evidence.found += !column->is_like_its_cells && g_hash_table_contains(wanted, shape->columns->pdata[i]);
-        evidence.has_figures |= !column->is_like_its_cells && column->spelling.family != FAMILY_TEXT;
+        evidence.has_figures |= is_word_above_figures(column);
         evidence.has_name_like_cells |= column->is_like_its_cells;
     }
     return evidence;
