@@ -290,7 +290,7 @@ def test_a_row_taken_for_the_header_gives_no_pass(run, content, column):
 
 
 def test_currencies_and_percentages_are_read_only_as_told(run):
-    content = "a;b;c\n1.200,50\u00a0€;12,5 %;1\n-R$ 3;100%;$2\n(CHF 7);2;3\n4 EUR;(2%);4\n"
+    content = "a;b;c\n1.200,50\u00a0€;12,5 %;1\n\u2212R$ 3;100%;$2\n(CHF 7);2;3\n4 EUR;(2%);4\n"
     checks = [check("column_sum_to_be_between", name, min_value=0) for name in "abc"]
     checks += [check("*be_of_type", "a", type_="float"), check("*not_be_in_set", "a", value_set=[4])]
     done = run(content, checks)

@@ -123,6 +123,11 @@ static unsigned look_at_digits(Cursor cursor, Style style, bool is_negative, dou
     return number.readings ? MARKED(MARK_SEPARATED) | MARKED(MARK_COMMA) : 0;
 }
 
+static bool skip_wide_minus(Cursor *cursor)
+{
+    return skip_text(cursor, "\u2212") || skip_text(cursor, "\u2013");
+}
+
 static bool skip_gap(Cursor *cursor)
 {
     return skip(cursor, ' ') || skip_text(cursor, "\u00A0") || skip_text(cursor, "\u202F");
@@ -181,11 +186,10 @@ static size_t without_symbols(Cursor cursor, char bare[LONGEST_AMOUNT])
 {
     if (cursor.end - cursor.at > LONGEST_AMOUNT)
         return 0;
-    char *to = bare;
-    if (skip(&cursor, '-') || skip(&cursor, '('))
-        *to++ = cursor.at[-1];
-    else if (skip_text(&cursor, "\u2212") || skip_text(&cursor, "\u2013"))
-        *to++ = '-';
+    const char *start = cursor.at;
+    if (!skip(&cursor, '-') && !skip(&cursor, '('))
+        skip_wide_minus(&cursor);
+    char *to = mempcpy(bare, start, (size_t) (cursor.at - start));
     bool found = skip_leading_symbol(&cursor);
     while (cursor.at < cursor.end && !g_ascii_isalpha(*cursor.at)) {
         bool may_end = to > bare && !g_ascii_isdigit(*cursor.at) && g_ascii_isdigit(to[-1]);
@@ -205,7 +209,7 @@ static unsigned look_at_number(const Survey *survey, Cursor cursor, double *valu
     if (survey->negatives != STYLE_TEXT && (is_bracketed || ends_in_plus || cursor.end[-1] == '-')) {
         cursor = (Cursor){ cursor.at + is_bracketed, cursor.end - 1 };
         sign = MARKED(MARK_ACCOUNTING);
-    } else if (*cursor.at & 0x80 && (skip_text(&cursor, "\u2212") || skip_text(&cursor, "\u2013"))) {
+    } else if (*cursor.at & 0x80 && skip_wide_minus(&cursor)) {
         sign = MARKED(MARK_WIDE_MINUS);
     }
     bool is_negative = sign ? !ends_in_plus : skip(&cursor, '-');
