@@ -95,8 +95,9 @@ static json_t *sheet_meta(const Sheet *sheet, gint64 now)
         scratch_describe(asset->scratch, meta, caveats);
     if (sheet->masked_shape)
         json_array_append_new(
-            caveats, doc_new_text("The suite names none of the file's columns, so their names may be cells, and are "
-                                  "masked. If the file has no header, set the file options header_line and columns."));
+            caveats,
+            doc_new_text("The suite names too few of the file's columns, so the other names may be cells, and are "
+                         "masked. If the file has no header, set the file options header_line and columns."));
     if (asset && asset->is_foreign)
         json_array_append_new(
             caveats, doc_new_text("Foreign tables were read. They cannot be locked, and their server applies its own "
