@@ -274,6 +274,10 @@ NAMES = {
     "sales_rep": "aberg1,bcole2",
     "product_lead": "Anna,Ben",
     "source": "Anna Berg,Ben Cole",
+    "narrative": "rent x mueller,loan to berg",
+    "acct": "4400112233,4400112244",
+    "account_id": "5500112233,5500112244",
+    "cc_num": "6600112233,6600112244",
 }
 CATEGORIES = {
     "status": "On Hold,In Progress",

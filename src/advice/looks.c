@@ -65,7 +65,7 @@ bool name_looks_personal(const char *column, bool is_text)
             "e ?mail|phone|mobile|birth|address|street|post ?code|postal|zip ?code|passport|salar[yi]|income|password|"
             "secret|gender|religio|ethnic|nationality|citizen|marital|diagnos|disab|medic|latitude|longitude|"
             "social ?security|credit ?score|credit ?card|(tax|national|personal) ?(id|no|num)|"
-            "(card|account|acct|licen[cs]e|insurance|contact|cell) ?(no|nr|num)|"
+            "(card|account|acct| cc|licen[cs]e|insurance|contact|cell) ?(no|nr|nbr|num)| (card|account|acct)( id)? $|"
             " (ssn|sin|nino|tin|dob|born|age|sex|race|zip|addr|tel|fax|msisdn|imei|ip|mrn|nhs|aadhaar|cpf|bsn|pesel|"
             "bmi|payroll|compensation|iban|pan|cvv|pin|wages?|lat|lon|lng|token|pwd|passwd|api ?key) "
     };
@@ -73,7 +73,9 @@ bool name_looks_personal(const char *column, bool is_text)
         .pattern =
             "name| (customer|client|user|login|owner|author|employee|manager|patient|driver|rider|person|contact|"
             "member|holder|agent|assignee|assigned to|sender|recipient|payee|payer|borrower|beneficiary|student|"
-            "doctor|by|who) $|^ (first|middle|last|given|family|maiden) $"
+            "doctor|by|who) $|^ (first|middle|last|given|family|maiden) $|"
+            /* What people type may say anything of anyone. */
+            " (narrative|memo|remark|comment|note|message|subject|remittance)s?( text| info)? $"
     };
     static Sign of_things = { .pattern = "^ (" SURE_CATEGORIES
                                          "|file|table|column|schema|class|event|plan|brand|store|channel|campaign|"
