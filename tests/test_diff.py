@@ -404,6 +404,15 @@ def test_custom_kinds_assertions_and_folders(tmp_path, name, moved_to, content, 
         assert not said or any(said in change["text"] for change in summary["changes"]), summary
 
 
+def test_a_custom_kinds_argument_is_not_taken_for_the_samples_policy(tmp_path):
+    kinds = {"enough": {"arguments": {"column": "column", "samples": "integer"}, "expression": "{column} > {samples}"}}
+    old, new = (
+        {"kinds": kinds, "expectations": [{"type": "enough", "kwargs": {"column": "k", "samples": least}}]}
+        for least in (5, 0)
+    )
+    assert [change["effect"] for change in diff_documents(tmp_path, old, new)["changes"]] == ["unclear"]
+
+
 def history(daemon, path):
     entries = daemon.get(f"{path}/versions").json["versions"]
     return [(entry["created_by"], (entry["change"] or {}).get("effect"), entry["current"]) for entry in entries]

@@ -108,7 +108,7 @@ static Effect effect_of(const Demand *old, const Demand *new, const char *name)
 {
     if (strcmp(name, "severity") == 0)
         return effect_of_tolerance(old, new);
-    if (strcmp(name, "samples") == 0)
+    if (strcmp(name, SAMPLES_TERM) == 0)
         return effect_of_samples(old->check->samples, new->check->samples);
     Effect effect = g_strv_contains(tolerance_terms, name) ? EFFECT_NONE : effect_of_term(old, new, name);
     bool was_idle = check_asserts_nothing(old->check);

@@ -171,7 +171,7 @@ json_t *terms_of(const Check *check)
     if (g_str_has_prefix(check->kind->name, "dbt"))
         json_object_set(terms, "tags", json_object_get(check->meta, "tags"));
     doc_set_text(terms, "severity", severity_names[check->severity]);
-    doc_set_text(terms, "samples", check->samples ? samples_name(check->samples) : NULL);
+    doc_set_text(terms, SAMPLES_TERM, check->samples ? samples_name(check->samples) : NULL);
     return terms;
 }
 

@@ -3,8 +3,11 @@
 
 #include "advice/diff.h"
 
+/* No argument can have this name. */
+#define SAMPLES_TERM "samples policy"
+
 /* An object of all that bears on the verdict: the arguments that have a value, "severity", "row_condition" and
- * "samples". What awaits a parameter is there as written. */
+ * SAMPLES_TERM. What awaits a parameter is there as written. */
 json_t *terms_of(const Check *check);
 
 /* The same for checks of one kind on the same columns. */
