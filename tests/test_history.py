@@ -131,6 +131,39 @@ def test_history_outlasts_edits_and_days_but_keeps_to_its_rows(product):
     assert [status(result) for result in product.validation["results"]] == ["ERROR"] * 3
 
 
+def test_checks_of_one_figure_share_its_history_in_any_order(product):
+    strict, lax = volume(severity="warning"), volume(min_ratio=0.01, severity="warning")
+    product.learn([strict, lax], [100] * 3)
+    for _ in range(4):
+        product.run(10)
+    for checks in ([strict, lax], [lax, strict], [lax, lax, strict]):
+        product.define(*checks)
+        product.run(10)
+        found = [(status(result), *history(result, "baseline")) for result in product.validation["results"]]
+        assert found == [("FAIL" if check is strict else "PASS", 100) for check in checks]
+
+
+@pytest.mark.parametrize("left_behind", [None, metric("null_count", column="id")])
+def test_history_follows_a_check_from_warning_to_failing(product, start_daemon, module_database, tmp_path, left_behind):
+    def start(**folders):
+        root = tmp_path / str(len(list(tmp_path.iterdir())))
+        for folder, checks in folders.items():
+            (root / "suites" / product.name / folder).mkdir(parents=True)
+            document = {"table": product.name, "expectations": checks}
+            (root / "suites" / product.name / folder / "volume.json").write_text(json.dumps(document))
+        product.daemon = start_daemon(module_database, {"ASSAY_PROJECT_DIR": str(root)})
+
+    stays = {"warning": [left_behind]} if left_behind else {}
+    start(warning=[volume(), *stays.get("warning", [])])
+    for _ in range(3):
+        product.run(100)
+    start(failing=[volume()], **stays)
+    product.run(100)
+    validations = product.daemon.results(product.job)["validations"]
+    assert [history(each["results"][0], "runs") for each in validations] == [(3,)] * (1 + len(stays))
+    assert (status(product.run(50)), product.job["status"]) == ("FAIL", "FAIL")
+
+
 def run_day(product, day, rows=None, **fields):
     ds = f"2027-01-{day:02}"
     if rows is not None:

@@ -5,23 +5,14 @@
 #include "base/error.h"
 #include "base/words.h"
 #include "readers/checkpoint.h"
+#include "readers/suite_folders.h"
 
 #include <string.h>
 
-static char *name_without_mode(const char *name)
-{
-    g_auto(GStrv) parts = g_strsplit(name, ".", -1);
-    GString *rest = g_string_new(NULL);
-    for (char **part = parts; *part; part++)
-        if (words_index(*part, (const char *const[]){ "warning", "failing", NULL }) < 0)
-            g_string_append_printf(rest, "%s.", *part);
-    return g_string_free(rest, FALSE);
-}
-
 bool are_namesakes(const char *a, const char *b)
 {
-    g_autofree char *first = name_without_mode(a);
-    g_autofree char *second = name_without_mode(b);
+    g_autofree char *first = suite_name_without_mode(a);
+    g_autofree char *second = suite_name_without_mode(b);
     return strcmp(first, second) == 0;
 }
 

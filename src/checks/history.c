@@ -6,6 +6,12 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+
+char *history_stem(const char *name)
+{
+    return g_strndup(name, strcspn(name, "-"));
+}
 
 void history_period_append(GString *period, const char *date)
 {

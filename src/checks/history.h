@@ -19,6 +19,10 @@ bool history_is_read_by(const Suite *suite);
 /* Whether the check is held against the days in its table. Its lessons are then only the days that were accepted. */
 bool history_is_by_day(const Check *check);
 
+/* The part of a series or of a check's id under which values are learned. Checks of one figure share it, so that it
+ * does not depend on their order. */
+char *history_stem(const char *name);
+
 /* Adds the digits of a date or a time to a period. */
 void history_period_append(GString *period, const char *date);
 

@@ -5,6 +5,7 @@
 #include "checks/history.h"
 #include "checks/kind.h"
 #include "readers/condition_reader.h"
+#include "readers/suite_folders.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -68,7 +69,7 @@ static char *name_of(json_t *description)
     return hash;
 }
 
-/* Of those that are described alike, each has its own name. */
+/* Those that measure the same have a name each, and one history: see history_stem(). */
 static char *name_after(const char *name, guint earlier)
 {
     return earlier ? g_strdup_printf("%s-%u", name, earlier + 1) : g_strdup(name);
@@ -81,7 +82,8 @@ static json_t *describe_validation(const Validation *validation, const Step *ste
     json_t *asset = json_incref(step->batch_request);
     for (size_t i = 0; !asset && i < G_N_ELEMENTS(written); i++)
         asset = written[i] ? doc_new_text(written[i]) : NULL;
-    return json_pack("[oooo?O?o]", doc_new_text(validation->checkpoint), doc_new_text(validation->suite->name),
+    g_autofree char *suite = suite_name_without_mode(validation->suite->name);
+    return json_pack("[oooo?O?o]", doc_new_text(validation->checkpoint), doc_new_text(suite),
                      doc_new_text(validation->source->name), asset, json_object_get(step->fields, "where"),
                      lasting_part(used, json_object_get(step->fields, "history_ignores")));
 }
@@ -140,10 +142,14 @@ void identity_assign(const Gate *gate, const Step *step, json_t *used, json_t *g
 {
     Validation *validation = gate->validations->pdata[gate->validations->len - 1];
     g_autofree char *name = name_of(describe_validation(validation, step, used));
-    guint earlier = 0;
+    guint of_this_suite = 0;
+    guint of_its_namesake = 0;
     EACH (const Validation, other, gate->validations)
-        earlier += other->series && g_str_has_prefix(other->series, name);
-    validation->series = name_after(name, earlier);
+        if (other->series && g_str_has_prefix(other->series, name))
+            ++*(g_str_equal(other->suite->name, validation->suite->name) ? &of_this_suite : &of_its_namesake);
+    /* A suite that runs twice has other rows each time, which only a date or an ignored parameter tells apart. */
+    g_autofree char *stem = of_this_suite ? g_strdup_printf("%s_%u", name, of_this_suite + 1) : g_strdup(name);
+    validation->series = name_after(stem, of_its_namesake);
     validation->timing = describe_timing(validation, json_object_get(step->fields, "history_ignores"), used, given);
 }
 

@@ -25,6 +25,16 @@ bool folder_only_warns(const char *relative)
     return mode_of(relative) == WARNING;
 }
 
+char *suite_name_without_mode(const char *name)
+{
+    g_auto(GStrv) parts = g_strsplit(name, ".", -1);
+    GString *rest = g_string_new(NULL);
+    for (char **part = parts; *part; part++)
+        if (words_index(*part, mode_folders) < 0)
+            g_string_append_printf(rest, "%s.", *part);
+    return g_string_free(rest, FALSE);
+}
+
 bool file_only_warns(const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path);

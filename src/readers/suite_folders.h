@@ -7,6 +7,8 @@
 bool folder_only_warns(const char *relative);
 /* Likewise for a file that is named by itself, where only its own folder counts. */
 bool file_only_warns(const char *path);
+/* What stays of its name when it moves between those two. */
+char *suite_name_without_mode(const char *name);
 
 /* Adds a checkpoint for each folder whose suites can run as they are, unless a file has its name. */
 void shelve_products(GHashTable *checkpoints, GHashTable *suites, GPtrArray *problems);

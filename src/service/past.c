@@ -55,7 +55,9 @@ static void add_wishes(const Validation *validation, json_t *wishes, json_t *lis
         const char *id = ids->pdata[i];
         g_autofree char *period = history_is_by_day(check) ? NULL : identity_period(validation, check);
         json_t *list = json_array();
-        json_array_append_new(wishes, json_pack("[ssis?]", validation->series, id, runs, period));
+        g_autofree char *series = history_stem(validation->series);
+        g_autofree char *figure = history_stem(id);
+        json_array_append_new(wishes, json_pack("[ssis?]", series, figure, runs, period));
         json_array_append_new(lists, list);
         json_object_set_new(json_object_get(validation->past, "checks"), id,
                             json_pack("{sosO}", "period", doc_new_text(period), "lessons", list));

@@ -9,6 +9,7 @@ typedef struct {
     const char *finished;
     size_t position;
     const json_t *validation;
+    GHashTable *doubted; /* the figures of the job that a check failed on */
 } Run;
 
 static json_t *text_of(const json_t *value)
@@ -53,8 +54,40 @@ static json_t *period_of(const Run *run, const json_t *history)
     return doc_new_text(period->str);
 }
 
+static char *stem_of(const json_t *owner, const char *key)
+{
+    return history_stem(doc_get_text(json_object_get(owner, "meta"), key));
+}
+
+/* NULL unless it is a history check of a stored checkpoint. */
+static char *figure_of(const json_t *validation, const json_t *check)
+{
+    if (!json_object_get(json_object_get(check, "result"), "history") ||
+        !json_object_get(json_object_get(validation, "meta"), "series"))
+        return NULL;
+    g_autofree char *series = stem_of(validation, "series");
+    g_autofree char *id = stem_of(check, "id");
+    return g_strconcat(series, " ", id, NULL);
+}
+
 /* A value that failed as a warning stays out too, or a fault that lasts would become the norm. */
-static void add_baselines(json_t *rows, const Run *run, const char *series)
+static GHashTable *find_doubted(const json_t *validations)
+{
+    GHashTable *doubted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < json_array_size(validations); i++) {
+        const json_t *validation = json_array_get(validations, i);
+        size_t index = 0;
+        json_t *check = NULL;
+        json_array_foreach (json_object_get(validation, "results"), index, check) {
+            char *figure = meta_is(check, "status", status_names[STATUS_FAIL]) ? figure_of(validation, check) : NULL;
+            if (figure)
+                g_hash_table_add(doubted, figure);
+        }
+    }
+    return doubted;
+}
+
+static void add_baselines(json_t *rows, const Run *run)
 {
     size_t index = 0;
     json_t *check = NULL;
@@ -62,20 +95,23 @@ static void add_baselines(json_t *rows, const Run *run, const char *series)
         const json_t *result = json_object_get(check, "result");
         const json_t *history = json_object_get(result, "history");
         json_t *accepted_by = json_object_get(json_object_get(history, "accepted"), "by");
-        if (!history || meta_is(check, "status", status_names[STATUS_FAIL]) ||
-            (json_object_get(history, "day") && !accepted_by))
+        g_autofree char *figure = figure_of(run->validation, check);
+        if (!figure || g_hash_table_contains(run->doubted, figure) || (json_object_get(history, "day") && !accepted_by))
             continue;
-        json_array_append_new(
-            rows, json_pack("[soosssoO?o]", run->job, text_of_position(run->position), text_of_position(index), series,
-                            doc_get_text(json_object_get(check, "meta"), "id"), run->finished,
-                            text_of(json_object_get(result, "observed_value")), accepted_by, period_of(run, history)));
+        g_autofree char *series = stem_of(run->validation, "series");
+        g_autofree char *id = stem_of(check, "id");
+        json_array_append_new(rows, json_pack("[soosssoO?o]", run->job, text_of_position(run->position),
+                                              text_of_position(index), series, id, run->finished,
+                                              text_of(json_object_get(result, "observed_value")), accepted_by,
+                                              period_of(run, history)));
     }
 }
 
 RunRows run_rows_of(const json_t *results, const char *job, const char *finished, Status status)
 {
     RunRows rows = { json_array(), json_array() };
-    Run run = { .job = job, .finished = finished };
+    g_autoptr(GHashTable) doubted = find_doubted(json_object_get(results, "validations"));
+    Run run = { .job = job, .finished = finished, .doubted = doubted };
     json_array_foreach (json_object_get(results, "validations"), run.position, run.validation) {
         const json_t *meta = json_object_get(run.validation, "meta");
         const char *series = doc_get_text(meta, "series");
@@ -87,7 +123,7 @@ RunRows run_rows_of(const json_t *results, const char *job, const char *finished
                               json_pack("[sossoo]", job, text_of_position(run.position), series, finished,
                                         text_of(figures), text_of(passed ? json_object_get(meta, "columns") : NULL)));
         if (passed)
-            add_baselines(rows.baselines, &run, series);
+            add_baselines(rows.baselines, &run);
     }
     return rows;
 }
