@@ -243,6 +243,39 @@ static Source *find_source(const Step *step, const Suite *suite, const Binding *
     return source ? source : fail_null_within(error, "datasource");
 }
 
+static bool is_same_table(const char *a, const char *b)
+{
+    g_autofree char *first = a ? sql_table(a, NULL) : NULL;
+    g_autofree char *second = b ? sql_table(b, NULL) : NULL;
+    return g_strcmp0(first, second) == 0;
+}
+
+/* The field by which the job has turned the validation to other rows than its step names; else NULL. */
+static const char *find_diversion(const Validation *validation, const Step *step, const Binding *binding,
+                                  const Parameters *outer, const Parameters *parameters)
+{
+    Binding plain = { .project = binding->project };
+    if (binding->datasource && find_source(step, validation->suite, &plain, outer, NULL) != validation->source)
+        return "datasource";
+    NamedRows own = find_rows(step, validation->suite, &plain);
+    if (!named_rows_text(binding->rows) || !named_rows_text(own))
+        return NULL;
+    g_autofree char *table = own.table ? placeholders_fill_table(own.table, parameters, NULL) : NULL;
+    g_autofree char *query = own.query ? fill_fragment("query", own.query, parameters, NULL) : NULL;
+    if (validation->table)
+        return is_same_table(validation->table, table) ? NULL : "table";
+    return g_strcmp0(validation->query, query) == 0 ? NULL : "query";
+}
+
+/* A trial on a sample must not replace what is published, nor fill the quarantine. */
+static bool refuse_diversion(const Validation *validation, const char *field, GError **error)
+{
+    return fail(error, ERROR_INPUT,
+                "%s: is not the one that the checkpoint names, and in quarantine mode its rows would be written to the "
+                "checkpoint's tables; to try them, run the suite \"%s\" on them without the checkpoint",
+                field, validation->suite->name);
+}
+
 static bool awaits_job(const Suite *suite)
 {
     EACH (const Check, check, suite->checks)
@@ -281,9 +314,13 @@ bool step_bind(const Step *step, const Binding *binding, Gate *gate, GError **er
     if (!awaits_job(suite))
         json_object_clear(validation->parameters);
     g_autoptr(json_t) used = json_object();
-    if (!select_rows(validation, step, binding, &(Parameters){ .values = values, .used = used, .now = outer.now },
-                     error))
+    Parameters own = { .values = values, .used = used, .now = outer.now };
+    if (!select_rows(validation, step, binding, &own, error))
         return false;
+    const char *diversion =
+        validation->mode == MODE_QUARANTINE ? find_diversion(validation, step, binding, &outer, &own) : NULL;
+    if (diversion)
+        return refuse_diversion(validation, diversion, error);
     if (runs_as_written(binding))
         identity_assign(gate, step, used, binding->parameters);
     return quarantine_terms_bind(validation, step->fields, error);
