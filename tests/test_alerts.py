@@ -93,7 +93,8 @@ def settings(receivers):
 @pytest.fixture(scope="module")
 def daemon(module_database, start_module_daemon, all_receivers):
     module_database.sql(ORDERS)
-    return start_module_daemon(module_database, settings(all_receivers))
+    writer = {"ASSAY_DATASOURCE_DEFAULT_WRITER": module_database.url}
+    return start_module_daemon(module_database, settings(all_receivers) | writer)
 
 
 def at_most(limit, **kwargs):
@@ -189,6 +190,36 @@ def test_what_a_message_says(daemon, receivers, module_database):
     names |= {"signature": headers["Assay-Signature"], "hmac": hmac, "time": time}
     exec(recipe.text, names)
     assert names["genuine"]
+
+
+def test_a_message_says_what_the_quarantine_did(daemon, receivers):
+    forgiving = check("column_values_to_be_between", column="v", min_value=3, mostly=0.5)
+    strict = check("column_values_to_be_between", column="v", min_value=3)
+
+    def tell(rule, **terms):
+        step = {"suite": suite(rule), "query": "SELECT generate_series(1, 100) AS v", "mode": "quarantine"}
+        step |= {"quarantine_to": "aside", "publish_to": "kept", **terms}
+        alerts = [{"to": "slack", "when": "warning"}, {"to": "ops", "when": "warning"}]
+        assert daemon.put("/v1/checkpoints/sifted", {"validations": [step], "alerts": alerts}).status in (200, 201)
+        daemon.run_job(checkpoint="sifted")
+        drain(daemon)
+        (told,) = receivers["ops"].messages()[-1]["checkpoints"][0]["quarantines"]
+        return receivers["slack"].messages()[-1]["text"].split("\n"), told
+
+    lines, told = tell(forgiving)
+    assert told["summary"].startswith("2 rows set aside in public.aside; 98 rows published to public.kept.")
+    assert (lines[1], told["rows"], told["published"]) == (f"• query: {told['summary']}", 2, 98)
+    (shown,) = json.loads(blocks("docs/alerts.md", "json", "python")[0].text)["checkpoints"][0]["quarantines"]
+    assert set(shown) == set(told)
+
+    for rule, terms, cause in [
+        (strict, {"max_quarantined": 1}, "2 of 100 rows are bad, and max_quarantined is 1"),
+        (strict, {"publish_to": "nowhere.kept"}, "there is no schema"),
+        (forgiving, {"max_quarantined": 1}, "2 of 100 rows are bad"),
+    ]:
+        lines, told = tell(rule, **terms)
+        assert cause in told["refusal"]
+        assert [cause in line for line in lines].count(True) == 1
 
 
 def gx_checkpoint(**fields):

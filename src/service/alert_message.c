@@ -4,11 +4,13 @@
 #include "base/words.h"
 #include "report/phrase.h"
 #include "report/printable.h"
+#include "rows/quarantine.h"
 
 #include <string.h>
 
 /* Slack cuts a message at 4,000 characters or splits it. */
-enum { SLACK_CHECKPOINTS = 8, SLACK_PROBLEMS = 8, LINE_CHARACTERS = 400, MAX_PROBLEMS = 50, MAX_SAMPLES = 3 };
+enum { SLACK_CHECKPOINTS = 8, SLACK_PROBLEMS = 8, SLACK_QUARANTINES = 4, LINE_CHARACTERS = 400 };
+enum { MAX_PROBLEMS = 50, MAX_SAMPLES = 3 };
 
 json_t *results_of_checkpoint(const json_t *results, const char *checkpoint)
 {
@@ -57,6 +59,22 @@ static guint list_problems(const Story *story, json_t *problems)
     return count - (guint) json_array_size(problems);
 }
 
+static json_t *list_quarantines(const Story *story)
+{
+    json_t *quarantines = json_array();
+    EACH (const Chapter, chapter, story->chapters) {
+        json_t *account = json_object_get(chapter->meta, "quarantine");
+        if (!json_is_object(account))
+            continue;
+        g_autofree char *words = quarantine_words(account);
+        json_t *told = json_pack("{sososo}", "suite", doc_new_text(chapter->suite), "asset",
+                                 doc_new_text(chapter->asset), "summary", doc_new_text(words));
+        json_object_update(told, account);
+        json_array_append_new(quarantines, told);
+    }
+    return quarantines;
+}
+
 static json_t *describe_checkpoint(const Alert *alert, const char *name, json_t *status_before)
 {
     g_autoptr(json_t) results = results_of_checkpoint(alert->results, name);
@@ -67,9 +85,9 @@ static json_t *describe_checkpoint(const Alert *alert, const char *name, json_t 
     const char *status = alert->results ? status_names[results_status(results)] : doc_get_text(alert->job, "status");
     json_t *problems = json_array();
     guint left_out = list_problems(story, problems);
-    return json_pack("{sosssOsisososi}", "name", doc_new_text(name), "status", status, "previous_status", status_before,
-                     "warnings", results_warnings(results), "summary", doc_new_text(summary), "problems", problems,
-                     "problems_left_out", (int) left_out);
+    return json_pack("{sosssOsisososiso}", "name", doc_new_text(name), "status", status, "previous_status",
+                     status_before, "warnings", results_warnings(results), "summary", doc_new_text(summary), "problems",
+                     problems, "problems_left_out", (int) left_out, "quarantines", list_quarantines(story));
 }
 
 static char *public_url_of(const HttpSettings *http)
@@ -121,7 +139,33 @@ static void add_problem(GString *text, const json_t *problem)
     add_line(text, line->str);
 }
 
-static void add_checkpoint(GString *text, const json_t *checkpoint, size_t *room)
+/* The lines that a message may still have. */
+typedef struct {
+    size_t problems;
+    size_t quarantines;
+} Room;
+
+/* A refusal is the whole job's, so it is told once. */
+static void add_quarantines(GString *text, const json_t *checkpoint, size_t *room)
+{
+    const json_t *quarantines = json_object_get(checkpoint, "quarantines");
+    const char *refusal = doc_get_text(json_array_get(quarantines, 0), "refusal");
+    if (refusal && strstr(doc_get_text(checkpoint, "summary"), refusal))
+        return;
+    size_t count = refusal ? 1 : json_array_size(quarantines);
+    size_t shown = MIN(count, *room);
+    for (size_t i = 0; i < shown; i++) {
+        const json_t *quarantine = json_array_get(quarantines, i);
+        g_autofree char *line =
+            g_strdup_printf("• %s: %s", doc_get_text(quarantine, "asset"), doc_get_text(quarantine, "summary"));
+        add_line(text, line);
+    }
+    *room -= shown;
+    if (count > shown)
+        g_string_append_printf(text, "• Quarantines not shown: %zu\n", count - shown);
+}
+
+static void add_checkpoint(GString *text, const json_t *checkpoint, Room *room)
 {
     const char *status = doc_get_text(checkpoint, "status");
     const char *before = doc_get_text(checkpoint, "previous_status");
@@ -129,11 +173,12 @@ static void add_checkpoint(GString *text, const json_t *checkpoint, size_t *room
     g_autofree char *heading = g_strdup_printf("%s%s %s: %s", status, change ? change : "",
                                                doc_get_text(checkpoint, "name"), doc_get_text(checkpoint, "summary"));
     add_line(text, heading);
+    add_quarantines(text, checkpoint, &room->quarantines);
     const json_t *problems = json_object_get(checkpoint, "problems");
-    size_t shown = MIN(json_array_size(problems), *room);
+    size_t shown = MIN(json_array_size(problems), room->problems);
     for (size_t i = 0; i < shown; i++)
         add_problem(text, json_array_get(problems, i));
-    *room -= shown;
+    room->problems -= shown;
     size_t more = json_array_size(problems) - shown +
                   (size_t) json_integer_value(json_object_get(checkpoint, "problems_left_out"));
     if (more)
@@ -144,7 +189,7 @@ static void add_checkpoint(GString *text, const json_t *checkpoint, size_t *room
 static json_t *for_slack(const json_t *description)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    size_t room = SLACK_PROBLEMS;
+    Room room = { SLACK_PROBLEMS, SLACK_QUARANTINES };
     size_t count = 0;
     for (int status = STATUS_FAIL; status >= STATUS_PASS; status--) {
         size_t index = 0;
