@@ -449,6 +449,21 @@ def test_assay_run_writes_a_whole_file_or_none(assay, db, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["data.csv", "out.csv", "s.json"]
 
 
+def test_assay_run_says_how_to_get_an_assertions_rows(db, tmp_path):
+    checks = [check("query_to_return_no_rows", query=query) for query in ("SELECT 1 WHERE false", "SELECT 1 AS one")]
+    out = tmp_path / "out.csv"
+    assert run_checks(db, checks, "--rows", out, table=None).text.endswith("add --check 1\n")
+    assert "--check" not in run_checks(db, checks, "--rows", out, "--check", "1", table=None).text
+    assert csv_rows(out.read_text()) == [["one"], ["1"]]
+
+
+def test_a_history_check_is_no_row_check(daemon):
+    step = {"suite": suite(check("table_row_count_to_match_baseline", min_ratio=0.5)), "query": "SELECT 1"}
+    assert daemon.put("/v1/checkpoints/learning", {"validations": [step]}).status == 201
+    job = daemon.run_job(checkpoint="learning")
+    assert "is no row check" in problem(daemon.get(f"/v1/jobs/{job['id']}/rows?check=0"), 422)
+
+
 def test_a_daemon_that_stops_breaks_its_exports_off(daemon, flood):
     connection, reply = open_stream(daemon, flood)
     with connection:

@@ -185,6 +185,98 @@ def test_whatever_is_short_of_success_leaves_the_last_good_data(daemon, site):
     assert (job["status"], site.count("@good")) == ("PASS", 195)
 
 
+def dbt(kind, **kwargs):
+    return {"type": kind, "kwargs": kwargs}
+
+
+def test_nothing_forgives_rows_that_cannot_be_set_aside(daemon, site):
+    site.sql("CREATE TABLE @fewer AS SELECT * FROM @raw WHERE id > 2")
+    fewer = site.name("@fewer")
+    queries = {"base_query": "SELECT id FROM {batch}", "comparison_query": f"SELECT id FROM {fewer}"}
+    queries["comparison_data_source_name"] = "default"
+    for forgiving in [
+        check("query_results_to_match_comparison", **queries, mostly=0.1),
+        check("query_results_to_match_comparison", **queries, error_if="> 9"),
+        dbt("dbt_utils.equality", compare_model=fewer, error_if="> 9"),
+        dbt("dbt.singular", query=site.name("TABLE @raw"), fail_calc="sum(0)"),
+        dbt("dbt_expectations.expect_column_values_to_be_increasing", column_name="id", error_if="> 9"),
+    ]:
+        assert "cannot be set aside" in refusal(run(daemon, site.step([forgiving])), "ERROR")
+    assert not site.exists("@good")
+
+    figures = [
+        dbt("dbt_utils.equal_rowcount", compare_model=fewer, error_if="> 9"),
+        dbt("dbt_utils.at_least_one", column_name="note", group_by_columns=["day"], error_if="> 9"),
+        dbt("dbt_expectations.expect_table_columns_to_match_set", column_list=["id"], error_if="> 9"),
+    ]
+    assert account(run(daemon, site.step(figures)))["published"] == 201
+
+
+def test_a_child_is_not_published_without_its_parent(daemon, site):
+    site.sql("CREATE TABLE @kid AS SELECT i AS id, '0' || i AS parent, i AS number FROM generate_series(1, 8) i")
+    raw = site.name("@raw")
+
+    def family(reference, **fields):
+        child = site.step([reference], table="@kid", quarantine_to="@bad_kid", publish_to="@good_kid", **fields)
+        return run(daemon, child, site.step())
+
+    exists = check("*exist_in_table", "parent", other_table=raw, other_column="id")
+    for reference in [
+        exists,
+        dbt("dbt.relationships", column_name="number", to=raw.upper(), field="id"),
+        dbt("dbt.relationships", column_name="number + 0", to=raw, field="id"),
+    ]:
+        assert site.name("1 row of @good_kid would have no parent in @good,") in refusal(family(reference), "FAIL")
+    assert not site.exists("@good")
+
+    assert family({**exists, "meta": {"severity": "warning"}})["status"] == "PASS"
+    assert "no parent" in refusal(family(exists, where="id < 7"), "FAIL")
+    spared = check("*exist_in_table", **exists["kwargs"], row_condition='col("id") != 7')
+    assert family(spared)["status"] == "PASS"
+    site.sql("DELETE FROM @kid WHERE id = 7")
+    assert (family(exists)["status"], site.count("@good_kid"), site.count("@good")) == ("PASS", 7, 196)
+
+
+def test_a_table_may_be_its_own_parent(daemon, site):
+    site.sql("ALTER TABLE @raw ADD boss int DEFAULT 1; UPDATE @raw SET boss = 7 WHERE id = 150")
+    arguments = {"column": "column", "within": "table"}
+    expression = "EXISTS (SELECT FROM {within} AS other WHERE other.id = {batch}.{column})"
+    custom = site.step([ROW_CHECKS[0], dbt("has_boss", column="boss", within=site.name("@raw"))])
+    custom["suite"]["kinds"] = {"has_boss": {"arguments": arguments, "expression": expression}}
+    built_in = check("*exist_in_table", "boss", other_table=site.name("@raw"), other_column="id")
+    steps = [custom, site.step([ROW_CHECKS[0], built_in])]
+    assert [run(daemon, step)["status"] for step in steps] == ["PASS", "PASS"]
+    site.sql("UPDATE @raw SET boss = 7 WHERE id IN (2, 3)")
+    for step in steps:
+        assert "2 rows of" in refusal(run(daemon, step), "FAIL")
+    assert site.count("@good WHERE boss = 1") == 199
+
+
+def test_a_checkpoint_publishes_only_the_rows_that_it_names(daemon, site, assay, settings, tmp_path):
+    site.sql("CREATE TABLE @sample AS SELECT * FROM @raw WHERE id = 1")
+    raw, sample = site.name("@raw"), site.name("@sample")
+    by_suite = site.step(table=None)
+    by_suite["suite"]["table"] = raw
+    for name, step in {"named": site.step(), "by_suite": by_suite, "open": site.step(table=None)}.items():
+        assert daemon.put(f"/v1/checkpoints/{name}", {"validations": [step]}).status == 201
+    for name in ("named", "by_suite"):
+        for field, value in {"table": sample, "query": f"TABLE {sample}", "datasource": "plain"}.items():
+            reply = daemon.post("/v1/jobs", {"checkpoint": name, field: value})
+            assert f"{field}: is not the one that the checkpoint names" in problem(reply, 422)
+
+    (tmp_path / "checkpoints").mkdir()
+    (tmp_path / "checkpoints/named.json").write_text(json.dumps({"validations": [site.step()]}))
+    done = assay("run", "named", "--project", tmp_path, "--table", sample, env=settings)
+    assert (done.returncode, "without the checkpoint" in done.stderr, site.exists("@good")) == (2, True, False)
+
+    for request, published in [
+        ({"checkpoint": "open", "table": raw}, 196),
+        ({"checkpoint": "named", "table": raw.upper(), "datasource": "default"}, 196),
+        ({"checkpoint": "named", "where": "id > 100"}, 99),
+    ]:
+        assert (account(daemon.run_job(request))["published"], site.count("@good")) == (published, 196)
+
+
 def test_a_row_that_the_target_refuses_takes_everything_back(daemon, site):
     run(daemon, site.step())
     site.sql("ALTER TABLE @good ADD CHECK (code <> 'Secret'); UPDATE @raw SET code = 'Secret' WHERE id = 200")
@@ -492,6 +584,20 @@ def test_assay_run_quarantines_too(assay, settings, site, tmp_path):
     refused = run_checks(settings["ASSAY_DATABASE_URL"], ROW_CHECKS[:1], *targets, table=site.name("@raw"), env=kept)
     assert refused.code == 2
     assert "keep_values_on_server" in refused.validation["meta"]["quarantine"]["refusal"]
+
+
+def test_assay_run_publishes_nothing_if_its_export_fails(settings, site, tmp_path):
+    checks = [ROW_CHECKS[0], check("table_row_count_to_be_between", min_value=1)]
+    options = ["--quarantine-to", site.name("@bad"), "--publish-to", site.name("@good"), "--rows", tmp_path / "o.csv"]
+
+    def export(position):
+        url = settings["ASSAY_DATABASE_URL"]
+        return run_checks(url, checks, *options, "--check", position, table=site.name("@raw"), env=settings)
+
+    refused = export("1")
+    assert "no row check" in refused.validation["meta"]["quarantine"]["refusal"]
+    assert (refused.code, site.exists("@good"), site.exists("@bad"), list(tmp_path.iterdir())) == (2, False, False, [])
+    assert (export("0").code, site.count("@bad"), (tmp_path / "o.csv").read_text().count(",-1.00,")) == (0, 2, 2)
 
 
 def test_rows_may_come_from_a_standby(postgres, site, logins):

@@ -56,32 +56,57 @@ static bool write_bytes(const char *bytes, size_t length, void *context, GError 
     return fwrite(bytes, 1, length, rows->file) == length || fail_to_write(rows, error);
 }
 
+static void write_file(RunRows *rows, const Sheet *sheet)
+{
+    Export export = { .check = rows->check, .format = rows->format, .write = write_bytes, .context = rows };
+    rows->rows = export_rows(sheet, &export, &rows->error);
+    bool is_closed = fclose(g_steal_pointer(&rows->file)) == 0;
+    if (!rows->error && (!is_closed || rename(rows->partial_path, rows->path) != 0))
+        fail_to_write(rows, &rows->error);
+    if (rows->error) {
+        fail_within(&rows->error, "--rows");
+        unlink(rows->partial_path);
+    }
+    g_clear_pointer(&rows->partial_path, g_free);
+}
+
+/* The positions of the checks that found rows of their own, as "1, 4"; NULL if there are none. */
+static char *list_failed_queries(const Sheet *sheet)
+{
+    GString *positions = g_string_new(NULL);
+    for (guint i = 0; i < sheet->entries->len; i++) {
+        const Culprits *culprits = g_array_index(sheet->entries, Entry, i).verdict.culprits;
+        if (culprits && culprits->query && culprits->count)
+            g_string_append_printf(positions, "%s%u", positions->len ? ", " : "", i);
+    }
+    return g_string_free(positions, !positions->len);
+}
+
+/* The file is whole before anything is published, so that a run that ends in an error can be repeated. */
 void run_rows_follow(const GPtrArray *sheets, json_t *results, void *context)
 {
     RunRows *rows = context;
     if (rows->file) {
-        Export export = { .check = rows->check, .format = rows->format, .write = write_bytes, .context = rows };
-        rows->rows = export_rows(sheets->pdata[rows->validation], &export, &rows->error);
+        const Sheet *sheet = sheets->pdata[rows->validation];
+        write_file(rows, sheet);
+        rows->left_out = rows->check == EXPORT_ALL_CHECKS ? list_failed_queries(sheet) : NULL;
     }
     g_autofree char *id = g_uuid_string_random();
-    quarantine_follow(sheets, results, &(Author){ .id = id, .key = rows->key, .attempt = 1 });
+    quarantine_follow_unless(rows->error, sheets, results, &(Author){ .id = id, .key = rows->key, .attempt = 1 });
 }
 
 bool run_rows_close(RunRows *rows, GError **error)
 {
-    g_autofree char *partial_path = g_steal_pointer(&rows->partial_path);
-    if (!rows->file)
-        return true;
-    bool is_closed = fclose(g_steal_pointer(&rows->file)) == 0;
-    if (!rows->error && is_closed && rename(partial_path, rows->path) == 0) {
-        g_autofree char *count = words_count(rows->rows);
-        fprintf(stderr, "Wrote %s failing row%s to %s\n", count, rows->rows == 1 ? "" : "s", rows->path);
-        return true;
+    g_autofree char *left_out = g_steal_pointer(&rows->left_out);
+    if (rows->error) {
+        g_propagate_error(error, g_steal_pointer(&rows->error));
+        return false;
     }
-    if (rows->error)
-        g_propagate_prefixed_error(error, g_steal_pointer(&rows->error), "--rows: ");
-    else
-        fail_to_write(rows, error);
-    unlink(partial_path);
-    return false;
+    g_autofree char *count = words_count(rows->rows);
+    if (rows->path)
+        fprintf(stderr, "Wrote %s failing row%s to %s\n", count, rows->rows == 1 ? "" : "s", rows->path);
+    if (left_out)
+        fprintf(stderr, "The rows that a check's own query returned are not among them: add --check %s%s\n",
+                strchr(left_out, ',') ? "with one of " : "", left_out);
+    return true;
 }

@@ -16,6 +16,7 @@ typedef struct {
     char *partial_path; /* the file has this name until it is whole */
     FILE *file;
     gint64 rows;
+    char *left_out; /* the checks whose rows come only with --check; may be NULL */
     GError *error;
 } RunRows;
 
@@ -23,5 +24,5 @@ typedef struct {
 bool run_rows_open(RunRows *rows, const Gate *gate, GError **error);
 /* A RunOptions.follow, whose context is the RunRows. */
 void run_rows_follow(const GPtrArray *sheets, json_t *results, void *context);
-/* After the run. */
+/* After the run: says how it went. */
 bool run_rows_close(RunRows *rows, GError **error);

@@ -116,10 +116,16 @@ static bool fail_by(const GError *cause, GError **error)
     return fail(error, passes ? (ErrorCode) cause->code : code, "%s", message);
 }
 
+/* For a check that could not run, and so has no Culprits to tell by. */
+static bool may_have_rows(const Check *check)
+{
+    return check->kind->counting != COUNTS_NOTHING || json_object_get(check->arguments, "mostly");
+}
+
 static bool choose_one(Sieve *sieve, const Entry *entry, GError **error)
 {
     const Verdict *verdict = &entry->verdict;
-    if (verdict->error)
+    if (verdict->error && may_have_rows(entry->check))
         return fail_by(verdict->error, error) || fail_within(error, "the check cannot run");
     if (!verdict->culprits)
         return fail(error, ERROR_INPUT, "%s is no row check, so it has no failing rows", kind_name(entry->check->kind));
@@ -133,9 +139,7 @@ static bool choose_all(Sieve *sieve, const Sheet *sheet, GError **error)
 {
     for (guint i = 0; i < sheet->entries->len; i++) {
         const Entry *entry = &g_array_index(sheet->entries, Entry, i);
-        bool counts_rows =
-            entry->check->kind->counting != COUNTS_NOTHING || json_object_get(entry->check->arguments, "mostly");
-        if (entry->verdict.error && counts_rows)
+        if (entry->verdict.error && may_have_rows(entry->check))
             return fail_by(entry->verdict.error, error) ||
                    fail_within(error, "check %u cannot run, so choose another one", i);
         if (sieve_takes(entry))

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/moment.h"
 #include "base/words.h"
-#include "checks/kind.h"
+#include "checks/judges_dbt.h"
 #include "checks/results.h"
 #include "rows/transfer.h"
 
@@ -38,16 +38,25 @@ static bool has_rows_to_set_aside(const Entry *entry)
     return entry->check->severity == SEVERITY_CRITICAL && sieve_takes(entry);
 }
 
-/* As a SQL assertion's are. The failures of dbt's aggregates and row counts are groups, not rows. */
+/* Their failures are figures, groups or columns. Any other kind's are taken for rows. */
+static bool fails_without_rows(const Kind *kind)
+{
+    static Judge *const judges[] = { judge_dbt_aggregate, judge_dbt_columns, judge_dbt_column_exists,
+                                     judge_dbt_column_count, judge_dbt_type };
+    static const char *const row_counts[] = { "dbt_utils.equal_rowcount", "dbt_utils.fewer_rows_than", NULL };
+    for (size_t i = 0; i < G_N_ELEMENTS(judges); i++)
+        if (kind->judge == judges[i])
+            return true;
+    return g_strv_contains(row_counts, kind->name);
+}
+
+/* As a SQL assertion's are. Every count is asked, since a fail_calc may make nothing of the rows. */
 static bool has_rows_out_of_reach(const Entry *entry)
 {
     const Verdict *verdict = &entry->verdict;
-    const Kind *kind = entry->check->kind;
-    if (entry->check->severity != SEVERITY_CRITICAL || sieve_takes(entry))
+    if (entry->check->severity != SEVERITY_CRITICAL || sieve_takes(entry) || fails_without_rows(entry->check->kind))
         return false;
-    if (verdict->culprits)
-        return verdict->failures && !kind->measure && !kind->weighs;
-    return json_object_get(verdict->result, "element_count") &&
+    return verdict->failures || (verdict->culprits && verdict->culprits->count) ||
            json_integer_value(json_object_get(verdict->result, "unexpected_count"));
 }
 
@@ -57,7 +66,7 @@ static bool test_check(const Entry *entry, const json_t *result, GError **error)
         return fail(error, ERROR_INPUT, "could not run");
     if (has_rows_out_of_reach(entry))
         return fail(error, ERROR_INPUT,
-                    "found failing rows that cannot be set aside, as it is a query of its own; to publish them, give "
+                    "found failing rows that cannot be set aside, as it is no row check; to publish them, give "
                     "it the severity warning");
     return !blocks(result) || (has_rows_to_set_aside(entry) && entry->verdict.culprits->count) ||
            fail(error, ERROR_INPUT, "failed for the table as a whole");
@@ -156,7 +165,7 @@ static void release(json_t *validation, const Parcel *parcel)
 
 static void withhold(json_t *validation, const Parcel *parcel)
 {
-    Status status = MAX(status_of(validation), parcel->has_too_many ? STATUS_FAIL : STATUS_ERROR);
+    Status status = MAX(status_of(validation), parcel->data_is_at_fault ? STATUS_FAIL : STATUS_ERROR);
     doc_set_text(meta_of(validation), "status", status_names[status]);
     json_object_set_new(validation, "success", json_false());
 }
@@ -177,18 +186,20 @@ static char *task_of(const char *key)
     return key ? g_regex_replace_literal(ending, key, -1, 0, "", 0, NULL) : NULL;
 }
 
-void quarantine_follow(const GPtrArray *sheets, json_t *results, void *author)
+void quarantine_follow_unless(const GError *obstacle, const GPtrArray *sheets, json_t *results, const Author *author)
 {
     json_t *validations = json_object_get(results, "validations");
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) parcels = prepare_parcels(sheets, validations, &error);
     if (!parcels->len)
         return;
-    Author job = *(const Author *) author;
+    Author job = *author;
     g_autofree char *task = task_of(job.key);
     job.key = task;
     if (!job.submitted)
         job.submitted = ((const Parcel *) parcels->pdata[0])->sheet->asset->snapshot->began;
+    if (!error && obstacle)
+        error = g_error_copy(obstacle);
     if (!error)
         transfer_run(parcels, sheets, &job, &error);
 
@@ -202,6 +213,11 @@ void quarantine_follow(const GPtrArray *sheets, json_t *results, void *author)
         (refusal ? withhold : release)(validation, parcel);
         json_object_set_new(meta_of(validation), "quarantine", describe(parcel, refusal));
     }
+}
+
+void quarantine_follow(const GPtrArray *sheets, json_t *results, void *author)
+{
+    quarantine_follow_unless(NULL, sheets, results, author);
 }
 
 static void append_rows(GString *words, const char *before, const json_t *count, const char *after, const char *table)

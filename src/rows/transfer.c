@@ -7,6 +7,7 @@
 #include "readers/quarantine_terms.h"
 #include "rows/conveyor.h"
 #include "rows/fitting.h"
+#include "rows/orphans.h"
 #include "rows/source_guard.h"
 
 #include <string.h>
@@ -24,8 +25,8 @@ void parcel_free(Parcel *parcel)
 bool parcel_test_limit(Parcel *parcel, gint64 bad, bool at_least, GError **error)
 {
     const json_t *terms = parcel->sheet->validation->quarantine;
-    parcel->has_too_many = !quarantine_terms_allow(terms, bad, parcel->sheet->asset->rows);
-    if (!parcel->has_too_many)
+    parcel->data_is_at_fault = !quarantine_terms_allow(terms, bad, parcel->sheet->asset->rows);
+    if (!parcel->data_is_at_fault)
         return true;
     g_autofree char *part = words_count(bad);
     g_autofree char *whole = words_count(parcel->sheet->asset->rows);
@@ -71,7 +72,7 @@ static const char *alias_of(const Subject *subject)
     return last;
 }
 
-static Slice slice_of(const Parcel *parcel)
+Slice parcel_slice(const Parcel *parcel)
 {
     const Subject *subject = &parcel->sheet->asset->subject;
     return (Slice){ subject->where, alias_of(subject) };
@@ -80,15 +81,16 @@ static Slice slice_of(const Parcel *parcel)
 static bool make_room(const Parcel *parcel, const Target *target, const Author *author, GError **error)
 {
     return !target || (target_prepare(target, error) && fitting_apply(target, parcel->sheet->asset, error) &&
-                       target_fence(target, slice_of(parcel), author, error) &&
-                       target_clear(target, slice_of(parcel), author, error));
+                       target_fence(target, parcel_slice(parcel), author, error) &&
+                       target_clear(target, parcel_slice(parcel), author, error));
 }
 
 static bool confirm_published(const Parcel *parcel, const Author *author, GError **error)
 {
     const Target *target = parcel->published;
-    gint64 count =
-        target_fence(target, slice_of(parcel), author, error) ? target_count(target, slice_of(parcel), error) : -1;
+    gint64 count = target_fence(target, parcel_slice(parcel), author, error)
+                       ? target_count(target, parcel_slice(parcel), error)
+                       : -1;
     if (count < 0 || count == parcel->sieve->good)
         return count >= 0;
     return fail(error, ERROR_CONFLICT,
@@ -163,7 +165,8 @@ static bool write_parcels(const GPtrArray *parcels, const GPtrArray *targets, co
     EACH (Parcel, parcel, parcels)
         if ((author->key && !merge_repeats(parcel, parcels, author, error)) ||
             !confirm_quarantined(parcel, parcels, author, error) ||
-            (parcel->published && !confirm_published(parcel, author, error)))
+            (parcel->published && !confirm_published(parcel, author, error)) ||
+            !orphans_rule_out(parcel, parcels, error))
             return false;
     return true;
 }

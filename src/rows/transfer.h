@@ -12,10 +12,13 @@ typedef struct {
     Target *published; /* NULL without publish_to */
     bool is_measured;
     QuarantineSize size;
-    bool has_too_many;
+    bool data_is_at_fault; /* for a refusal, which is then a FAIL */
 } Parcel;
 
 void parcel_free(Parcel *parcel);
+
+/* The rows of the published table that it replaces. */
+Slice parcel_slice(const Parcel *parcel);
 
 /* Notes and says that more rows are bad than max_quarantined allows, if they are. */
 bool parcel_test_limit(Parcel *parcel, gint64 bad, bool at_least, GError **error);
