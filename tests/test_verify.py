@@ -113,6 +113,26 @@ def test_tampering_is_found(store, verify, statements, flaw):
     assert (done.returncode, flaw in done.stdout) == (1, True), done.stdout + done.stderr
 
 
+@pytest.mark.parametrize(
+    ("statement", "flaw"),
+    [
+        ("UPDATE audit.assay_succession SET changed_by = 'someone else'", "has been altered or removed"),
+        ("DELETE FROM audit.assay_succession WHERE version IS NULL", "has been altered or removed"),
+        ("INSERT INTO audit.assay_succession (kind, name) VALUES ('suite', 'x')", "that no record seals"),
+    ],
+    ids=["forged", "erased", "added"],
+)
+def test_who_changed_a_contract_is_sealed(store, verify, start_daemon, statement, flaw):
+    daemon = start_daemon(store)
+    assert (daemon.put("/v1/suites/geb%C3%BChr", FAILING).status, daemon.delete("/v1/suites/geb%C3%BChr").status) == (
+        201,
+        204,
+    )
+    assert verify(store).returncode == 0
+    tamper(store, statement)
+    assert flaw in verify(store).stdout
+
+
 def test_every_column_of_the_evidence_is_sealed(store, verify):
     changes = {
         "text": "coalesce({0}, '') || 'x'",

@@ -48,6 +48,9 @@ static const char select_baselines[] =
 static const char select_upload[] =
     "SELECT job_id, bucket, u.key, version_id, sha256, " STORE_MOMENT("uploaded_at") " "
     "FROM audit.assay_jobs LEFT JOIN audit.assay_uploads u ON job_id = id WHERE id = $1";
+static const char select_succession[] =
+    "SELECT position, kind, name, version, " STORE_MOMENT("changed_at") ", changed_by, id "
+    "FROM audit.assay_succession WHERE id = $1";
 static const char declare_records[] =
     "DECLARE records CURSOR FOR SELECT seq, kind, subject, " STORE_MOMENT("recorded_at") ", digest, hash "
     "FROM audit.assay_chain ORDER BY seq";
@@ -126,22 +129,30 @@ static bool inspect_upload(Walk *walk, const Record *record, GError **error)
     return walk->inspector->inspect_upload(&upload, walk->inspector->context, error);
 }
 
+static bool inspect_row(Walk *walk, const Record *record, const char *select, GError **error)
+{
+    g_autoptr(Rows) rows = DB_QUERY(walk->db, error, select, { .text = record->subject });
+    if (rows && !rows_match(rows, record))
+        flaw(walk, "%s %s has been altered or removed", record->kind, record->subject);
+    return rows != NULL;
+}
+
 static bool inspect_pruning(Walk *walk, const Record *record, GError **error)
 {
-    g_autoptr(Rows) rows = DB_QUERY(walk->db, error, select_pruning, { .text = record->subject });
-    if (rows && !rows_match(rows, record))
-        flaw(walk, "pruning %s has been altered or removed", record->subject);
-    return rows != NULL;
+    return inspect_row(walk, record, select_pruning, error);
+}
+
+static bool inspect_succession(Walk *walk, const Record *record, GError **error)
+{
+    return inspect_row(walk, record, select_succession, error);
 }
 
 static const struct {
     const char *kind;
     bool (*inspect)(Walk *walk, const Record *record, GError **error);
 } record_kinds[] = {
-    { "verdict", inspect_verdict },
-    { "report", inspect_report },
-    { "upload", inspect_upload },
-    { "pruning", inspect_pruning },
+    { "verdict", inspect_verdict }, { "report", inspect_report },         { "upload", inspect_upload },
+    { "pruning", inspect_pruning }, { "succession", inspect_succession },
 };
 
 static void move_to(Walk *walk, gint64 seq, const char *hash)
@@ -252,6 +263,10 @@ static const char *const stray_queries[] = {
     UNSEALED("assay_reports", "job_id", "verdict"),
     UNSEALED("assay_uploads", "job_id", "upload"),
     UNSEALED("assay_prunings", "id", "pruning"),
+    /* These outlive their records. The fifth word of a record's text is its time. */
+    UNSEALED("assay_succession", "id",
+             "succession") " AND changed_at > (SELECT coalesce(max(split_part(last_record, "
+                           "' ', 5) COLLATE \"C\"), '-infinity') FROM audit.assay_prunings)::timestamptz",
     "SELECT DISTINCT format('version %s of the %s %s has been removed', d ->> 'version', d ->> 'kind', d -> 'name') "
     "FROM audit.assay_jobs, json_array_elements(gate -> 'definitions') d WHERE NOT EXISTS (SELECT FROM "
     "audit.assay_versions WHERE (kind, name, version) = (d ->> 'kind', d ->> 'name', d ->> 'version'))",

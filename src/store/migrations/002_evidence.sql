@@ -85,7 +85,7 @@ CREATE TABLE audit.assay_chain (
     digest      text NOT NULL,
     hash        text NOT NULL
 );
-COMMENT ON TABLE audit.assay_chain IS 'A hash chain over every verdict, report, upload and pruning';
+COMMENT ON TABLE audit.assay_chain IS 'A hash chain over every verdict, report, upload, succession and pruning';
 
 CREATE TABLE audit.assay_chain_head (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
