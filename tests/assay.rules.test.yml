@@ -17,6 +17,27 @@ tests:
             exp_annotations: {summary: The last verdict of raw is ERROR.}
       - {eval_time: 10m, alertname: AssayGateRed}
 
+  - name: a file is broken, and is mended
+    interval: 5m
+    input_series:
+      - {series: 'assay_checkpoint_broken{instance="a",checkpoint="raw"}', values: 0 1 0}
+      - {series: 'assay_checkpoint_broken{instance="b",checkpoint="raw"}', values: 0 1 0}
+      - {series: 'assay_project_problems{instance="a"}', values: 0 2 0}
+      - {series: 'assay_project_problems{instance="b"}', values: 0 2 0}
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: AssayGateBroken
+        exp_alerts:
+          - exp_labels: {checkpoint: raw, severity: critical}
+            exp_annotations: {summary: "Jobs on raw are refused, as it or a suite of it is broken or gone."}
+      - eval_time: 5m
+        alertname: AssayProjectBroken
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: Some files of the project cannot be loaded.}
+      - {eval_time: 10m, alertname: AssayGateBroken}
+      - {eval_time: 10m, alertname: AssayProjectBroken}
+
   - name: one gate falls silent, one never runs, and one runs on
     interval: 5m
     input_series:

@@ -210,6 +210,48 @@ def test_a_state_says_what_it_is_of_and_when_it_may_be_stale(daemon, module_data
     assert daemon.get("/").headers["Refresh"] == "60"
 
 
+def last_status(daemon, checkpoint):
+    pattern = rf'last_status{{checkpoint="{checkpoint}",status="(\w+)"}} 1'
+    return re.findall(pattern, daemon.get("/metrics").text)
+
+
+def test_a_red_gate_stays_red_after_a_trial_or_an_older_jobs_pass(database, start_daemon):
+    database.sql(ORDERS)
+    daemon = start_daemon(database)
+    database.sql("CREATE TABLE raced AS SELECT 'a' AS note")
+    define(daemon, "raced", NOTED, table="raced")
+    with Hold(database) as hold:
+        older = submit(daemon, slow(checkpoint="raced"))
+        hold.wait_for(1)
+        database.sql("UPDATE raced SET note = NULL")
+        assert daemon.run_job(checkpoint="raced")["status"] == "FAIL"
+    assert finish(daemon, older)["status"] == "PASS"
+    trial = daemon.run_job(checkpoint="raced", query="SELECT 'a' AS note")
+    assert (trial["status"], trial["checkpoints"], last_status(daemon, "raced")) == ("PASS", [], ["FAIL"])
+    assert daemon.delete("/v1/checkpoints/raced").status == 204
+    define(daemon, "raced", NOTED)
+    assert last_status(daemon, "raced") == []
+
+
+def test_a_checkpoint_that_can_no_longer_run_is_not_green(database, start_daemon, tmp_path):
+    database.sql(ORDERS)
+    (tmp_path / "checkpoints").mkdir()
+    (tmp_path / "checkpoints/bereft.yml").write_text("validations: [{suite: gone, table: orders}]")
+    (tmp_path / "checkpoints/torn.yml").write_text("validations: [{suite: gone, table: orders}]")
+    daemon = start_daemon(database, {**TOKENS, "ASSAY_PROJECT_DIR": str(tmp_path)})
+    daemon.put("/v1/suites/gone", suite(NOTED, name="gone"))
+    assert daemon.run_job(checkpoints=["bereft", "torn"])["status"] == "PASS"
+    assert re.findall(r'broken{checkpoint="\w+"} (\d)', daemon.get("/metrics").text) == ["0", "0"]
+
+    daemon.delete("/v1/suites/gone")
+    (tmp_path / "checkpoints/torn.yml").write_text("{")
+    daemon.restart()
+    assert re.findall(r'broken{checkpoint="\w+"} (\d)', daemon.get("/metrics").text) == ["1", "1"]
+    assert last_status(daemon, "torn") == ["PASS"]
+    refused = "Jobs on it are refused"
+    in_order(page(daemon, "/").text, "2 could not run", f"ERROR bereft {refused}", "gone", f"ERROR torn {refused}")
+
+
 def test_a_trend_marks_each_run_as_it_was_judged_then(daemon):
     for mode in ("block", "warn"):
         define(daemon, "eased", check("table_row_count_to_equal", value=0), mode=mode)

@@ -8,6 +8,18 @@ groups:
         annotations:
           summary: "The last verdict of {{ $labels.checkpoint }} is {{ $labels.status }}."
 
+      - alert: AssayGateBroken
+        expr: max by (checkpoint) (assay_checkpoint_broken) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "Jobs on {{ $labels.checkpoint }} are refused, as it or a suite of it is broken or gone."
+
+      - alert: AssayProjectBroken
+        expr: max(assay_project_problems) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Some files of the project cannot be loaded."
+
       # 26 hours suits a daily pipeline.
       - alert: AssayGateSilent
         expr: time() - max by (checkpoint) (assay_checkpoint_last_run_timestamp_seconds > 0) > 26 * 3600

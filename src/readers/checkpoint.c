@@ -5,6 +5,7 @@
 #include "readers/alert_rules.h"
 #include "readers/dbt.h"
 #include "readers/document_file.h"
+#include "readers/parameters.h"
 
 struct CheckpointBody {
     const CheckpointForm *form;
@@ -140,6 +141,20 @@ GPtrArray *checkpoint_steps(const Checkpoint *checkpoint, const Project *project
     if (!steps->len)
         return fail_null(error, ERROR_INPUT, "it has no validations, so nothing would be checked");
     return g_steal_pointer(&steps);
+}
+
+bool checkpoint_is_whole(const char *name, const Project *project, GError **error)
+{
+    const Checkpoint *checkpoint = project_checkpoint(project, name, error);
+    g_autoptr(GPtrArray) steps = checkpoint ? checkpoint_steps(checkpoint, project, error) : NULL;
+    if (!steps)
+        return false;
+    EACH (const Step, step, steps) {
+        const char *suite = doc_get_text(step->fields, "suite");
+        if (suite && !placeholders_appear_in(suite) && !project_suite(project, suite, error))
+            return false;
+    }
+    return true;
 }
 
 json_t *checkpoint_parameters(const Checkpoint *checkpoint)

@@ -5,6 +5,8 @@
 
 /* The steps that it runs in this project, which holds its template and its validation definitions. Never empty. */
 GPtrArray *checkpoint_steps(const Checkpoint *checkpoint, const Project *project, GError **error);
+/* Fails if the checkpoint or a suite that it names is broken or gone, so that every job on it would be refused. */
+bool checkpoint_is_whole(const char *name, const Project *project, GError **error);
 /* Defaults for all its steps; may be NULL. */
 json_t *checkpoint_parameters(const Checkpoint *checkpoint);
 /* With no secrets left in it. */

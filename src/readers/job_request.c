@@ -60,6 +60,22 @@ static bool bind(Reading *reading, const Step *step, const Binding *binding, GEr
     return step_bind(step, binding, reading->request->gate, error);
 }
 
+/* With any validation turned to other rows, the job is a trial, which must not pass for a run of the checkpoint. */
+static void credit_checkpoint(JobRequest *request, const Checkpoint *checkpoint, guint first)
+{
+    const GPtrArray *validations = request->gate->validations;
+    bool is_trial = false;
+    for (guint i = first; i < validations->len; i++)
+        is_trial = is_trial || !((const Validation *) validations->pdata[i])->checkpoint;
+    for (guint i = first; is_trial && i < validations->len; i++) {
+        Validation *validation = validations->pdata[i];
+        g_clear_pointer(&validation->checkpoint, g_free);
+        g_clear_pointer(&validation->series, g_free);
+    }
+    if (!is_trial)
+        g_ptr_array_add(request->checkpoints, g_strdup(checkpoint->name));
+}
+
 /* `overrides` (may be NULL) has the fields that stand beside the checkpoint. */
 static bool bind_checkpoint(Reading *reading, const Checkpoint *checkpoint, const json_t *overrides, GError **error)
 {
@@ -71,6 +87,7 @@ static bool bind_checkpoint(Reading *reading, const Checkpoint *checkpoint, cons
         named_rows_text(rows) ? steps_find_takers(steps, reading->project, error) : g_new0(bool, steps->len);
     if (!takes)
         return false;
+    guint first = reading->request->gate->validations->len;
     for (guint i = 0; i < steps->len; i++) {
         Binding binding = { .project = reading->project,
                             .checkpoint = checkpoint->name,
@@ -82,6 +99,7 @@ static bool bind_checkpoint(Reading *reading, const Checkpoint *checkpoint, cons
         if (!bind(reading, steps->pdata[i], &binding, error))
             return false;
     }
+    credit_checkpoint(reading->request, checkpoint, first);
     return true;
 }
 
@@ -93,7 +111,6 @@ static bool read_checkpoint(Reading *reading, const Spot *name, const json_t *ov
     const Checkpoint *checkpoint = project_checkpoint(reading->project, doc_text(name->value), &error);
     if (!checkpoint)
         return spot_refuse_error(name, error);
-    g_ptr_array_add(reading->request->checkpoints, g_strdup(checkpoint->name));
     return bind_checkpoint(reading, checkpoint, overrides, &error) ||
            spot_refuse(name, "\"%s\": %s", checkpoint->name, error->message);
 }

@@ -247,6 +247,11 @@ GPtrArray *project_checkpoints(const Project *project)
     return items_on(project, SHELF_CHECKPOINTS);
 }
 
+GPtrArray *project_checkpoint_names(const Project *project)
+{
+    return names_on(project, SHELF_CHECKPOINTS);
+}
+
 const GPtrArray *project_problems(const Project *project)
 {
     return project->files->problems;

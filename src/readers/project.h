@@ -63,6 +63,7 @@ const char *project_checkpoint_file(const Project *project, const char *name);
 /* New arrays of borrowed pointers, by name. */
 GPtrArray *project_suites(const Project *project);
 GPtrArray *project_checkpoints(const Project *project);
+GPtrArray *project_checkpoint_names(const Project *project); /* of the broken ones too */
 
 /* Reads a file of any kind that a project holds, or a project's whole folder, only to find its problems. */
 void project_lint(const char *path, const Settings *settings, GPtrArray *problems);

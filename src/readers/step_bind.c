@@ -260,6 +260,8 @@ static const char *find_diversion(const Validation *validation, const Step *step
     NamedRows own = find_rows(step, validation->suite, &plain);
     if (!named_rows_text(binding->rows) || !named_rows_text(own))
         return NULL;
+    if (validation->file)
+        return own.file ? NULL : "file";
     g_autofree char *table = own.table ? placeholders_fill_table(own.table, parameters, NULL) : NULL;
     g_autofree char *query = own.query ? fill_fragment("query", own.query, parameters, NULL) : NULL;
     if (validation->table)
@@ -304,7 +306,6 @@ bool step_bind(const Step *step, const Binding *binding, Gate *gate, GError **er
         return false;
 
     Validation *validation = gate_add(gate, suite, source);
-    validation->checkpoint = g_strdup(binding->checkpoint);
     const char *mode = doc_get_text(step->fields, "mode");
     validation->mode = mode ? (Mode) words_index(mode, mode_names) : suite->only_warns ? MODE_WARN : MODE_BLOCK;
     validation->index_columns = json_incref(index_columns_find(step->fields));
@@ -317,10 +318,10 @@ bool step_bind(const Step *step, const Binding *binding, Gate *gate, GError **er
     Parameters own = { .values = values, .used = used, .now = outer.now };
     if (!select_rows(validation, step, binding, &own, error))
         return false;
-    const char *diversion =
-        validation->mode == MODE_QUARANTINE ? find_diversion(validation, step, binding, &outer, &own) : NULL;
-    if (diversion)
+    const char *diversion = find_diversion(validation, step, binding, &outer, &own);
+    if (diversion && validation->mode == MODE_QUARANTINE)
         return refuse_diversion(validation, diversion, error);
+    validation->checkpoint = g_strdup(diversion ? NULL : binding->checkpoint);
     if (runs_as_written(binding))
         identity_assign(gate, step, used, binding->parameters);
     return quarantine_terms_bind(validation, step->fields, error);

@@ -52,12 +52,19 @@ static void add_last_run(Html *html, const json_t *checkpoint)
         html_add(html, "<small>%s%s</small>", passed ? "Last passed " : "Has never passed", passed);
 }
 
+/* Those that have not run come last. One that can no longer run is not passing. */
+static Mark rank_of(const json_t *checkpoint)
+{
+    Mark last = doc_get_text(checkpoint, "job") ? mark_of(checkpoint) : MARK_COUNT;
+    return doc_get_text(checkpoint, "fault") ? MIN(last, MARK_ERROR) : last;
+}
+
 static void add_checkpoint(Html *html, const json_t *checkpoint)
 {
     const char *job = doc_get_text(checkpoint, "job");
     html_add(html, "<tr>");
-    if (job)
-        part_mark_cell(html, mark_of(checkpoint));
+    if (rank_of(checkpoint) != MARK_COUNT)
+        part_mark_cell(html, rank_of(checkpoint));
     else
         html_add(html, "<td class=\"mark\"><span class=\"tag\">not run</span></td>");
     html_add(html, "<td class=\"name\">");
@@ -65,6 +72,8 @@ static void add_checkpoint(Html *html, const json_t *checkpoint)
     part_warnings(html, checkpoint);
     if (json_is_true(json_object_get(checkpoint, "is_under_way")))
         html_add(html, " <span class=\"tag\">a run is under way</span>");
+    if (doc_get_text(checkpoint, "fault"))
+        html_add(html, "<small>Jobs on it are refused: %s</small>", doc_get_text(checkpoint, "fault"));
     if (!job) {
         html_add(html, "</td><td colspan=\"2\"></td></tr>\n");
         return;
@@ -74,12 +83,6 @@ static void add_checkpoint(Html *html, const json_t *checkpoint)
     html_add(html, "</td><td class=\"time\"><a href=\"/jobs/%s\">%s ago</a></td><td class=\"runs\">", job, age);
     add_strip(html, doc_get_text(checkpoint, "recent"));
     html_add(html, "</td></tr>\n");
-}
-
-/* Those that have not run come last. */
-static Mark rank_of(const json_t *checkpoint)
-{
-    return doc_get_text(checkpoint, "job") ? mark_of(checkpoint) : MARK_COUNT;
 }
 
 static void add_checkpoint_counts(Html *html, const json_t *checkpoints)

@@ -1,6 +1,7 @@
 #include "service/console.h"
 
 #include "base/each.h"
+#include "readers/checkpoint.h"
 #include "service/definition_types.h"
 #include "service/parts.h"
 #include "store/overview.h"
@@ -13,11 +14,17 @@ json_t *service_checkpoint_states(Service *service, GError **error)
     g_autoptr(Project) project = registry_fresh_project(service->registry, error);
     if (!project)
         return NULL;
-    g_autoptr(GPtrArray) checkpoints = project_checkpoints(project);
+    g_autoptr(GPtrArray) defined = project_checkpoint_names(project);
     g_autoptr(json_t) names = json_array();
-    EACH (Checkpoint, checkpoint, checkpoints)
-        json_array_append_new(names, doc_new_text(checkpoint->name));
-    return overview_checkpoints(service->store, names, error);
+    EACH (const char, name, defined)
+        json_array_append_new(names, doc_new_text(name));
+    json_t *states = overview_checkpoints(service->store, names, error);
+    for (size_t i = 0; i < json_array_size(states); i++) {
+        g_autoptr(GError) fault = NULL;
+        if (!checkpoint_is_whole(defined->pdata[i], project, &fault))
+            doc_set_text(json_array_get(states, i), "fault", fault->message);
+    }
+    return states;
 }
 
 json_t *service_checkpoint_states_of(Service *service, const json_t *job, GError **error)

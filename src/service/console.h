@@ -4,7 +4,8 @@
 #include "checks/check.h"
 #include "service/service.h"
 
-/* The documents of store/overview.h; for each checkpoint that is defined now, or that the job names. */
+/* The documents of store/overview.h; for each checkpoint that is defined now, or that the job names.
+ * One that no job can run now has a "fault" too. */
 json_t *service_checkpoint_states(Service *service, GError **error);
 json_t *service_checkpoint_states_of(Service *service, const json_t *job, GError **error);
 json_t *service_queue(Service *service, GError **error);

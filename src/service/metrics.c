@@ -2,6 +2,7 @@
  * Labels come only from fixed lists, from the project and from a capped list of quarantines. */
 #include "base/each.h"
 #include "checks/results.h"
+#include "readers/checkpoint.h"
 #include "service/parts.h"
 #include "store/figures.h"
 
@@ -82,15 +83,23 @@ static void write_durations(const Scrape *scrape, const Metric *metric)
 
 static void write_by_checkpoint(const Scrape *scrape, const Metric *metric)
 {
-    g_autoptr(GPtrArray) checkpoints = project_checkpoints(scrape->project);
-    EACH (Checkpoint, checkpoint, checkpoints) {
+    g_autoptr(GPtrArray) checkpoints = project_checkpoint_names(scrape->project);
+    EACH (const char, checkpoint, checkpoints) {
         if (!metric->label)
-            write_figure(scrape, metric->name, LABELS("checkpoint", checkpoint->name), metric->figure);
+            write_figure(scrape, metric->name, LABELS("checkpoint", checkpoint), metric->figure);
         for (const char *const *value = metric->label_values; value && *value; value++) {
             g_autofree char *figure = g_strconcat(metric->figure, *value, NULL);
-            write_figure(scrape, metric->name, LABELS("checkpoint", checkpoint->name, metric->label, *value), figure);
+            write_figure(scrape, metric->name, LABELS("checkpoint", checkpoint, metric->label, *value), figure);
         }
     }
+}
+
+static void write_broken(const Scrape *scrape, const Metric *metric)
+{
+    g_autoptr(GPtrArray) checkpoints = project_checkpoint_names(scrape->project);
+    EACH (const char, checkpoint, checkpoints)
+        write_count(scrape, metric, LABELS("checkpoint", checkpoint),
+                    !checkpoint_is_whole(checkpoint, scrape->project, NULL));
 }
 
 static void write_by_quarantine(const Scrape *scrape, const Metric *metric)
@@ -154,6 +163,8 @@ static const Metric metrics[] = {
     { "assay_store_up", "gauge", "Whether the store answered this scrape.", .write = write_store_up },
     { "assay_project_problems", "gauge", "Problems that keep files of the project from loading.",
       .write = write_problems },
+    { "assay_checkpoint_broken", "gauge", "1 if the checkpoint, or a suite that it names, is broken or gone.",
+      .write = write_broken },
     { "assay_workers_busy", "gauge", "Jobs that this daemon runs now.", .write = write_running_here },
     { "assay_datasource_connections", "gauge", "This daemon's pool for each data source.",
       .write = write_source_pools, .label = "datasource" },

@@ -23,7 +23,7 @@ QUARANTINES = 20
 # What the copied jobs would have left beside their evidence.
 STATE = f"""
     INSERT INTO audit.assay_checkpoint_verdicts
-    SELECT checkpoint, (recent[1]).job_id, (recent[1]).status, (recent[1]).finished_at, now(), recent[:20],
+    SELECT checkpoint, (recent[1]).job_id, (recent[1]).status, now(), (recent[1]).finished_at, now(), recent[:20],
            (SELECT share FROM audit.assay_checkpoint_verdicts LIMIT 1)
     FROM (SELECT checkpoints[1] AS checkpoint,
                  array_agg((id, finished_at, status)::audit.assay_verdict ORDER BY finished_at DESC) AS recent

@@ -54,5 +54,8 @@ BEGIN
     ON CONFLICT (kind, name) DO UPDATE
     SET version = excluded.version, revision = excluded.revision, changed_at = excluded.changed_at,
         changed_by = excluded.changed_by;
+    IF _kind = 'checkpoint' AND _version IS NULL THEN
+        DELETE FROM audit.assay_checkpoint_verdicts WHERE checkpoint = _name;
+    END IF;
     RETURN former;
 END $$;

@@ -31,13 +31,15 @@ END $$;
 
 -- One alert for each target. It is called under the chain's lock, before the checkpoints' verdicts are replaced, so
 -- that two jobs never tell of the same change. A first verdict is a change unless it is PASS.
-CREATE FUNCTION audit.assay_queue_alerts(_job_id uuid, _alerts json) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION audit.assay_queue_alerts(_job_id uuid, _started_at timestamptz, _alerts json) RETURNS void
+LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO audit.assay_outbox (job_id, kind, target, about)
     SELECT _job_id, 'alert', a.target, jsonb_object_agg(checkpoint, old.status)
     FROM json_to_recordset(_alerts) AS a (checkpoint text, target text, status text, only_if_changed boolean)
     LEFT JOIN audit.assay_checkpoint_verdicts old USING (checkpoint)
-    WHERE NOT only_if_changed OR a.status <> coalesce(old.status, 'PASS')
+    WHERE NOT only_if_changed
+       OR a.status <> coalesce(old.status, 'PASS') AND NOT audit.assay_is_overtaken(a.status, _started_at, old)
     GROUP BY a.target;
 END $$;
 

@@ -72,12 +72,19 @@ CREATE TABLE audit.assay_checkpoint_verdicts (
     checkpoint  text PRIMARY KEY,
     job_id      uuid NOT NULL,
     status      text NOT NULL,
+    started_at  timestamptz NOT NULL,
     finished_at timestamptz NOT NULL,
     passed_at   timestamptz,
     recent      audit.assay_verdict[] NOT NULL, -- the last 20, newest first
     share       json -- its part of that job: see checks/shares.h
 );
 COMMENT ON TABLE audit.assay_checkpoint_verdicts IS 'Each checkpoint''s last verdict, and when it last passed';
+
+-- A slow job's PASS is of older data than a failure that overtook it.
+CREATE FUNCTION audit.assay_is_overtaken(_status text, _started_at timestamptz, _last audit.assay_checkpoint_verdicts)
+RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+    SELECT (_status = 'PASS' AND _last.status <> 'PASS' AND _started_at < _last.started_at) IS TRUE
+$$;
 
 -- With a daemon, the job is that daemon's to run at once. `job` is the new job, or the one that has the key.
 CREATE FUNCTION audit.assay_accept(_job json, _revision bigint, _daemon text, _lease double precision,
@@ -227,15 +234,16 @@ BEGIN
     WHERE status = _job.status
       AND up_to = (SELECT min(up_to) FROM audit.assay_job_totals WHERE status = _job.status AND up_to >= took);
     IF _alerts IS NOT NULL THEN
-        PERFORM audit.assay_queue_alerts(_job.id, _alerts);
+        PERFORM audit.assay_queue_alerts(_job.id, _job.started_at, _alerts);
     END IF;
     INSERT INTO audit.assay_checkpoint_verdicts AS old
-    SELECT key, _job.id, value, _job.finished_at, CASE value WHEN 'PASS' THEN _job.finished_at END,
+    SELECT key, _job.id, value, _job.started_at, _job.finished_at, CASE value WHEN 'PASS' THEN _job.finished_at END,
            ARRAY[(_job.id, _job.finished_at, value)::audit.assay_verdict], _verdicts -> key
     -- A job that could not even be read has no results, and is still its checkpoints' last word.
     FROM (SELECT DISTINCT unnest(_job.checkpoints)) named (key), coalesce(_verdicts -> key ->> 'status', 'ERROR') value
     ON CONFLICT (checkpoint) DO UPDATE
-    SET job_id = excluded.job_id, status = excluded.status, finished_at = excluded.finished_at,
-        passed_at = coalesce(excluded.passed_at, old.passed_at), recent = excluded.recent || old.recent[:19],
-        share = excluded.share;
+    SET job_id = excluded.job_id, status = excluded.status, started_at = excluded.started_at,
+        finished_at = excluded.finished_at, passed_at = coalesce(excluded.passed_at, old.passed_at),
+        recent = excluded.recent || old.recent[:19], share = excluded.share
+    WHERE NOT audit.assay_is_overtaken(excluded.status, excluded.started_at, old);
 END $$;
