@@ -199,11 +199,19 @@ def test_what_makes_a_period(product):
     for where, given, fields, period in [
         (hours, {"hour": 3, "month": 2, "year": 2027}, {}, "20270203"),
         ("${name} <> ''", {"name": "2027/01/part7_2027-01-31.csv", "unused": "2020-02-02"}, {}, "20270120270131"),
+        ("${ds_nodash} > 0 AND ${bank} > 0", {"ds_nodash": "20270131", "bank": "20010115"}, {}, "20270131"),
+        ("${account} <> ''", {"account": "DE-20030300"}, {}, None),
         ("day > ${since}", {}, {"parameters": {"since": "2020-01-01"}}, None),
         ("day = ${ds} AND ${batch} > 0", {"ds": "2027-01-01", "batch": 1}, {"history_ignores": ["batch"]}, None),
     ]:
         product.define(volume(), where=where, **fields)
         assert product.run(parameters=given)["result"]["history"].get("period") == period
+
+
+def test_codes_that_look_like_dates_have_a_history_each(product):
+    product.define(volume(min_runs=1), where="${bank} > 0", mode="warn")
+    found = [status(product.run(100, parameters={"bank": bank})) for bank in (20010115, 20030301, 20010115)]
+    assert found == ["ERROR", "ERROR", "PASS"]
 
 
 def test_a_parameter_of_a_condition_has_its_own_history_unless_ignored(product):

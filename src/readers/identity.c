@@ -14,25 +14,31 @@ enum { NAME_CHARACTERS = 16 };
 
 static const char *const parts_of_dates[] = { "year", "quarter", "month", "week", "day", "hour", "minute", NULL };
 static GRegex *dates;
+static GRegex *names_of_dates;
 
 /* 2027-01, 2027-01-31 and 20270131, perhaps with a time of day. */
 static void compile_dates(void)
 {
-    dates = g_regex_new("(?<!\\d)(19|20)\\d\\d([-/_.][01]\\d([-/_.][0-3]\\d)?|[01]\\d[0-3]\\d)"
+#define MONTH "(0[1-9]|1[0-2])"
+#define DAY "(0[1-9]|[12]\\d|3[01])"
+    dates = g_regex_new("(?<!\\d)(19|20)\\d\\d([-/_.]" MONTH "([-/_.]" DAY ")?|" MONTH DAY ")"
                         "([T _]?\\d\\d(:?\\d\\d){0,2}(\\.\\d+)?(Z|[-+]\\d\\d(:?\\d\\d)?)?)?(?!\\d)",
                         0, 0, NULL);
+    names_of_dates = g_regex_new("date|day|time|period|partition|(^|_)(ds|dt|ts)($|_)", G_REGEX_CASELESS, 0, NULL);
 }
 
-static const GRegex *date_pattern(void)
+/* NULL where the parameter cannot hold a date. Digits alone may as well be a bank's code, so there its name decides. */
+static const GRegex *date_pattern(const char *name, const char *text)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, compile_dates);
-    return dates;
+    return text && (text[strspn(text, G_CSET_DIGITS)] || g_regex_match(names_of_dates, name, 0, NULL)) ? dates : NULL;
 }
 
-static json_t *without_dates(const char *text)
+static json_t *without_dates(const char *name, const char *text)
 {
-    g_autofree char *rest = text ? g_regex_replace_literal(date_pattern(), text, -1, 0, "", 0, NULL) : NULL;
+    const GRegex *pattern = date_pattern(name, text);
+    g_autofree char *rest = pattern ? g_regex_replace_literal(pattern, text, -1, 0, "", 0, NULL) : g_strdup(text);
     return doc_new_text(rest);
 }
 
@@ -54,7 +60,7 @@ static json_t *lasting_part(json_t *used, const json_t *ignored)
         if (words_index(name, parts_of_dates) >= 0 || is_listed(name, ignored))
             continue;
         g_autofree char *text = doc_display(value);
-        json_object_set_new(lasting, name, without_dates(text));
+        json_object_set_new(lasting, name, without_dates(name, text));
     }
     return lasting;
 }
@@ -91,10 +97,12 @@ static json_t *describe_validation(const Validation *validation, const Step *ste
 static void add_whole_dates(json_t *found, const char *name, const json_t *value)
 {
     g_autofree char *text = json_is_array(value) || json_is_object(value) ? NULL : doc_display(value);
+    const GRegex *pattern = date_pattern(name, text);
+    if (!pattern)
+        return;
     g_autoptr(GString) period = g_string_new(NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(date_pattern(), text ? text : "", 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
+    for (g_regex_match(pattern, text, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
         g_autofree char *date = g_match_info_fetch(match, 0);
         history_period_append(period, date);
     }
