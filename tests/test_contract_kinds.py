@@ -165,6 +165,54 @@ def test_freshness_goes_by_the_newest_value_that_is_not_far_ahead(db):
     assert run.results[12]["meta"]["finding"] == "1 of its values could not be read as dates"
 
 
+def test_a_cell_that_would_borrow_from_today_is_no_date(db):
+    db.sql(
+        """CREATE TABLE scraps AS SELECT unnest(ARRAY['2020-01-01', '12:00', 'Monday', '2', '1.5',
+            to_char(now(), 'Mon'), to_char(now(), 'MM/DD'), to_char(now(), 'Mon DD HH24:MI'),
+            to_char(now(), 'YYYY'), to_char(now(), 'YYYY-MM')]) AS at"""
+    )
+    volume = check("table_row_count_to_match_baseline", date_column="at", min_ratio=0)
+    run = run_checks(db, [fresh("at", "400 days"), source_freshness(loaded_at_field="at"), volume], table="scraps")
+    assert run.statuses == ["FAIL"] * 3
+    assert {result["meta"]["finding"] for result in run.results} == {"9 of its values could not be read as dates"}
+
+
+def source_freshness(**kwargs):
+    return {"type": "dbt.source_freshness", "kwargs": {"error_after": {"count": 2, "period": "hour"}, **kwargs}}
+
+
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "America/New_York"])
+def test_a_dbt_source_is_as_fresh_as_its_column(database, zone):
+    database.sql(
+        f"""CREATE DOMAIN moment AS timestamp;
+        CREATE TABLE t AS SELECT n, at::moment, at::text AS written,
+            CASE n WHEN 0 THEN '9999-12-31' ELSE at END AS typo
+        FROM unnest(ARRAY[0, 5]) n,
+            LATERAL (SELECT now() AT TIME ZONE '{zone}' - n * interval '1 hour' AS at) AS times"""
+    )
+    cases = [({"loaded_at_field": field}, "PASS") for field in ("at", "written", "coalesce(at, at)", "trim(written)")]
+    cases += [({**given, "filter": "n = 5"}, "FAIL") for given, _ in cases]
+    cases += [({"loaded_at_field": "typo"}, "FAIL"), ({"loaded_at_field": "n + 1"}, "ERROR")]
+    queries = {
+        "max(at)": "PASS",
+        "max(written)": "PASS",
+        "min(at)": "FAIL",
+        "min(written)": "FAIL",
+        "max(typo)": "FAIL",
+    }
+    cases += [({"loaded_at_query": f"select {what} from t"}, status) for what, status in queries.items()]
+    checks = [source_freshness(**given) for given, _ in cases]
+    run = run_checks(database, checks, env={"ASSAY_DATASOURCE_DEFAULT_TIMEZONE": zone})
+    assert run.statuses == [status for _, status in cases], run.errors
+    assert run.results[8]["meta"]["finding"] == "the newest was 5 hours old, leaving out 1 in the future"
+    assert run.errors[9] == "this check needs dates, but n + 1 is of type integer"
+
+
+def test_a_sources_query_needs_no_rows_in_its_table(db):
+    checks = [source_freshness(loaded_at_query="select now()")]
+    assert run_checks(db, checks, "--query", "SELECT 1 AS n WHERE false", table=None).statuses == ["PASS"]
+
+
 @pytest.mark.usefixtures("needs_ranges")
 def test_freshness_reads_a_large_tables_index_and_not_its_rows(db):
     db.sql(
@@ -211,6 +259,13 @@ def test_a_strict_schema_names_every_difference(db):
     joined = "SELECT strict.id FROM t LEFT JOIN strict ON false"
     never_null = check("table_schema_to_match", columns={"id": {"nullable": False}})
     assert run_checks(db, [never_null], "--query", joined, table=None).statuses == ["FAIL"]
+
+
+@pytest.mark.parametrize("names", [["ID", "id"], ["id", "ID"]])
+def test_one_column_does_not_answer_to_two_names(db, names):
+    checks = [check("table_schema_to_match", columns=names), check("table_columns_to_match_set", column_set=names)]
+    run = run_checks(db, checks, "--query", "SELECT 1 AS id", table=None)
+    assert [result["meta"]["finding"] for result in run.results] == ["ID was missing", "missing: ID"]
 
 
 @pytest.mark.parametrize(

@@ -281,7 +281,7 @@ def test_what_cannot_be_counted_is_an_error(project, module_database):
         dbt("dbt.singular", query="select 1 as n where false", fail_calc="sum(n)"),
         dbt("dbt.singular", query="select 0.4 as n", fail_calc="sum(n)"),
         dbt("dbt.accepted_values", column_name="id", values=["1)) or ((true"], quote=False),
-        dbt("dbt.source_freshness", loaded_at_field="region", error_after={"count": 1, "period": "day"}),
+        dbt("dbt.source_freshness", loaded_at_field="quantity", error_after={"count": 1, "period": "day"}),
     ]
     run = run_checks(module_database, checks, table="raw.orders")
     assert run.statuses == ["ERROR"] * len(checks)

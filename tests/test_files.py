@@ -412,6 +412,48 @@ def test_a_column_of_text_is_of_each_type_that_all_its_cells_can_be_read_as(run)
     assert done.results[len(fit) + 2]["meta"]["finding"] == "the cell on line 3 could not be read so"
 
 
+CONTRACT = {"id": {"type": "int", "nullable": False}, "sum": "numeric(5,2)", "code": "varchar(3)", "at": "timestamp(3)"}
+
+
+@pytest.mark.parametrize(
+    ("last", "finding"),
+    [
+        ({}, "it did"),
+        ({"sum": -999.990, "code": "é€ß", "at": None}, "it did"),
+        ({"id": None}, "id was null on line 3"),
+        ({"id": 3000000000}, "id did not fit int on line 3"),
+        ({"sum": 1000}, "sum did not fit numeric(5,2) on line 3"),
+        ({"sum": 0.005}, "sum did not fit numeric(5,2) on line 3"),
+        ({"code": "EURO"}, "code did not fit varchar(3) on line 3"),
+        ({"at": "2027-01-01 10:00:00.0001"}, "at did not fit timestamp(3) on line 3"),
+    ],
+)
+def test_a_tables_contract_holds_a_files_cells(run, last, finding):
+    good = {"id": 1, "sum": 1.5, "code": "EUR", "at": "2027-01-01 10:00:00.123000"}
+    rows = [good, good | last]
+    checks = [
+        check("table_schema_to_match", columns=CONTRACT),
+        *type_checks([("code", "VARCHAR"), ("sum", "NUMERIC(5, 2)")]),
+    ]
+    files = {
+        "f.csv": table([good, *(row.values() for row in rows)]),
+        "f.jsonl": "".join(json.dumps(row) + "\n" for row in (good, *rows)),
+    }
+    for name, content in files.items():
+        done = run(content, checks, name=name)
+        assert done.results[0]["meta"]["finding"] == finding
+        assert done.statuses == [
+            "PASS" if finding == "it did" else "FAIL",
+            "PASS",
+            "FAIL" if "sum" in finding else "PASS",
+        ]
+
+
+def test_junk_does_not_put_a_files_column_in_order(run):
+    content = "n,d\n100,2027/10/1\n20,2027/9/1\n" + "N/A,N/A\n" * 3
+    assert run(content, [check("*be_increasing", column) for column in "nd"]).field("unexpected_count") == [2, 2]
+
+
 def test_json_lines_have_types_and_missing_and_late_keys(run):
     content = (
         '\ufeff{"id": 1, "code": "007", "price": 12345678901234567.89, "tags": ["a"], "mixed": 1, "never": null}\r\n'

@@ -8,6 +8,7 @@ from harness import ROOT
 from harness.gate import check, run_checks
 
 NOW = {"$PARAMETER": "now()"}
+AS_DATES = {"parse_strings_as_datetimes": True}
 
 
 def between(low=None, high=None, **more):
@@ -93,7 +94,46 @@ ROW_CASES = [
     ("boolean", "true, false", "*not_be_in_set", {"value_set": ["Y"]}, [True]),
     ("json[]", "'{1}', '{2}'", "*not_be_in_set", {"value_set": [[1]]}, ["{1}"]),
     ("text", "'9', '10', '2'", "*be_increasing", {}, ["2"]),
-    ("text", "'9', '10', 'a'", "*be_increasing", {}, ["10"]),
+    ("text", "'9', '10', 'a'", "*be_increasing", {}, ["a"]),
+    ("text", "'100', '20', 'N/A', 'N/A', 'N/A'", "*be_increasing", {}, ["100", "20"]),
+    ("text", "'100', '20', '3', 'N/A'", "*be_increasing", {}, ["20", "3", "N/A"]),
+    ("text", "'1/2/2027', 'a', 'b'", "*be_increasing", {}, ["1/2/2027"]),
+    ("text", "'a', 'c', 'b'", "*be_increasing", {}, ["b"]),
+    ("text", "'2027-01-01', '5', '2027/1/9', '2027-01-10', 'N/A'", "*be_increasing", {}, ["5", "N/A"]),
+    ("text", "'2027-01-01 09:00Z', '2027-01-01T10:00+05:00'", "*be_increasing", {}, ["2027-01-01T10:00+05:00"]),
+    ("text", "'1', '1/2/2027', '2'", "*be_increasing", {}, ["1/2/2027"]),
+    ("text", "'9/30/2020', '10/1/2020', '12:00'", "*be_increasing", AS_DATES, ["12:00"]),
+    ("text", "'9:00', '10:00', '9:30'", "*be_increasing", AS_DATES, ["9:30"]),
+    ("text", "'9:00', '18:00'", "*be_between", between("8:00", "17:00", **AS_DATES), ["18:00"]),
+    (
+        "text",
+        "'2020-06', '12:00', 'Monday', '2'",
+        "*be_between",
+        between("2020-06", **AS_DATES),
+        ["12:00", "Monday", "2"],
+    ),
+    ("text", "'2020-06', 'Jan 1'", "*be_between", between(None, NOW), ["Jan 1"]),
+    (
+        "text",
+        "'1/2/2020', '12:00'",
+        "*not_be_in_set",
+        {"value_set": ["2020-01-01", "noon", "12:00"], **AS_DATES},
+        ["12:00"],
+    ),
+    (
+        "text",
+        "'2027-02-01', '9/30/2020', '9-12-2020', 'N/A'",
+        "*be_between",
+        between("2027-01-01"),
+        ["9/30/2020", "9-12-2020", "N/A"],
+    ),
+    (
+        "text",
+        "'2020/12/31 23:59:59.9999999'",
+        "*be_between",
+        between(None, "2021-01-01", strict_max=True, **AS_DATES),
+        [],
+    ),
     (
         "text",
         "'2024-01-01 10:00+20:00', '2024-01-01 10:00:00 UTC', '2024-01-01 10:00 +0100'",
@@ -219,6 +259,57 @@ def test_pairs_of_text_compare_as_numbers_where_they_are(db):
     fill(db, "a text, b text", "('10', '9'), ('9', '10'), ('n/a', '1'), ('b', 'a'), ('a', 'b')")
     run = run_checks(db, [check("column_pair_values_a_to_be_greater_than_b", column_A="a", column_B="b")])
     assert run.field("partial_unexpected_list") == [[["9", "10"], ["n/a", "1"], ["a", "b"]]]
+
+
+def above(**more):
+    return check("column_pair_values_a_to_be_greater_than_b", column_A="a", column_B="b", **more)
+
+
+@pytest.mark.parametrize("stays", ["false", "true"])
+@pytest.mark.parametrize(
+    ("early", "late"),
+    [
+        ("9/30/2027", "10/1/2027"),
+        ("30.09.27", "13.10.27"),
+        ("Sep 30, 2027", "Oct 1, 2027"),
+        ("30-SEP-27 9:00", "1-OCT-27"),
+    ],
+)
+def test_dates_that_do_not_sort_as_text_are_never_compared_as_text(db, early, late, stays):
+    fill(db, "a text, b text", f"('{early}', '{late}'), ('x', 'w'), ('y', 'x'), ('{late}', '{early}')")
+    checks = [above(), check("*be_decreasing", "a"), check("column_max_to_be_between", "a", min_value=late)]
+    run = run_checks(db, [*checks, above(**AS_DATES)], env={"ASSAY_DATASOURCE_DEFAULT_KEEP_VALUES_ON_SERVER": stays})
+    assert ["sort as text: set parse_strings_as_datetimes" in error for error in run.errors[:3]] == [True] * 3
+    assert run.field("unexpected_count")[3] == 3
+
+
+def test_junk_is_not_above_a_date(db):
+    fill(db, "a text, b text", "('2020-01-10', '2020-1-9'), ('N/A', '2020-01-01'), ('12:00', '2020-01-01')")
+    recent = [
+        between("2026-01-01"),
+        between("2026-01-01", **AS_DATES),
+        between({"$PARAMETER": "now() - timedelta(days=2)"}),
+    ]
+    run = run_checks(
+        db, [above(), above(**AS_DATES), *(check("column_max_to_be_between", "a", **each) for each in recent)]
+    )
+    assert run.field("unexpected_count")[:2] == [2, 2]
+    assert [result["meta"]["finding"] for result in run.results[2:]] == [
+        "2 of its values could not be read as dates"
+    ] * 3
+
+
+def test_a_few_dates_among_numbers_are_unexpected(db):
+    fill(db, "a text, b text", "('10', '9'), ('3', '2'), ('9/30/2027', '10/1/2027')")
+    assert run_checks(db, [above()]).field("partial_unexpected_list") == [[["9/30/2027", "10/1/2027"]]]
+
+
+def test_rows_follow_a_key_of_text_as_most_of_its_cells_read(db):
+    rows = "(3, '100', 'c', '2027-1-10', '1/1/2027'), (2, '20', 'b', '2027-1-9', '1/2/2026'), (4, 'N/A', 'd', '?', '?')"
+    fill(db, "x int, n text, word text, day text, local text", f"{rows}, (1, '3', '7', '2027-01-08', '1/3/2025')")
+    checks = [check("*be_increasing", "x", order_by=key) for key in ("n", "word", "day", "local")]
+    run = run_checks(db, [*checks, check("*be_increasing", "x", order_by="local", **AS_DATES)])
+    assert run.statuses == ["PASS", "PASS", "PASS", "ERROR", "PASS"]
 
 
 def test_checks_on_several_columns(db):

@@ -21,12 +21,13 @@ static const Kind kinds[] = {
       .judge = judge_freshness,
       .rule = "the newest {column} must be at most {max_age} old",
       .remark = "An empty table is stale. A date is its midnight in the data source's zone. Values more than `max_age` "
-                "in the future are left out." },
+                "in the future are left out. Text must give its year, month and day." },
     { .name = "expect_table_schema_to_match",
       .arguments = { { "columns", &as_schema, REQUIRED, NULL }, { "exact_match", &as_flag, OPTIONAL, "true" } },
       .judge = judge_schema,
       .rule = "the table must have {exact_match?exactly|at least} the columns {columns}",
-      .remark = "Order does not matter. A type means what it does in SQL, and `nullable` is what the table declares." },
+      .remark = "Order does not matter. A type means what it does in SQL, and `nullable` is what the table declares. "
+                "In a file, both are held against the cells." },
     { .name = "expect_query_to_return_no_rows",
       .arguments = { { "query", &as_query, REQUIRED, NULL } },
       .judge = judge_no_rows,

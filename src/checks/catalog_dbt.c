@@ -72,7 +72,7 @@ static const Kind kinds[] = {
       .test = dbt_test_freshness,
       .rule = "the latest load must be at most {warn_after/error_after} old",
       .choose_rule = choose_freshness_rule,
-      .remark = "A time with no zone is in UTC, and an empty table is stale." },
+      .remark = "Each limit is judged as the `max_age` of `expect_column_to_be_fresh` is." },
 
     { .name = "dbt_utils.accepted_range",
       ON_ROWS(COLUMN_NAME, MIN_MAX, PRESET("inclusive", as_flag, "true")),

@@ -11,7 +11,8 @@
 #define MATCH_ON { "match_on", &as_match_on, OPTIONAL, "\"any\"" }
 #define ESCAPE { "escape", &as_one_character, OPTIONAL, NULL }
 #define ORDER_REMARK \
-    "Rows follow `order_by`, else the primary key, else storage order. Text that is all numbers is ordered as numbers."
+    "Rows follow `order_by`, else the primary key, else storage order. Text is ordered as numbers, dates or " \
+    "words, whichever it has most of, and the others are unexpected."
 #define BOUNDS(type) \
     { "min_value", &(type), BOUND, NULL }, { "max_value", &(type), BOUND, NULL }, \
     { "strict_min", &as_flag, OPTIONAL, NULL }, { "strict_max", &as_flag, OPTIONAL, NULL }
@@ -164,7 +165,7 @@ static const Kind kinds[] = {
                      { "allow_cross_type_comparisons", &as_flag, NO_EFFECT, NULL } },
       .judge = judge_pair_greater,
       .rule = "{column_A} must be {or_equal?at least|above} {column_B}",
-      .remark = "Two text columns compare as numbers where either value is one." },
+      .remark = "Two text columns compare as numbers where either value is one, and as dates if they hold dates." },
     { .name = "expect_column_pair_values_a_to_be_greater_than_or_equal_to_b",
       .arguments = { PAIR, PARSE_DATES },
       .judge = judge_pair_greater,

@@ -91,7 +91,7 @@ static void decide_on_days(Trial *trial, const Rows *days)
 
 static void judge_against_days(Trial *trial)
 {
-    Operand operand = operand_as_moment(trial, operand_named(trial, "date_column"));
+    Operand operand = operand_as_moment(trial, operand_named(trial, "date_column"), DATE_WHOLE);
     if (!family_is_moment(operand.family))
         trial_fail(trial, "date_column: %s is %s, not a date or a time", operand.column->name,
                    operand.column->declared_type);

@@ -4,6 +4,7 @@
 #include "checks/kind.h"
 #include "checks/predicate.h"
 #include "checks/tally.h"
+#include "checks/text_order.h"
 #include "pg/sql.h"
 
 #include <string.h>
@@ -18,8 +19,10 @@ static Operand beside(Trial *trial, Operand operand, Operand other)
 {
     if (operand.family == FAMILY_TEXT && family_is_number(other.family))
         return operand_as_number(trial, operand);
-    if (family_is_moment(other.family) || trial_flag(trial, "parse_strings_as_datetimes"))
-        return operand_as_moment(trial, operand);
+    if (trial_flag(trial, "parse_strings_as_datetimes"))
+        return operand_as_moment(trial, operand, text_order_extent(trial, operand, other));
+    if (family_is_moment(other.family))
+        return operand_as_moment(trial, operand, DATE_WHOLE);
     if (other.family == FAMILY_TEXT && operand.family != FAMILY_TEXT && !family_is_number(operand.family) &&
         !family_is_moment(operand.family))
         operand.sql = operand_text(trial, operand.column);
@@ -32,18 +35,6 @@ static const char *compare(Trial *trial, Operand a, const char *operator, Operan
     return trial_text(trial, "%s %s %s", left, operator, beside(trial, b, a).sql);
 }
 
-/* In a raw table "9" is not above "10". Two texts compare as text only where neither is a number. */
-static const char *compare_texts(Trial *trial, Operand a, const char *operator, Operand b)
-{
-    Operand left = operand_as_number(trial, a);
-    Operand right = operand_as_number(trial, b);
-    const char *as_numbers = compare(trial, left, operator, right);
-    if (!trial->subject->ledger->careful)
-        return as_numbers;
-    return trial_text(trial, "CASE WHEN %s IS NULL AND %s IS NULL THEN %s ELSE %s END", left.sql, right.sql,
-                      compare(trial, a, operator, b), as_numbers);
-}
-
 void judge_pair_greater(Trial *trial)
 {
     Scope scope = scope_of_columns(trial);
@@ -52,7 +43,7 @@ void judge_pair_greater(Trial *trial)
     bool or_equal = trial->check->kind->variant == GREATER_OR_EQUAL || trial_flag(trial, "or_equal");
     bool both_text =
         a.family == FAMILY_TEXT && b.family == FAMILY_TEXT && !trial_flag(trial, "parse_strings_as_datetimes");
-    const char *holds = (both_text ? compare_texts : compare)(trial, a, or_equal ? ">=" : ">", b);
+    const char *holds = (both_text ? text_order_compare : compare)(trial, a, or_equal ? ">=" : ">", b);
     /* PostgreSQL sorts NaN above every number. */
     if (family_has_nan(a.family))
         holds = trial_text(trial, "%s AND %s <> 'NaN'", holds, a.sql);

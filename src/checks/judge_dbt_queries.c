@@ -7,8 +7,6 @@
 #include "checks/judges_dbt.h"
 #include "checks/plain_query.h"
 
-#include <math.h>
-
 void dbt_decide(Trial *trial, gint64 failures, gint64 among, const char *finding)
 {
     const json_t *limit = trial_argument(trial, "limit");
@@ -151,36 +149,4 @@ bool dbt_test_freshness(const json_t *arguments, GError **error)
     return json_is_null(json_object_get(arguments, "loaded_at_field")) !=
                json_is_null(json_object_get(arguments, "loaded_at_query")) ||
            fail(error, ERROR_INPUT, "give either loaded_at_field or loaded_at_query");
-}
-
-static bool is_older(Trial *trial, double age, const char *limit)
-{
-    const char *longest = doc_text(trial_argument(trial, limit));
-    return longest && age > duration_seconds(longest);
-}
-
-void judge_dbt_freshness(Trial *trial)
-{
-    const char *filter = trial_argument(trial, "filter") ? dbt_sql(trial, "{filter}", NULL) : NULL;
-    const char *newest =
-        dbt_sql(trial, "{loaded_at_query?{loaded_at_query}|max({loaded_at_field}) {_}}", trial_from(trial, filter));
-    const Rows *latest = trial_query(
-        trial,
-        "SELECT latest, extract(epoch FROM now()) - extract(epoch FROM latest) FROM (SELECT %s) AS loads (latest)",
-        newest);
-    if (!trial_ready(trial))
-        return;
-    double age = rows_text(latest, 0, 1) ? g_ascii_strtod(rows_text(latest, 0, 1), NULL) : INFINITY;
-    /* An 'infinity' among the times says nothing of the last load. */
-    age = isinf(age) ? INFINITY : age;
-    bool fails = is_older(trial, age, "error_after");
-    bool warns = is_older(trial, age, "warn_after");
-    trial_report(trial, "observed_value", cell_typed(FAMILY_TIMESTAMPTZ, rows_text(latest, 0, 0)));
-    trial_report(trial, "details",
-                 json_pack("{so}", "age_seconds", isinf(age) ? json_null() : json_integer(llround(age))));
-    trial->verdict.only_warns = warns && !fails;
-    trial_decide(trial, !warns && !fails,
-                 isinf(age) ? "there was no date to go by"
-                            : trial_text(trial, "it was %s %s", trial_keep(trial, duration_words(fabs(age))),
-                                         age < 0 ? "ahead" : "old"));
 }

@@ -3,6 +3,7 @@
 #include "base/moment.h"
 #include "base/words.h"
 #include "checks/judges_contract.h"
+#include "checks/judges_dbt.h"
 #include "checks/operand.h"
 
 #include <math.h>
@@ -81,14 +82,33 @@ typedef struct {
     double age;       /* in seconds */
 } Newest;
 
-/* An index gives it without a scan. Else it shares the table's one. */
+static const char *asked_apart(Trial *trial, const char *function, const char *value, const char *filter)
+{
+    const Rows *answer = trial_query(trial, "SELECT %s(%s)::text %s", function, value, trial_from(trial, filter));
+    return answer ? rows_text(answer, 0, 0) : NULL;
+}
+
+/* A dbt source's `filter` or query is there to spare its table a scan. */
+static bool shares_scan(const Trial *trial)
+{
+    return !kind_is_dbts(trial->check->kind);
+}
+
+static gint64 count_of(Trial *trial, const char *value, const char *filter)
+{
+    if (shares_scan(trial))
+        return trial_ask(trial, (Question){ .type = METRIC_COUNT, .value = value, .filter = filter })->count;
+    const char *count = asked_apart(trial, "count", value, filter);
+    return count ? g_ascii_strtoll(count, NULL, 10) : 0;
+}
+
 static const char *max_of(Trial *trial, Operand operand, const char *filter)
 {
+    bool has_index = operand.column->leads_index && !operand.read_from_text && !trial->condition &&
+                     !trial->subject->where && !filter;
     Question question = { .type = METRIC_MAX, .value = operand.sql, .value_type = operand.type, .filter = filter };
-    if (!operand.column->leads_index || operand.read_from_text || trial->condition || trial->subject->where || filter)
-        return trial_ask(trial, question)->text;
-    const Rows *max = trial_query(trial, "SELECT max(%s)::text %s", operand.sql, trial_from(trial, NULL));
-    return max ? rows_text(max, 0, 0) : NULL;
+    return shares_scan(trial) && !has_index ? trial_ask(trial, question)->text
+                                            : asked_apart(trial, "max", operand.sql, filter);
 }
 
 /* The server works out the age, as it alone knows the data source's zone. */
@@ -110,23 +130,24 @@ static const char *age_words(Trial *trial, Newest newest)
                       newest.age < 0 ? "ahead" : "old");
 }
 
-void judge_freshness(Trial *trial)
+/* Decides whether the column is no older than the argument says, and gives that verdict. */
+static bool decide_on_age(Trial *trial, const Column *column, const char *argument)
 {
-    Operand operand = operand_as_moment(trial, operand_named(trial, "column"));
+    Operand operand = operand_as_moment(trial, operand_of(trial, column), DATE_WHOLE);
     if (!family_is_moment(operand.family))
-        trial_fail(trial, "this check needs dates, but %s is of type %s", operand.column->name,
-                   operand.column->declared_type);
-    double max_age = duration_seconds(doc_text(trial_argument(trial, "max_age")));
-    gint64 unreadable = operand.read_from_text
-                            ? trial_count_values(trial, operand.column->sql) - trial_count_values(trial, operand.sql)
-                            : 0;
+        trial_fail(trial, "this check needs dates, but %s is of type %s", column->name, column->declared_type);
+    const char *longest = doc_text(trial_argument(trial, argument));
+    double max_age = longest ? duration_seconds(longest) : INFINITY;
+    gint64 unreadable =
+        operand.read_from_text ? count_of(trial, column->sql, NULL) - count_of(trial, operand.sql, NULL) : 0;
     Newest newest = newest_of(trial, operand, NULL);
 
     /* One mistyped year, or an 'infinity', must not keep a dead table fresh. Clocks that differ a little may. */
     gint64 ahead = 0;
     if (newest.age < -max_age) {
-        const char *limit = trial_keep(trial, moment_format(trial->subject->now + (gint64) (max_age * G_USEC_PER_SEC)));
-        ahead = trial_count(trial, trial_text(trial, "%s > '%s'::timestamptz", operand.sql, limit));
+        gint64 leeway = (gint64) (MIN(max_age, (double) MOST_DAYS * DAY) * G_USEC_PER_SEC);
+        const char *limit = trial_keep(trial, moment_format(trial->subject->now + leeway));
+        ahead = count_of(trial, operand.sql, trial_text(trial, "%s > '%s'::timestamptz", operand.sql, limit));
         newest = newest_of(trial, operand, trial_text(trial, "%s <= '%s'::timestamptz", operand.sql, limit));
     }
 
@@ -141,5 +162,65 @@ void judge_freshness(Trial *trial)
                  json_pack("{sosIsI}", "age_seconds",
                            newest.text && isfinite(newest.age) ? json_integer(llround(newest.age)) : json_null(),
                            "future_count", (json_int_t) ahead, "unreadable_count", (json_int_t) unreadable));
-    trial_decide(trial, newest.text && newest.age <= max_age && !unreadable, finding);
+    trial_decide(trial, !longest || (newest.text && newest.age <= max_age && !unreadable), finding);
+    return trial->verdict.success;
+}
+
+void judge_freshness(Trial *trial)
+{
+    decide_on_age(trial, trial_column(trial, trial_argument(trial, "column")), "max_age");
+}
+
+/* Gives a column that stands for SQL its type. coalesce() turns a domain into its base type. */
+static bool find_type(Trial *trial, Column *column)
+{
+    const Rows *type = trial_query(trial,
+                                   "SELECT format_type(oid, NULL), typname, typcategory FROM pg_type WHERE oid = "
+                                   "pg_typeof(coalesce((SELECT %s %s LIMIT 0), NULL))",
+                                   column->sql, trial_from(trial, NULL));
+    if (!type)
+        return false;
+    column_set_type(column, rows_text(type, 0, 0), rows_text(type, 0, 1), *rows_text(type, 0, 2));
+    column->declared_type = (char *) trial_keep(trial, column->base_type);
+    trial_keep(trial, column->base_name);
+    return true;
+}
+
+static void decide_on_loads(Trial *trial, const Column *written)
+{
+    Column column = *written;
+    if (!*column.base_type && !find_type(trial, &column))
+        return;
+    bool may_fail = trial_argument(trial, "error_after");
+    if (may_fail && !decide_on_age(trial, &column, "error_after"))
+        return;
+    if (!may_fail || trial_argument(trial, "warn_after"))
+        trial->verdict.only_warns = !decide_on_age(trial, &column, "warn_after");
+}
+
+/* The query's one value stands in for the table. */
+static void decide_on_query_of_loads(Trial *trial)
+{
+    const Subject *table = trial->subject;
+    Subject loads = *table;
+    loads.from = dbt_sql(trial, "(SELECT {loaded_at_query}) AS loads (loaded_at)", NULL);
+    loads.where = trial->condition = NULL;
+    loads.is_large = false;
+    trial->subject = &loads;
+    decide_on_loads(
+        trial,
+        &(Column){
+            .name = "loaded_at_query", .sql = "loaded_at", .declared_type = "", .base_type = "", .base_name = "" });
+    trial->subject = table;
+}
+
+void judge_dbt_freshness(Trial *trial)
+{
+    if (trial_argument(trial, "loaded_at_query")) {
+        decide_on_query_of_loads(trial);
+        return;
+    }
+    if (trial_argument(trial, "filter"))
+        trial->condition = trial_join(trial, trial->condition, " AND ", dbt_sql(trial, "{filter}", NULL));
+    decide_on_loads(trial, dbt_column(trial, trial_argument(trial, "loaded_at_field")));
 }

@@ -42,7 +42,7 @@ static Sides sides_of(Trial *trial, Operand own, Operand other)
     if (own.family == FAMILY_TEXT && family_is_number(other.family))
         return (Sides){ operand_as_number(trial, own).sql, other.sql };
     if (family_is_moment(other.family) && (family_is_moment(own.family) || own.family == FAMILY_TEXT)) {
-        own = operand_as_moment(trial, own);
+        own = operand_as_moment(trial, own, DATE_WHOLE);
         const char *cast = own.family == other.family ? "" : "::timestamptz";
         return (Sides){ trial_text(trial, "%s%s", own.sql, cast), trial_text(trial, "%s%s", other.sql, cast) };
     }

@@ -2,6 +2,8 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "checks/judges_contract.h"
+#include "checks/spelling.h"
+#include "checks/type_fit.h"
 #include "checks/type_names.h"
 
 /* {"name": "id", "type": "bigint", "nullable": false}, from that or from its type alone. */
@@ -42,9 +44,34 @@ const ArgumentType as_schema = { .words = "columns, each with `name`, `type` and
 
 static void note(Trial *trial, GPtrArray *findings, json_t *mismatched, const char *column, const char *words)
 {
+    if (!words)
+        return;
     g_ptr_array_add(findings, (char *) trial_text(trial, "%s %s", column, words));
     json_array_append_new(mismatched,
                           json_pack("{soso}", "column", doc_new_text(column), "problem", doc_new_text(words)));
+}
+
+static const char *fault_of_type(Trial *trial, const Column *column, const char *type)
+{
+    if (!type || type_name_matches_strictly(type, column))
+        return NULL;
+    gint64 misfit = type_fit_first_misfit(trial, trial_keep(trial, g_ascii_strup(type, -1)), column);
+    if (misfit == FIT_UNKNOWN)
+        return trial_text(trial, "was %s, not %s", column->declared_type, type);
+    if (misfit == ALL_FIT)
+        return NULL;
+    type_fit_review(trial, column, misfit);
+    return trial_text(trial, "did not fit %s on " FILE_LINE, type, misfit);
+}
+
+static const char *fault_of_nulls(Trial *trial, const Column *column, const json_t *nullable)
+{
+    if (!nullable || json_is_true(nullable) != column->not_null)
+        return NULL;
+    if (!trial->subject->is_file)
+        return column->not_null ? "did not allow nulls" : "allowed nulls";
+    gint64 line = type_fit_first_null(trial, column);
+    return line ? trial_text(trial, "was null on " FILE_LINE, line) : NULL;
 }
 
 void judge_schema(Trial *trial)
@@ -57,18 +84,14 @@ void judge_schema(Trial *trial)
     json_t *wanted = NULL;
     json_array_foreach (trial_argument(trial, "columns"), index, wanted) {
         const char *name = doc_get_text(wanted, "name");
-        const char *type = doc_get_text(wanted, "type");
-        const json_t *nullable = json_object_get(wanted, "nullable");
         const Column *column = shape_find(shape, name, NULL);
-        if (!column) {
-            note(trial, findings, mismatched, name, "was missing");
+        const char *lacking = column ? claim_column(listed, column, name) : name;
+        if (lacking)
+            note(trial, findings, mismatched, lacking, "was missing");
+        if (!column || lacking == name)
             continue;
-        }
-        g_hash_table_add(listed, (void *) column);
-        if (type && !type_name_matches_strictly(type, column))
-            note(trial, findings, mismatched, name, trial_text(trial, "was %s, not %s", column->declared_type, type));
-        if (nullable && json_is_true(nullable) == column->not_null)
-            note(trial, findings, mismatched, name, column->not_null ? "did not allow nulls" : "allowed nulls");
+        note(trial, findings, mismatched, name, fault_of_type(trial, column, doc_get_text(wanted, "type")));
+        note(trial, findings, mismatched, name, fault_of_nulls(trial, column, json_object_get(wanted, "nullable")));
     }
     EACH (const Column, column, shape->columns)
         if (trial_flag(trial, "exact_match") && !g_hash_table_contains(listed, column))

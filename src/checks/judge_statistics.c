@@ -20,7 +20,7 @@ static void fail_if_unreadable(Trial *trial, Operand operand)
     trial_decide(trial, false,
                  trial_text(trial, "%s of its values could not be read as %s",
                             trial_keep(trial, words_count(unreadable)),
-                            family_is_moment(operand.family) ? "dates" : "numbers"));
+                            family_is_number(operand.family) ? "numbers" : "dates"));
 }
 
 void judge_numbers(Trial *trial, Statistic (*statistic)(Trial *, Operand))

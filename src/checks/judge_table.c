@@ -7,6 +7,7 @@
 #include "checks/spelling.h"
 #include "checks/statistic.h"
 #include "checks/tally.h"
+#include "checks/type_fit.h"
 #include "checks/type_names.h"
 #include "pg/sql.h"
 
@@ -114,6 +115,15 @@ static const char *note_mismatch(Trial *trial, json_t *mismatched, const char *s
     return trial_text(trial, "%s: %s", sort, trial_join_list(trial, names, ", "));
 }
 
+const char *claim_column(GHashTable *claims, const Column *column, const char *name)
+{
+    const char *rival = g_hash_table_lookup(claims, column);
+    bool wins = !rival || g_str_equal(name, column->name);
+    if (wins)
+        g_hash_table_insert(claims, (void *) column, (char *) name);
+    return !rival || g_str_equal(rival, name) ? NULL : wins ? rival : name;
+}
+
 void judge_column_set(Trial *trial)
 {
     const Shape *shape = trial->subject->shape;
@@ -123,10 +133,9 @@ void judge_column_set(Trial *trial)
     json_t *name = NULL;
     json_array_foreach (trial_argument(trial, "column_set"), index, name) {
         const Column *column = column_named(shape, name);
-        if (column)
-            g_hash_table_add(named, (void *) column);
-        else
-            g_ptr_array_add(missing, (char *) doc_text(name));
+        const char *lacking = column ? claim_column(named, column, doc_text(name)) : doc_text(name);
+        if (lacking)
+            g_ptr_array_add(missing, (char *) lacking);
     }
     GPtrArray *extra = trial_list(trial);
     EACH (const Column, column, shape->columns)
@@ -147,11 +156,23 @@ void judge_type(Trial *trial)
     const Column *column = trial_column(trial, trial_argument(trial, "column"));
     const json_t *one = trial_argument(trial, "type_");
     const json_t *several = trial_argument(trial, "type_list");
-    bool matches = one ? type_name_matches(doc_text(one), column) : !several;
-    for (size_t i = 0; i < json_array_size(several); i++)
-        matches = matches || type_name_matches(doc_text(json_array_get(several, i)), column);
+    bool matches = !one && !several;
+    gint64 misfit = FIT_UNKNOWN;
+    for (size_t i = 0; i < (one ? 1 : json_array_size(several)) && misfit != ALL_FIT; i++) {
+        const char *name = doc_text(one ? one : json_array_get(several, i));
+        matches = matches || type_name_matches(name, column);
+        gint64 line = matches ? FIT_UNKNOWN : type_fit_first_misfit(trial, name, column);
+        misfit = line == ALL_FIT ? ALL_FIT : MAX(misfit, line);
+    }
     trial_report(trial, "observed_value", doc_new_text(trial_keep(trial, type_name_observed(column))));
-    trial_decide(trial, matches, spelling_type_finding(trial, column, matches));
+    if (matches || misfit == FIT_UNKNOWN) {
+        trial_decide(trial, matches, trial_text(trial, "it was %s", column->declared_type));
+    } else if (misfit == ALL_FIT) {
+        trial_decide(trial, true, "every cell could be read so");
+    } else {
+        type_fit_review(trial, column, misfit);
+        trial_decide(trial, false, trial_text(trial, "the cell on " FILE_LINE " could not be read so", misfit));
+    }
 }
 
 /* The user's query, with {batch} standing for the rows that the check covers. */

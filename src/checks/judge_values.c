@@ -4,8 +4,8 @@
 #include "checks/blame.h"
 #include "checks/judges.h"
 #include "checks/kind.h"
-#include "checks/spelling.h"
 #include "checks/statistic.h"
+#include "checks/text_order.h"
 #include "pg/sql.h"
 
 #include <string.h>
@@ -112,16 +112,6 @@ static void add_input(Trial *trial, GPtrArray *inputs, GPtrArray *markers, const
     g_ptr_array_add(inputs, (char *) sql);
 }
 
-/* A file's numbers and dates are stored as text. */
-static const char *sort_key(Trial *trial, const Column *column)
-{
-    Operand operand = operand_of(trial, column);
-    Family order = spelling_order(column);
-    if (order == FAMILY_TEXT)
-        return operand.sql;
-    return (order == FAMILY_DECIMAL ? operand_as_number : operand_as_moment)(trial, operand).sql;
-}
-
 /* Adds what rows are ordered by to a window's inputs. The key, or else storage order, settles ties, so that every
  * reading finds the same rows. */
 static const char *ordering(Trial *trial, GPtrArray *inputs)
@@ -129,25 +119,19 @@ static const char *ordering(Trial *trial, GPtrArray *inputs)
     GPtrArray *markers = trial_list(trial);
     size_t index = 0;
     json_t *name = NULL;
-    json_array_foreach (trial_argument(trial, "order_by"), index, name)
-        add_input(trial, inputs, markers, sort_key(trial, trial_column(trial, name)));
+    json_array_foreach (trial_argument(trial, "order_by"), index, name) {
+        Operand stored = operand_of(trial, trial_column(trial, name));
+        Operand key = text_order_of_key(trial, stored);
+        add_input(trial, inputs, markers, key.sql);
+        if (key.read_from_text)
+            add_input(trial, inputs, markers,
+                      trial_text(trial, "CASE WHEN %s IS NULL THEN %s END", key.sql, stored.sql));
+    }
     EACH (const Column, column, trial->subject->shape->key)
         add_input(trial, inputs, markers, column->sql);
     if (!trial->subject->shape->key->len)
         add_input(trial, inputs, markers, "row_number() OVER ()");
     return trial_join_list(trial, markers, ", ");
-}
-
-/* In a raw table "9" does not come after "10", so text that is all numbers is ordered as numbers. */
-static Operand operand_to_order(Trial *trial, const Scope *scope)
-{
-    Operand operand = operand_for(trial, operand_of(trial, column_of(scope)), NULL);
-    if (operand.family != FAMILY_TEXT)
-        return operand;
-    Operand number = operand_as_number(trial, operand);
-    gint64 numbers = trial_count_values(trial, number.sql);
-    trial->on_hold = !trial_ready(trial);
-    return numbers == scope->considered ? number : operand;
 }
 
 /* Of the inputs, {0} is whether the row is looked at, and {1} its value. */
@@ -161,7 +145,7 @@ static const char *out_of_order(Trial *trial, const char *window)
 void judge_ordered(Trial *trial)
 {
     Scope scope = scope_of_column(trial);
-    Operand operand = operand_to_order(trial, &scope);
+    Operand operand = text_order_of_values(trial, operand_of(trial, column_of(&scope)));
     const char *considered = trial_join(trial, trial->condition, " AND ", scope.filter);
     /* NaN and unreadable text have no place in the order: they are unexpected, and then stepped over. */
     const char *value =

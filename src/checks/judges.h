@@ -29,6 +29,8 @@ Judge judge_distinct_values, judge_most_common, judge_divergence;
 /* judge_table.c */
 Judge judge_row_count, judge_other_row_count, judge_column_count, judge_column_exists, judge_column_list,
     judge_column_set, judge_type, judge_no_rows, judge_comparison;
+/* Notes that a list names the column so. One column cannot be both ID and id: gives the name left without, or NULL. */
+const char *claim_column(GHashTable *claims, const Column *column, const char *name);
 /* Holds if a user's query, in which {batch} stands for the check's rows, returns none. */
 void decide_on_query(Trial *trial, const char *written);
 /* Reports the first of the rows that a query is known to return, and points at them all. */

@@ -13,9 +13,12 @@ Judge judge_dbt_rows, judge_dbt_expression, judge_dbt_not_null, judge_dbt_values
 Judge judge_dbt_relationship;
 
 /* judge_dbt_queries.c, where `sql` gives the failures. `weighs` is what stands in for count(*) of them. */
-Judge judge_dbt_query, judge_dbt_singular, judge_dbt_equality, judge_dbt_freshness;
+Judge judge_dbt_query, judge_dbt_singular, judge_dbt_equality;
 bool dbt_test_equality(const json_t *arguments, GError **error);
 bool dbt_test_freshness(const json_t *arguments, GError **error);
+
+/* judge_freshness.c */
+Judge judge_dbt_freshness;
 
 /* judge_dbt_aggregates.c, where `sql` is what must hold of {_}, the `measure` of each group. The variant is the
  * statistic, if the shared scan can give it; DBT_OF_COUNTS is a measure made only of what counts_from_scan() knows. */

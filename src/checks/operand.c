@@ -5,7 +5,6 @@
 #include "checks/mismatch.h"
 #include "checks/spelling.h"
 #include "pg/sql.h"
-#include "values/date_text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -108,9 +107,18 @@ static bool has_real_offset(const char *iso)
     return !offset || strtol(offset + 1, NULL, 10) <= MOST_HOURS;
 }
 
+/* Logs and exports write every time so, and there may be too many for a dictionary. */
+static const char *made_plain(Trial *trial, const char *text)
+{
+    return trial_text(trial, "regexp_replace(regexp_replace(%s, %s, %s), %s, %s)", text,
+                      trial_keep(trial, sql_literal("^([0-9]{4})/([0-9]{2})/")),
+                      trial_keep(trial, sql_literal("\\1-\\2-")), trial_keep(trial, sql_literal("([.][0-9]{6})[0-9]+")),
+                      trial_keep(trial, sql_literal("\\1")));
+}
+
 /* The server reads plain dates itself. The others are read here and sent back as a dictionary, so that every predicate
  * on dates can stay in SQL. */
-Operand operand_as_moment(Trial *trial, Operand operand)
+Operand operand_as_moment(Trial *trial, Operand operand, DateExtent least)
 {
     if (operand.family != FAMILY_TEXT)
         return operand;
@@ -124,8 +132,11 @@ Operand operand_as_moment(Trial *trial, Operand operand)
             return from_text(operand, FAMILY_TIMESTAMPTZ, "timestamptz", trial_text(trial, "(%s)::timestamptz", text));
     }
     const char *is_plain = trial_text(trial, "%s ~ '%s'", text, PLAIN_DATE_PATTERN);
+    const char *tidied = made_plain(trial, text);
+    const char *is_tidy = trial_text(trial, "%s ~ '%s'", tidied, PLAIN_DATE_PATTERN);
     const Rows *others = trial_query(trial, "SELECT DISTINCT %s %s LIMIT %d", text,
-                                     trial_from(trial, trial_text(trial, "NOT %s", is_plain)), MAX_FREE_FORM_DATES + 1);
+                                     trial_from(trial, trial_text(trial, "NOT %s AND NOT %s", is_plain, is_tidy)),
+                                     MAX_FREE_FORM_DATES + 1);
     if (others && rows_count(others) > MAX_FREE_FORM_DATES)
         trial_fail(trial, "%s has more than %d different values that are not written as 2027-01-31 or 1/31/2027",
                    operand.column->name, MAX_FREE_FORM_DATES);
@@ -134,13 +145,14 @@ Operand operand_as_moment(Trial *trial, Operand operand)
     g_autoptr(json_t) dictionary = json_object();
     for (int row = 0; others && row < rows_count(others); row++) {
         const char *written = rows_text(others, row, 0);
-        g_autofree char *iso = date_text_to_iso(written, strlen(written), trial->subject->now);
+        g_autofree char *iso = date_text_to_own_iso(written, trial->subject->now, least);
         if (iso && has_real_offset(iso))
             json_object_set_new(dictionary, written, doc_new_text(iso));
     }
     g_autofree char *entries = doc_dump(dictionary, DOC_COMPACT);
     return from_text(operand, FAMILY_TIMESTAMPTZ, "timestamptz",
-                     trial_text(trial, "(CASE WHEN %s THEN %s ELSE %s::jsonb ->> %s END)::timestamptz", is_plain, text,
+                     trial_text(trial, "(CASE WHEN %s THEN %s WHEN %s THEN %s ELSE %s::jsonb ->> %s END)::timestamptz",
+                                is_plain, text, is_tidy, tidied,
                                 trial_keep(trial, (json_object_size(dictionary) ? sql_cells : sql_literal)(entries)),
                                 text));
 }
@@ -155,6 +167,14 @@ static Operand boolean_from_text(Trial *trial, Operand operand)
                                 word, word));
 }
 
+bool operand_lacks_year(const Trial *trial, const json_t *constant)
+{
+    const char *text = doc_text(constant);
+    g_autofree char *iso = text ? date_text_to_own_iso(text, trial->subject->now, DATE_WITH_NO_YEAR) : NULL;
+    g_autofree char *dated = iso ? date_text_to_own_iso(text, trial->subject->now, DATE_WITH_YEAR) : NULL;
+    return iso && !dated;
+}
+
 Operand operand_for(Trial *trial, Operand operand, const json_t *constant)
 {
     if (operand.family != FAMILY_TEXT)
@@ -163,10 +183,10 @@ Operand operand_for(Trial *trial, Operand operand, const json_t *constant)
         return number_from_text(trial, operand);
     if (json_is_boolean(constant))
         return boolean_from_text(trial, operand);
-    if (doc_moment(constant) || trial_flag(trial, "parse_strings_as_datetimes") ||
-        spelling_wants_dates(operand.column, constant))
-        return operand_as_moment(trial, operand);
-    return operand;
+    if (doc_moment(constant) || trial_flag(trial, "parse_strings_as_datetimes"))
+        return operand_as_moment(trial, operand,
+                                 operand_lacks_year(trial, constant) ? DATE_WITH_NO_YEAR : DATE_WITH_YEAR);
+    return spelling_wants_dates(operand.column, constant) ? operand_as_moment(trial, operand, DATE_WHOLE) : operand;
 }
 
 const char *operand_identity(Trial *trial, Operand operand)
@@ -227,7 +247,7 @@ static const char *moment_constant(Trial *trial, Operand operand, const json_t *
     const char *text = doc_moment(constant) ? doc_moment(constant) : doc_text(constant);
     if (words_index(text, (const char *const[]){ "infinity", "-infinity", NULL }) >= 0)
         return typed(trial, text, "timestamp");
-    g_autofree char *iso = text ? date_text_to_iso(text, strlen(text), trial->subject->now) : NULL;
+    g_autofree char *iso = text ? date_text_to_own_iso(text, trial->subject->now, DATE_WITH_NO_YEAR) : NULL;
     bool zoned = operand.family == FAMILY_TIMESTAMPTZ || (iso && strpbrk(strchr(iso, 'T'), "+-"));
     return typed(trial, iso, zoned ? "timestamptz" : "timestamp");
 }

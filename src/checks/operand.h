@@ -2,6 +2,7 @@
 #pragma once
 
 #include "checks/trial.h"
+#include "values/date_text.h"
 
 typedef struct {
     const char *sql;
@@ -17,7 +18,11 @@ Operand operand_of(Trial *trial, const Column *column);
 Operand operand_named(Trial *trial, const char *argument);
 
 Operand operand_as_number(Trial *trial, Operand operand);
-Operand operand_as_moment(Trial *trial, Operand operand);
+/* Text that gives less of its date than `least` is unreadable. One with no year would take today's, and so be newer
+ * than any real date. */
+Operand operand_as_moment(Trial *trial, Operand operand, DateExtent least);
+/* Whether the constant is a date such as "12:00", which cells with no year may be held against. */
+bool operand_lacks_year(const Trial *trial, const json_t *constant);
 /* A text column is read as the constant's type; any other stays as it is. The constant may be NULL. */
 Operand operand_for(Trial *trial, Operand operand, const json_t *constant);
 

@@ -2,6 +2,7 @@
 
 #include "base/decimal.h"
 #include "checks/kind.h"
+#include "checks/text_order.h"
 
 Range range_of(const Trial *trial)
 {
@@ -16,7 +17,8 @@ Range range_of(const Trial *trial)
 
 Operand range_operand(Trial *trial, Operand operand, Range range)
 {
-    return operand_for(trial, operand, !range.min || (range.max && doc_text(range.min)) ? range.max : range.min);
+    operand = operand_for(trial, operand, !range.min || (range.max && doc_text(range.min)) ? range.max : range.min);
+    return text_order_for_bound(trial, text_order_for_bound(trial, operand, range.min), range.max);
 }
 
 static const char *bound_sql(Trial *trial, Operand operand, const json_t *bound)
@@ -59,7 +61,7 @@ const char *range_sql(Trial *trial, Operand operand, Range range)
 }
 
 /* Which reading of a text column a member calls for. */
-typedef enum { AS_TEXT, AS_NUMBER, AS_BOOLEAN, AS_MOMENT, AS_UTF8 } Sort;
+typedef enum { AS_TEXT, AS_NUMBER, AS_BOOLEAN, AS_MOMENT, AS_MOMENT_WITH_NO_YEAR, AS_UTF8 } Sort;
 
 static Sort sort_of(const Trial *trial, Operand operand, const json_t *member)
 {
@@ -67,6 +69,8 @@ static Sort sort_of(const Trial *trial, Operand operand, const json_t *member)
         return AS_TEXT;
     if (doc_is_number(member) || json_is_boolean(member) || doc_moment(member))
         return doc_moment(member) ? AS_MOMENT : AS_NUMBER + json_is_boolean(member);
+    if (trial_flag(trial, "parse_strings_as_datetimes") && operand_lacks_year(trial, member))
+        return AS_MOMENT_WITH_NO_YEAR;
     /* The server refuses a constant that its encoding cannot spell. */
     bool is_foreign = !trial->subject->is_utf8 && doc_text(member) && !g_str_is_ascii(doc_text(member));
     return is_foreign && operand.column->bytewise && !trial_flag(trial, "parse_strings_as_datetimes") ? AS_UTF8

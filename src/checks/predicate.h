@@ -27,7 +27,7 @@ typedef struct {
     GPtrArray *positions; /* of each in the set, as text */
 } Reading;
 
-enum { MAX_READINGS = 5 };
+enum { MAX_READINGS = 6 };
 
 typedef struct {
     Reading readings[MAX_READINGS];

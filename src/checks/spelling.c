@@ -2,17 +2,7 @@
 
 #include "base/each.h"
 #include "base/error.h"
-#include "checks/type_names.h"
 #include "pg/sql.h"
-
-#define WHOLE_DATE "[0-9]{8}|[[:alnum:]][^[:alnum:]:]+[[:alnum:]]+[^[:alnum:]:]+[0-9]"
-
-const char *const spelling_types[READINGS][4] = {
-    [READS_INT2] = { "int2" },    [READS_INT4] = { "int4" },
-    [READS_INT8] = { "int8" },    [READS_NUMBER] = { "numeric", "float8", "float4" },
-    [READS_BOOLEAN] = { "bool" }, [READS_DATE] = { "date" },
-    [READS_UUID] = { "uuid" },    [READS_TIMESTAMP] = { "timestamp", "timestamptz" },
-};
 
 static void replace_in(GString *sql, const char *function, const char *from, const char *to)
 {
@@ -124,9 +114,6 @@ const char *spelling_as_number(Trial *trial, const Column *column, const char *t
 
 const char *spelling_as_date(Trial *trial, const Column *column, const char *text)
 {
-    /* Unless it is asked to, the reader of dates must not make one of "5" or "May". */
-    if (column->spelling && !trial_flag(trial, "parse_strings_as_datetimes"))
-        text = trial_text(trial, "(CASE WHEN %s ~ '%s' THEN %s END)", text, WHOLE_DATE, text);
     g_autoptr(GError) error = NULL;
     return kept_or_failed(trial, spelling_date_sql(column, text, &error), &error);
 }
@@ -144,25 +131,6 @@ bool spelling_wants_dates(const Column *column, const json_t *constant)
     return column->spelling && column->spelling->is_surveyed && !column->spelling->sorts_as_dates &&
            doc_text(constant) &&
            g_regex_match_simple("^\\d{4}-\\d\\d-\\d\\d([T ]\\d\\d:[-+:.\\dZ]+)?$", doc_text(constant), 0, 0);
-}
-
-const char *spelling_type_finding(Trial *trial, const Column *column, bool matches)
-{
-    const json_t *one = trial_argument(trial, "type_");
-    const json_t *several = trial_argument(trial, "type_list");
-    gint64 line = one ? type_name_first_misfit(doc_text(one), column) : -1;
-    for (size_t i = 0; line != 0 && i < json_array_size(several); i++) {
-        gint64 own = type_name_first_misfit(doc_text(json_array_get(several, i)), column);
-        line = own == 0 ? 0 : MAX(line, own);
-    }
-    if (line == 0)
-        return "every cell could be read so";
-    if (line < 0 || matches)
-        return trial_text(trial, "it was %s", column->declared_type);
-    if (line == column->spelling->numbers_line || line == column->spelling->negatives_line ||
-        line == column->spelling->symbols_line)
-        spelling_as_number(trial, column, column->sql);
-    return trial_text(trial, "the cell on " FILE_LINE " could not be read so", line);
 }
 
 const char *spelling_all_columns(Trial *trial)

@@ -68,11 +68,5 @@ Family spelling_order(const Column *column);
 /* Whether the column's text could not be compared with the constant, an ISO date; or with NULL, among itself. */
 bool spelling_wants_dates(const Column *column, const json_t *constant);
 
-/* The types, by their names in pg_type, that each reading stands for. Each list ends with NULL. */
-extern const char *const spelling_types[READINGS][4];
-
-/* The finding of a check that the column is of the type in `type_` or `type_list`. For a file it gives the line. */
-const char *spelling_type_finding(Trial *trial, const Column *column, bool matches);
-
 /* What stands for * in a select list: a file's rows have a column more than the file. */
 const char *spelling_all_columns(Trial *trial);

@@ -10,7 +10,6 @@
 #define FINDS_EQUALS "unique|not_be_in_set|not_accepted_values|not_match"
 #define ORDERS_IN_SQL "^dbt.*(creasing|greater_than_B|_range|(values|min|max)_to_be_between)"
 #define READS_DATES "values_to_be_between|(min|max)_to_be|creasing|fresh|dateutil|greater"
-#define ORDERS_PAIRS "(?i)^expect_column_pair_values_a_to_be_greater"
 
 static bool is_kind(const Trial *trial, const char *pattern)
 {
@@ -25,8 +24,6 @@ static void review_order(Trial *trial, const Column *column)
         trial_fail(trial,
                    "%s holds %s, which dbt's SQL would compare as text: cast the column, or use one of GX's kinds",
                    column->name, holds);
-    if (order == FAMILY_TIMESTAMP && is_kind(trial, ORDERS_PAIRS) && !trial_flag(trial, "parse_strings_as_datetimes"))
-        trial_fail(trial, "%s holds dates that do not sort as text: set parse_strings_as_datetimes", column->name);
 }
 
 static void review_pass(Trial *trial, const Column *column)

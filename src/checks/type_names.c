@@ -1,7 +1,5 @@
 #include "checks/type_names.h"
 
-#include "checks/spelling.h"
-
 #include <string.h>
 
 /* Names are compared in lower case, with a space for an underscore. Lists of them are written "|one|two|". Types are
@@ -167,7 +165,7 @@ static bool has_elements(const TypeName *name, const Column *column)
     return is_called(name, array) || means(name, column->base_name + 1);
 }
 
-static bool is_stored_as(const char *name, const Column *column)
+bool type_name_matches(const char *name, const Column *column)
 {
     g_autofree char *written = g_strstrip(g_strdup(name));
     const char *exact = types_meant(meanings_as_spelled, written);
@@ -196,24 +194,13 @@ bool type_name_matches_strictly(const char *name, const Column *column)
     return type_name_matches(upper, column);
 }
 
-gint64 type_name_first_misfit(const char *name, const Column *column)
+char *type_name_size(const char *name, const char *type)
 {
-    gint64 furthest = -1;
-    for (int reading = 0; column->spelling && column->spelling->is_surveyed && reading < READINGS; reading++) {
-        for (const char *const *type = spelling_types[reading]; *type && furthest != 0; type++) {
-            char *own = (char *) *type;
-            Column retyped = { .declared_type = own, .declared_name = own, .base_type = own, .base_name = own };
-            gint64 misfit = column->spelling->misfits[reading];
-            if (is_stored_as(name, &retyped))
-                furthest = misfit ? MAX(furthest, misfit) : 0;
-        }
-    }
-    return furthest;
-}
-
-bool type_name_matches(const char *name, const Column *column)
-{
-    return is_stored_as(name, column) || type_name_first_misfit(name, column) == 0;
+    g_auto(TypeName) parts = take_apart(name);
+    g_autofree char *declared = parts.size->len ? g_strdup_printf("%s(%s)", type, parts.size->str) : g_strdup(type);
+    char *own = (char *) type;
+    Column column = { .declared_type = declared, .declared_name = own, .base_type = own, .base_name = own };
+    return type_name_matches(name, &column) ? g_strdup(parts.size->str) : NULL;
 }
 
 char *type_name_observed(const Column *column)

@@ -61,6 +61,11 @@ static DateParts date_of(int day_number)
                         .day = g_date_get_day(&date) };
 }
 
+static DateParts day_of(gint64 moment)
+{
+    return date_of(DAY_NUMBER_OF_1970 + (int) (moment / G_TIME_SPAN_DAY));
+}
+
 static void fill(int *part, int otherwise)
 {
     if (*part == UNSAID)
@@ -69,7 +74,7 @@ static void fill(int *part, int otherwise)
 
 static bool read_free_form(const char *text, size_t length, gint64 moment, DateParts *parts)
 {
-    DateParts today = date_of(DAY_NUMBER_OF_1970 + (int) (moment / G_TIME_SPAN_DAY));
+    DateParts today = day_of(moment);
     if (!date_phrases_read(text, length, today.year, parts))
         return false;
     bool seeks_weekday = parts->day == UNSAID && parts->weekday != UNSAID;
@@ -121,11 +126,27 @@ char *date_text_to_iso(const char *text, size_t length, gint64 today)
     return g_string_free(iso, false);
 }
 
+static DateExtent extent_of(const DateParts *said)
+{
+    if (said->year == UNSAID)
+        return DATE_WITH_NO_YEAR;
+    return said->month == UNSAID || said->day == UNSAID ? DATE_WITH_YEAR : DATE_WHOLE;
+}
+
+char *date_text_to_own_iso(const char *text, gint64 today, DateExtent least)
+{
+    size_t length = strlen(text);
+    DateParts said = DATE_PARTS_UNSAID;
+    if (!read_iso(text, text + length, &said) && !date_phrases_read(text, length, day_of(today).year, &said))
+        return NULL;
+    if (extent_of(&said) < least)
+        return NULL;
+    gint64 new_year = (calendar_day_number(day_of(today).year, 1, 1) - DAY_NUMBER_OF_1970) * G_TIME_SPAN_DAY;
+    return date_text_to_iso(text, length, said.year == UNSAID ? today : new_year);
+}
+
 char *date_text_to_full_iso(const char *text)
 {
-    /* Read on two New Year's Days, it differs only if it takes its year from them. */
     gint64 new_year_2026 = 20454 * G_TIME_SPAN_DAY;
-    g_autofree char *iso = date_text_to_iso(text, strlen(text), new_year_2026);
-    g_autofree char *a_year_on = date_text_to_iso(text, strlen(text), new_year_2026 + 365 * G_TIME_SPAN_DAY);
-    return g_strcmp0(iso, a_year_on) == 0 ? g_steal_pointer(&iso) : NULL;
+    return date_text_to_own_iso(text, new_year_2026, DATE_WITH_YEAR);
 }

@@ -11,5 +11,13 @@ bool date_text_is_readable(const char *text, size_t length, gint64 today);
 /* "2016-01-02T00:00:00", with microseconds and an offset ("+05:30") where the text gives them; NULL if unreadable. */
 char *date_text_to_iso(const char *text, size_t length, gint64 today);
 
-/* The same for a date that someone wrote as a constant: it must give its year, and "2020-06" is the first of June. */
+/* How much of its date a text gives: "12:00" or "3 May"; "2020" or "2020-06"; all of it. */
+typedef enum { DATE_WITH_NO_YEAR, DATE_WITH_YEAR, DATE_WHOLE } DateExtent;
+
+/* The same, but NULL if it gives less than `least`. With a year it owes nothing to today: "2020-06" is the first of
+ * June.
+ */
+char *date_text_to_own_iso(const char *text, gint64 today, DateExtent least);
+
+/* The same for a date that someone wrote as a constant, which must give its year. */
 char *date_text_to_full_iso(const char *text);

@@ -124,6 +124,12 @@ def pairs_of_text(c: Comparison) -> Fields:
     return tally(c) if any((row["code"] or "").isdigit() and row["Label"] for row in c.rows) else None
 
 
+def order_of_text(c: Comparison) -> Fields:
+    if not is_kind(c, "creasing") or types_of(c) != {"text"} or "error" in c.fields:
+        return None
+    return tally(c) if any((row["code"] or "").isdigit() for row in c.rows) else None
+
+
 def null_in_a_set(c: Comparison) -> Fields:
     if None not in (c.case.kwargs.get("value_set") or []) or "error" in c.fields:
         return None
@@ -247,6 +253,7 @@ DIFFERENCES: dict[str, Callable[[Comparison], Fields]] = {
     "No values": no_values,
     "NULL beside a value": null_beside_a_value,
     "Pairs of text": pairs_of_text,
+    "Order of text": order_of_text,
     "NULL in a set": null_in_a_set,
     "An empty set": empty_set,
     "Decimals and dates in a set": equality_in_python,
