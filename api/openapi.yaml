@@ -206,7 +206,7 @@ paths:
             Assay-Row-Count: { description: For one check., schema: { type: integer } }
           content: { text/csv: { schema: { type: string } }, application/x-ndjson: { schema: { type: string } } }
         "404": { $ref: "#/components/responses/UnknownName" }
-        "409": { $ref: "#/components/responses/Unfinished" }
+        "409": { $ref: "#/components/responses/RowsOutOfReach" }
         "410": { $ref: "#/components/responses/UnknownJob" }
         "422": { $ref: "#/components/responses/Unprocessable" }
         <<: *refusals
@@ -471,6 +471,7 @@ components:
     UnknownName: { description: Nothing has this name or version., content: *problem }
     UnknownJob: { description: No job has this id., content: *problem }
     Unfinished: { description: The job has not finished., content: *problem }
+    RowsOutOfReach: { description: The job has not finished or its landing file has been replaced., content: *problem }
     DefinedByFile: { description: A file of the project defines this name., content: *problem }
     TooLarge: { description: The body is larger than `max_body`., content: *problem }
     Unprocessable: { description: The document is wrong. `errors` lists every problem., content: *problem }

@@ -65,6 +65,26 @@ def test_a_checkpoint_checks_an_object_and_its_hash_is_evidence(gate, module_dat
     assert assay("verify", env={"ASSAY_DATABASE_URL": module_database.url}).returncode == 0
 
 
+def test_rows_come_only_from_the_object_that_the_job_read(gate, minio):
+    def put(content):
+        minio.client.put_object("landing", "in/resent.csv", io.BytesIO(content), len(content))
+
+    validations = [{"suite": "positive", "file": f"s3://landing/in/{name}.csv"} for name in ("2027-01-01", "resent")]
+    too_early = gate.run_job({"validations": validations})
+    put(b"id,amount\n1,-1\n")
+    job = gate.run_job({"validations": validations})
+    assert len(gate.get(f"/v1/jobs/{job['id']}/rows?validation=1").text.splitlines()) == 2
+    put(b"id,amount\n1,1\n")
+    for each, cause in ((job, "has been replaced"), (too_early, "the job read none")):
+        reply = gate.get(f"/v1/jobs/{each['id']}/rows?validation=1")
+        assert reply.status == 409
+        assert cause in reply.text
+    minio.client.remove_object("landing", "in/resent.csv")
+    reply = gate.get(f"/v1/jobs/{job['id']}/rows?validation=1")
+    assert reply.status == 422
+    assert "no such object" in reply.text
+
+
 def test_a_job_gives_the_control_total_and_a_cut_file_is_no_mere_warning(gate):
     options = {"expected_rows": "${rows}"}
     suite = {"name": "ids", "expectations": HAS_IDS}

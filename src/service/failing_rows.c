@@ -5,6 +5,7 @@
 #include "service/frozen_gate.h"
 #include "service/parts.h"
 #include "store/finished_gate.h"
+#include "store/history.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -19,6 +20,7 @@ struct RowStream {
     Service *service;
     Gate *gate; /* of the one validation */
     char *job;
+    char *sha256; /* of the file that the job read, if it read one */
     RowsRequest request;
     Stop *stop;
     int ends[2];
@@ -108,6 +110,13 @@ static void follow(const GPtrArray *sheets, G_GNUC_UNUSED json_t *results, void 
     RowStream *stream = context;
     const Sheet *sheet = sheets->pdata[0];
     stream->moment = sheet->asset->snapshot->began;
+    const Scratch *scratch = sheet->asset->scratch;
+    if (scratch && scratch->facts && g_strcmp0(doc_get_text(scratch->facts, "sha256"), stream->sha256) != 0) {
+        fail(&stream->error, ERROR_CONFLICT, "%s is not the file that the job read: %s. Run a new job",
+             scratch->file->name,
+             stream->sha256 ? "it has been replaced, and has another SHA-256" : "the job read none");
+        return;
+    }
     Export export = { stream->request.check == EXPORT_ALL_CHECKS ? EXPORT_ALL_CHECKS : 0, stream->request.format, begin,
                       send_bytes, stream };
     stream->rows = export_rows(sheet, &export, &stream->error);
@@ -177,6 +186,19 @@ static Gate *read_gate(Service *service, const RowsRequest *request, GError **er
     return g_steal_pointer(&gate);
 }
 
+static bool recall_file(RowStream *stream, GError **error)
+{
+    if (!((const Validation *) stream->gate->validations->pdata[0])->file)
+        return true;
+    g_autoptr(GBytes) stored = history_results(stream->service->store, stream->job, error);
+    g_autoptr(json_t) results =
+        stored ? doc_parse(g_bytes_get_data(stored, NULL), g_bytes_get_size(stored), DOC_JSON, NULL, error) : NULL;
+    const json_t *validation =
+        json_array_get(json_object_get(results, "validations"), (size_t) MAX(stream->request.validation, 0));
+    stream->sha256 = g_strdup(doc_get_text(json_object_get(json_object_get(validation, "meta"), "file"), "sha256"));
+    return results != NULL;
+}
+
 static bool start(RowStream *stream, GError **error)
 {
     if (!take_place(stream->service->exports, stream, error))
@@ -205,7 +227,7 @@ RowStream *row_stream_open(Service *service, const RowsRequest *request, GError 
                            .ends = { -1, -1 } };
     stream->request.caller = g_intern_string(request->caller);
     char first = 0;
-    if (start(stream, error) && row_stream_read(stream, &first, 1) > 0)
+    if (recall_file(stream, error) && start(stream, error) && row_stream_read(stream, &first, 1) > 0)
         return stream;
     if (stream->error)
         g_propagate_error(error, g_steal_pointer(&stream->error));
@@ -225,6 +247,7 @@ void row_stream_free(RowStream *stream)
     stop_free(stream->stop);
     g_clear_error(&stream->error);
     g_free(stream->job);
+    g_free(stream->sha256);
     g_free(stream);
 }
 
