@@ -276,6 +276,17 @@ def test_a_test_that_could_not_mean_anything_is_refused(assay, tmp_path, check, 
     assert message in done.stdout + done.stderr
 
 
+def test_neither_a_far_date_nor_a_word_keeps_a_table_recent(module_database):
+    module_database.sql("""CREATE TABLE dead (day date, far date, word text);
+        INSERT INTO dead VALUES ('2020-01-01', NULL, '2020-01-01'), ('9999-12-31', 'infinity', 'Today')""")
+    week = {"datepart": "day", "interval": 7}
+    checks = [dbt("dbt_utils.recency", field=field, **week) for field in ("day", "far")]
+    checks.append(dbt("row_values_to_have_recent_data", column_name="word", **week))
+    run = run_checks(module_database, checks, table="dead")
+    assert run.statuses == ["FAIL"] * 3
+    assert run.field("observed_value") == ["2020-01-01", "-infinity", "2020-01-01T00:00:00"]
+
+
 def test_what_cannot_be_counted_is_an_error(project, module_database):
     checks = [
         dbt("dbt.singular", query="select 1 as n where false", fail_calc="sum(n)"),

@@ -36,7 +36,12 @@
 #define PARTITION "{group_by?PARTITION BY {group_by*, |group_{#}} |}"
 #define NAMED_GROUPS(groups) "{" groups "*|{_} AS group_{#}, }"
 #define NOW "{time_zone?(now() AT TIME ZONE {time_zone'})|now()::timestamp}"
-#define LATEST(column) "max({" column "}::timestamp) FILTER (WHERE {" column "}::timestamp <= " NOW ")"
+/* The server reads these words by the clock. Other types are spared the search. */
+#define IS_WRITTEN_OUT(column) \
+    "(pg_typeof({" column "}) IN ('date'::regtype, 'timestamp', 'timestamptz') " \
+    "OR {" column "}::text !~* 'now|today|tomorrow|yesterday')"
+#define LATEST(column) \
+    "max({" column "}::timestamp) FILTER (WHERE {" column "}::timestamp <= " NOW " AND " IS_WRITTEN_OUT(column) ")"
 #define IS_RECENT " >= " NOW " - " SPAN
 #define LEVEL(sum) "coalesce({take_logs?ln(nullif(" sum ", 0))|" sum "}, 0)"
 #define PART ONE("date_part")
