@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 
 import pytest
 
@@ -304,15 +305,100 @@ def test_a_package_that_has_changed_since_the_manifest_is_named(run, project, fi
     assert run("--project", project, "--select", "*", "--exclude", f"package:{package}").returncode == 1
 
 
-@pytest.mark.parametrize("clock", ["run_started_at", "modules.datetime.date.today()"])
-def test_sql_that_holds_the_time_of_its_compiling_does_not_keep(run, project, clock):
-    sql = f"select 1 where '{{{{ {clock} }}}}' < current_date"
-    amend(project, [node("test", "today", "tests/today.sql", raw_code=sql, compiled_code="select 1")])
-    write(project, {"tests/today.sql": sql})
-    assert "today: its Jinja reads the clock" in run("--project", project, "--select", "today").stderr
-    assert "only `select` runs it" in run("--project", project, "--suite", "dbt").stderr
+LIBRARY = {
+    "dbt_utils.get_column_values": "{{ adapter.dispatch('values_of', 'dbt_utils')() }}",
+    "dbt_utils.default__values_of": "{% call statement('s', fetch_result=true) %}select 1{% endcall %}",
+    "dbt_utils.quoted": "{{ adapter.quote('a') }}{% set statement = adapter.type() %}",
+    "stripe.cap": "{{ var('cap') }}",
+}
+
+
+def add_compiled(project, jinja, **sections):
+    """Adds the singular test `made`, of the model orders, and the macros of some packages."""
+    sql = f"select 1 from {{{{ ref('orders') }}}} where {{{{ {jinja} }}}}"
+    macros = {f"macro.{name}": {"macro_sql": text} for name, text in LIBRARY.items()}
+    made = node("test", "made", "tests/made.sql", ["model.shop.orders"], raw_code=sql, compiled_code="select 1")
+    amend(project, [made, *sections.pop("nodes", ())], macros=macros, **sections)
+    write(project, {"tests/made.sql": sql})
+
+
+@pytest.mark.parametrize(
+    ("jinja", "what"),
+    [
+        ("run_started_at", "clock"),
+        ("modules.datetime.date.today()", "clock"),
+        ("run_query('select 1')", "database"),
+        ("adapter.get_columns_in_relation(this)", "database"),
+        ("dbt_utils.get_column_values()", "database"),
+    ],
+)
+def test_sql_that_holds_the_moment_of_its_compiling_does_not_keep(run, project, jinja, what):
+    add_compiled(project, jinja)
+    for chosen in (("--select", "made"), ("--suite", "dbt.orders")):
+        assert f"made: its Jinja reads the {what}" in run("--project", project, *chosen).stderr
     os.utime(project / "target/manifest.json")
-    assert run("--project", project, "--select", "today").failures == {"today": 1}
+    assert run("--project", project, "--suite", "dbt.orders").failures["made"] == 1
+
+
+def test_an_ephemeral_model_freezes_the_tests_that_read_it_and_no_others(run, project):
+    sql = RECENT + "{{ dbt_utils.get_column_values() }}"
+    recent = node("model", "recent", "models/recent.sql", raw_code=sql, config={"materialized": "ephemeral"})
+    add_compiled(project, "dbt_utils.quoted()", nodes=[recent])
+    edit(project, {"models/recent.sql": sql})
+    said = run("--project", project, "--select", "*").stderr
+    assert "1 of the selected tests" in said
+    assert "not_null_recent_id: its Jinja reads the database" in said
+
+
+def test_diff_and_coverage_pass_over_no_suite(assay, module_database, run, project, tmp_path_factory):
+    add_compiled(project, "run_started_at")
+    new = shutil.copytree(project, tmp_path_factory.mktemp("new") / "shop")
+    (new / "tests/looped.sql").unlink()
+    done = assay("diff", project, new)
+    assert (done.returncode, "looped" in done.stdout) == (1, True), done.stderr
+    env = {"ASSAY_DATABASE_URL": module_database.url}
+    [orders] = json.loads(assay("coverage", "gold", "--json", "--project", project, env=env).stdout)["tables"]
+    assert "dbt.orders" in [suite["name"] for suite in orders["suites"]]
+
+    clash = 'the suite "dbt.orders" is also defined by'
+    for folder in (project, new):
+        write(folder, {"assertions/dbt/orders/one.sql": "select 1"})
+    done = assay("diff", project, new)
+    assert (done.returncode, clash in " ".join(done.stderr.split())) == (2, True)
+    assert clash in " ".join(assay("coverage", "--project", project, env=env).stdout.split())
+
+
+@pytest.mark.parametrize("jinja", ["var('cap') + 1", "stripe.cap()", "var(name)"])
+def test_a_var_that_compiled_sql_has_not_seen_refuses_its_test(run, project, jinja):
+    def runs(given, *where):
+        done = run(*(where or ("--project", project, "--select", "made")), ASSAY_DBT_VARS=given)
+        assert ("ASSAY_DBT_VARS sets the var cap" in done.stderr) == (not done.tests), done.stderr
+        return bool(done.tests)
+
+    def results(invocation):
+        document = {"metadata": {"invocation_id": invocation}, "args": {"vars": {"cap": 10}}}
+        write(project, {"target/run_results.json": json.dumps(document)})
+
+    add_compiled(project, jinja, metadata={"invocation_id": "a"})
+    write(project, {"dbt_project.yml": "name: shop\nvars: {cap: 100}"})
+    date(project, ["dbt_project.yml"], 1000)
+    results("of another run")
+    assert (runs("cap: 100"), runs("cap: 10")) == (True, False)
+    results("a")
+    assert (runs("cap: 100"), runs("cap: 10")) == (False, True)
+    (project / "dbt_project.yml").unlink()
+    alone = ("--suite", project / "target/manifest.json")
+    assert (runs("cap: 5", *alone), runs("cap: 10", *alone)) == (False, True)
+
+
+@pytest.mark.parametrize("key", ["where", "error_if"])
+def test_so_does_one_that_a_computed_config_has_not_seen(run, project, key):
+    amend(project, [generic("unique", "orders", config={"where": "id > 1", "error_if": ">1"})])
+    write(project, {"models/schema.yml": model("orders", {"unique": {key: "{{ '>' ~ var('cap', 1) }}"}})})
+    date(project, ["models/schema.yml"], 1000)
+    assert blocks(run, project, ASSAY_DBT_VARS="other: 1") is not None
+    done = run("--project", project, "--select", "unique_orders_id", ASSAY_DBT_VARS="cap: 2")
+    assert "ASSAY_DBT_VARS sets the var cap" in done.stderr
 
 
 def test_a_manifest_may_hold_more_than_any_other_document(run, tmp_path):

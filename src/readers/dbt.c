@@ -1,5 +1,5 @@
 /* Finding a dbt project, and reading it from end to end. */
-#include "readers/dbt_graph.h"
+#include "readers/dbt_compiled.h"
 #include "readers/document_file.h"
 #include "readers/shelf.h"
 
@@ -115,10 +115,11 @@ static json_t *read_own_vars(Dbt *dbt)
 static void gather_vars(Dbt *dbt, const DbtOptions *options)
 {
     dbt->environment = dbt_keep(dbt, options->environment ? json_deep_copy(options->environment) : json_object());
-    dbt->vars = dbt_keep(dbt, json_object());
+    dbt->own_vars = dbt_keep(dbt, json_object());
     json_t *own = read_own_vars(dbt);
-    json_object_update(dbt->vars, own);
-    json_object_update(dbt->vars, json_object_get(own, dbt->package));
+    json_object_update(dbt->own_vars, own);
+    json_object_update(dbt->own_vars, json_object_get(own, dbt->package));
+    dbt->vars = dbt_keep(dbt, json_copy(dbt->own_vars));
     const char *text = options->settings.vars;
     dbt->given_vars = text ? dbt_keep(dbt, doc_parse(text, strlen(text), DOC_YAML_1_1, NULL, NULL)) : NULL;
     if (text && json_object_update(dbt->vars, dbt->given_vars) != 0)
@@ -226,6 +227,7 @@ Dbt *dbt_read(const DbtOptions *options, GPtrArray *problems)
         dbt_read_manifest(dbt, manifest);
     else if (!dbt->problems->len)
         return NULL;
+    dbt_find_unseen_vars(dbt, options->settings.vars);
     dbt_finish(dbt, problems);
     return g_steal_pointer(&dbt);
 }

@@ -2,6 +2,7 @@
 #include "base/each.h"
 #include "base/error.h"
 #include "readers/check_reader.h"
+#include "readers/dbt_compiled.h"
 #include "readers/dbt_config.h"
 #include "readers/dbt_freshness.h"
 #include "readers/dbt_parameters.h"
@@ -133,6 +134,10 @@ static json_t *render_where(const Writing *writing, GError **error)
     json_t *where = jinja_render(written, &writing->scope, &failure);
     if (where)
         return where;
+    g_autoptr(json_t) vars = json_object();
+    jinja_find_vars(written, writing->dbt->vars, writing->dbt->all_macros, vars);
+    if (!dbt_test_vars_seen(writing->dbt, vars, error))
+        return NULL;
     if (test->twin && !writing->sets_sql_var && dbt_manifest_covers(writing->dbt, test->file) &&
         dbt_manifest_covers(writing->dbt, writing->dbt->project_file) &&
         dbt_manifest_covers(writing->dbt, writing->dbt->vars_file))
@@ -283,6 +288,10 @@ static json_t *write_compiled(const Writing *writing, const char *reason, GError
     const DbtNode *test = writing->test;
     if (writing->sets_sql_var)
         return fail_null(error, ERROR_INPUT, "%s; and in compiled SQL, a job cannot set its vars", reason);
+    g_autoptr(json_t) vars = json_copy(test->vars);
+    dbt_trace_compiled(writing->dbt, test, vars);
+    if (!dbt_test_vars_seen(writing->dbt, vars, error))
+        return NULL;
     const char *stale = writing->dbt->manifest_file ? why_stale(writing) : NULL;
     if ((stale || !writing->dbt->manifest_file) && strstr(reason, "`dbt parse`"))
         return fail_null(error, ERROR_INPUT, "%s", reason);
@@ -327,7 +336,8 @@ static bool test_config(const Dbt *dbt, const DbtNode *test, GError **error)
         doubt = doubt || !parent ? doubt : dbt_doubt(parent, "enabled");
     }
     if (doubt)
-        return fail(error, ERROR_INPUT, "%s; run `dbt parse`, and use target/manifest.json", doubt);
+        return fail(error, ERROR_INPUT, "%s%s", doubt,
+                    strstr(doubt, "`dbt compile`") ? "" : "; run `dbt parse`, and use target/manifest.json");
     const json_t *severity = json_object_get(test->config, "severity");
     if (!is_usual(severity, "error") && !is_usual(severity, "warn"))
         return fail(error, ERROR_INPUT, "severity: must be error or warn");
@@ -356,8 +366,9 @@ json_t *dbt_check_write(const Dbt *dbt, const DbtNode *test, const json_t *param
                         .sets_sql_var =
                             dbt_vars_are_set(test->vars, parameters) || dbt_vars_are_set(where_vars, parameters),
                         .remarks = remarks };
-    if (!test_is_dbts(dbt, test, error) || !dbt_vars_configure(&configured, &writing.scope, error) ||
-        !test_config(dbt, &configured, error))
+    g_autoptr(json_t) rendered_by_dbt = is_adopted ? dbt_vars_of(test) : NULL;
+    if (!dbt_test_vars_seen(dbt, rendered_by_dbt, error) || !test_is_dbts(dbt, test, error) ||
+        !dbt_vars_configure(&configured, &writing.scope, error) || !test_config(dbt, &configured, error))
         return NULL;
     if (test->is_freshness)
         return write_freshness(&writing, error);

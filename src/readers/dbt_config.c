@@ -1,6 +1,7 @@
 #include "readers/dbt_config.h"
 
 #include "base/words.h"
+#include "readers/dbt_compiled.h"
 #include "readers/dbt_vars.h"
 
 #include <string.h>
@@ -146,7 +147,7 @@ void dbt_node_scan(Dbt *dbt, DbtNode *node, const char *text, bool configures)
 {
     JinjaFindings certain = scan(dbt, node, text, certain_scope(dbt), configures);
     node->hides_parents |= certain.hides_references;
-    node->reads_clock |= certain.reads_clock;
+    node->frozen = certain.reads_clock ? "the clock" : node->frozen;
     dbt_config_add(dbt, node, certain.config, node->file);
     dbt_vars_note_arguments(dbt, node, certain.arguments);
     if (!json_object_size(certain.doubts))
@@ -191,16 +192,28 @@ static bool is_as_dbt_read_it(const Dbt *dbt, const DbtNode *node, const char *k
            (in_own_file && node->sql && g_strcmp0(node->sql, node->twin->sql) == 0);
 }
 
+/* If not, that becomes the doubt's reason. */
+static bool has_seen_its_vars(const Dbt *dbt, const DbtNode *node, json_t *doubt)
+{
+    const json_t *written = json_object_get(doubt, "written");
+    g_autoptr(json_t) vars = written ? json_object() : json_copy(node->vars);
+    jinja_find_vars(written, dbt->vars, dbt->all_macros, vars);
+    g_autoptr(GError) error = NULL;
+    if (!dbt_test_vars_seen(dbt, vars, &error))
+        doc_set_text(doubt, "reason", error->message);
+    return !error;
+}
+
 void dbt_lift_doubts(const Dbt *dbt, DbtNode *node)
 {
     for (const char *const *key = dbt_config_keys; *key; key++) {
-        const json_t *doubt = json_object_get(node->doubts, *key);
+        json_t *doubt = json_object_get(node->doubts, *key);
         const char *written = doc_get_text(doubt, "written");
         json_t *guess = json_object_get(doubt, "guess");
         json_t *known = json_object_get(node->twin->config, *key);
         bool is_given = guess && (quotes_any(written, dbt->given_vars) || quotes_any(written, dbt->environment));
-        if (!doubt ||
-            !(is_given || (guess && dbt_are_alike(guess, known)) || is_as_dbt_read_it(dbt, node, *key, doubt)))
+        if (!doubt || !(is_given || (guess && dbt_are_alike(guess, known)) ||
+                        (is_as_dbt_read_it(dbt, node, *key, doubt) && has_seen_its_vars(dbt, node, doubt))))
             continue;
         lay_over(node, *key, is_given ? guess : known ? known : json_null());
         json_object_del(node->doubts, *key);

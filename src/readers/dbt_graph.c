@@ -41,6 +41,7 @@ Dbt *dbt_new(void)
                   .problems = problems_new(),
                   .groups = g_ptr_array_new_with_free_func(group_free) };
     dbt->patches = dbt_keep(dbt, json_object());
+    dbt->all_macros = dbt_keep(dbt, json_object());
     dbt->fixed_vars = dbt_keep(dbt, json_object());
     dbt->graph = graph_new(dbt);
     dbt->manifest = graph_new(dbt);

@@ -29,11 +29,11 @@ typedef struct DbtNode {
     json_t *vars;       /* likewise, the vars that its SQL reads */
     json_t *templates;  /* for each key of its config that a job can change: as it is `written`, and its `vars` */
     bool hides_parents;
-    bool reads_clock;           /* in Jinja, so the manifest holds the time at which dbt ran */
-    bool lacks_file;            /* only YAML speaks of it */
-    const char *schema;         /* in the manifest */
-    const char *relation;       /* quoted */
-    const char *trouble;        /* why a table has no relation, or a test cannot be read */
+    const char *frozen;   /* what its Jinja reads, so that the manifest holds it as it was when dbt ran; else NULL */
+    bool lacks_file;      /* only YAML speaks of it */
+    const char *schema;   /* in the manifest */
+    const char *relation; /* quoted */
+    const char *trouble;  /* why a table has no relation, or a test cannot be read */
     const struct DbtNode *twin; /* in the manifest; a node that came from there is its own */
 
     const char *home;  /* the key of the node that a generic test is on */
@@ -80,8 +80,10 @@ struct Dbt {
     json_t *flags;   /* its flags, or else those of profiles.yml; may be NULL */
     json_t *vars;    /* NULL if only the manifest is known; so is the environment */
     json_t *environment;
-    json_t *given_vars; /* those of them that the settings give; may be NULL */
-    json_t *fixed_vars; /* see dbt_vars.h: each name, with what it decides */
+    json_t *given_vars;  /* those of them that the settings give; may be NULL */
+    json_t *own_vars;    /* those that the project gives; likewise */
+    json_t *unseen_vars; /* see dbt_compiled.h; likewise */
+    json_t *fixed_vars;  /* see dbt_vars.h: each name, with what it decides */
     const char *vars_file;
     json_t *kinds;
     const char *schema; /* the target's; "" leaves names to the search path */
@@ -96,6 +98,8 @@ struct Dbt {
     DbtGraph graph;
     DbtGraph manifest;
     const char *manifest_file;     /* NULL if there is none */
+    const char *invocation;        /* the id of the run that made it; may be NULL */
+    json_t *all_macros;            /* in it, of every package: each name, with the texts of all that have it */
     gint64 manifest_time;          /* when dbt read the files, in microseconds */
     const char *compiled_is_stale; /* why no compiled SQL can be trusted; else NULL */
     GPtrArray *groups;

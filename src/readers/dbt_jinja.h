@@ -40,12 +40,17 @@ typedef struct {
      * with an object of the vars that it may depend on. */
     json_t *arguments;
     bool hides_references;
+    bool hides_vars;
     bool reads_clock;
+    bool reads_database;
 } JinjaFindings;
 
 /* Also looks into the `macros` (name to text) that it calls. `scope` serves for config(), and `vars` may be NULL. */
 void jinja_scan(const char *text, const JinjaScope *scope, const json_t *vars, const json_t *macros,
                 JinjaFindings *findings);
+
+/* The same for every text in the value. */
+void jinja_scan_value(const json_t *value, const json_t *vars, const json_t *macros, JinjaFindings *findings);
 
 /* Adds to the object `found` the names that any text in the value gives to var(). */
 void jinja_find_vars(const json_t *value, const json_t *vars, const json_t *macros, json_t *found);

@@ -110,8 +110,9 @@ static void scan_call(Scan *scan, const char *name, JinjaCursor arguments, bool 
         scan->findings->hides_references |= !key;
         if (key)
             json_object_set_new(scan->findings->references, key, json_true());
-    } else if (g_str_equal(name, "var")) {
+    } else if (g_str_equal(name, "var") || g_str_equal(name, "has_var")) {
         g_autoptr(json_t) var = jinja_read_value(&arguments, NULL);
+        scan->findings->hides_vars |= !doc_text(var);
         if (doc_text(var)) {
             json_object_set_new(scan->findings->vars, doc_text(var), json_true());
             const json_t *value = json_object_get(scan->vars, doc_text(var));
@@ -122,13 +123,22 @@ static void scan_call(Scan *scan, const char *name, JinjaCursor arguments, bool 
         if (scan->findings->config)
             scan_config(scan, arguments, may_not_run);
     } else {
+        g_autoptr(json_t) chosen = g_str_equal(name, "dispatch") ? jinja_read_value(&arguments, NULL) : NULL;
+        scan->findings->reads_database |= g_str_equal(name, "statement");
         /* It may hand over to one of these. */
         for (const char *const *prefix = (const char *const[]){ "", "default__", "postgres__", NULL }; *prefix;
              prefix++) {
-            g_autofree char *macro = g_strconcat(*prefix, name, NULL);
+            g_autofree char *macro = g_strconcat(*prefix, doc_text(chosen) ? doc_text(chosen) : name, NULL);
             scan_nested(scan, doc_get_text(scan->macros, macro));
         }
     }
+}
+
+/* The text follows the word `adapter`. */
+static bool asks_adapter(const char *text)
+{
+    return g_regex_match_simple("\\s*(\\[|\\.\\s*(?!dispatch|quote|type|convert_|config))", text, G_REGEX_RAW,
+                                G_REGEX_MATCH_ANCHORED);
 }
 
 static void scan_tag(Scan *scan, const JinjaTag *tag, bool may_not_run)
@@ -144,6 +154,8 @@ static void scan_tag(Scan *scan, const JinjaTag *tag, bool may_not_run)
         cursor.at += length;
         scan->findings->reads_clock |= g_str_equal(name, "run_started_at") ||
                                        (g_str_equal(name, "modules") && g_str_has_prefix(cursor.at, ".datetime"));
+        scan->findings->reads_database |=
+            g_str_equal(name, "run_query") || (g_str_equal(name, "adapter") && asks_adapter(cursor.at));
         if (jinja_take(&cursor, '('))
             scan_call(scan, name, cursor, may_not_run || !is_first);
         is_first = false;
@@ -181,15 +193,19 @@ void jinja_scan(const char *text, const JinjaScope *scope, const json_t *vars, c
               text);
 }
 
-void jinja_find_vars(const json_t *value, const json_t *vars, const json_t *macros, json_t *found)
+void jinja_scan_value(const json_t *value, const json_t *vars, const json_t *macros, JinjaFindings *findings)
 {
     g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
-    g_autoptr(json_t) references = json_object();
-    JinjaFindings findings = { .references = references, .vars = found };
     scan_value(
         &(Scan){
-            .scope = &(JinjaScope){ 0 }, .vars = vars, .macros = macros, .findings = &findings, .visited = visited },
+            .scope = &(JinjaScope){ 0 }, .vars = vars, .macros = macros, .findings = findings, .visited = visited },
         value);
+}
+
+void jinja_find_vars(const json_t *value, const json_t *vars, const json_t *macros, json_t *found)
+{
+    g_autoptr(json_t) references = json_object();
+    jinja_scan_value(value, vars, macros, &(JinjaFindings){ .references = references, .vars = found });
 }
 
 void jinja_find_blocks(const char *text, const char *word, const char *prefix, json_t *blocks)

@@ -195,14 +195,18 @@ static bool add_macro(Manifest *manifest, const char *id, const char *text, GErr
 {
     static const char *const known[] = { "dbt", "dbt_postgres", "dbt_utils", "dbt_expectations", NULL };
     g_auto(GStrv) parts = g_strsplit(id, ".", 3);
-    if (g_strv_length(parts) < 3 || g_strv_contains(known, parts[1]))
+    if (g_strv_length(parts) < 3)
         return true;
     g_autoptr(json_t) entry = skim_pick(text, (const char *const[]){ "macro_sql", NULL }, error);
     Dbt *dbt = manifest->dbt;
+    const char *sql = doc_get_text(entry, "macro_sql");
+    const char *namesakes = doc_get_text(dbt->all_macros, parts[2]);
+    g_autofree char *all = g_strconcat(namesakes ? namesakes : "", sql, NULL);
+    doc_set_text(dbt->all_macros, parts[2], all);
     /* Older manifests do not say which package is the root. */
     bool is_root = !*dbt->package || g_str_equal(parts[1], dbt->package);
-    dbt_find_macros(as_read_from_file(dbt, doc_get_text(entry, "macro_sql")),
-                    is_root ? dbt->manifest.macros : dbt->manifest.foreign);
+    if (!g_strv_contains(known, parts[1]))
+        dbt_find_macros(as_read_from_file(dbt, sql), is_root ? dbt->manifest.macros : dbt->manifest.foreign);
     return entry != NULL;
 }
 
@@ -224,8 +228,8 @@ static void note_time(Dbt *dbt, const char *iso)
 
 static bool read_metadata(Dbt *dbt, const char *text, GError **error)
 {
-    static const char *const keys[] = { "dbt_schema_version", "project_name", "invocation_started_at", "generated_at",
-                                        NULL };
+    static const char *const keys[] = { "dbt_schema_version", "project_name",  "invocation_started_at",
+                                        "generated_at",       "invocation_id", NULL };
     g_autoptr(json_t) metadata = skim_pick(text ? text : "", keys, error);
     if (!metadata)
         return false;
@@ -237,6 +241,7 @@ static bool read_metadata(Dbt *dbt, const char *text, GError **error)
     if (project && *dbt->package && !g_str_equal(project, dbt->package))
         return fail(error, ERROR_INPUT, "is of the project \"%s\", and not of \"%s\"", project, dbt->package);
     dbt->package = project ? dbt_copy(dbt, project) : dbt->package;
+    dbt->invocation = dbt_copy(dbt, doc_get_text(metadata, "invocation_id"));
     note_time(dbt, either_text(metadata, "invocation_started_at", "generated_at"));
     return true;
 }

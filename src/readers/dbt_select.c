@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MAX_SELECTORS = 1000, MAX_NAMED_TESTS = 10, MAX_CLOCK_AGE_HOURS = 6 };
+enum { MAX_SELECTORS = 1000, MAX_NAMED_TESTS = 10, MAX_FROZEN_HOURS = 6 };
 
 static const char *const selection_keys[] = { "select", "exclude", NULL };
 
@@ -93,14 +93,13 @@ static void note_unread(Choice *choice, const char *name, const char *reason)
 }
 
 /* Asked for each job, since a daemon keeps its manifest while the days go by. */
-static bool test_clock(const Dbt *dbt, const DbtNode *test, GError **error)
+static bool test_frozen(const Dbt *dbt, const DbtNode *test, GError **error)
 {
-    return !test->reads_clock || !test->check ||
-           g_get_real_time() - dbt->manifest_time <= MAX_CLOCK_AGE_HOURS * G_TIME_SPAN_HOUR ||
+    return !test->frozen || !test->check ||
+           g_get_real_time() - dbt->manifest_time <= MAX_FROZEN_HOURS * G_TIME_SPAN_HOUR ||
            fail(error, ERROR_INPUT,
-                "its Jinja reads the clock, and the manifest is more than %d hours old; run `dbt compile`, or take the "
-                "time in SQL",
-                MAX_CLOCK_AGE_HOURS);
+                "its Jinja reads %s, and the manifest is more than %d hours old; run `dbt compile`, or read it in SQL",
+                test->frozen, MAX_FROZEN_HOURS);
 }
 
 /* NULL if none of its tests is chosen, or one cannot be read. */
@@ -113,7 +112,7 @@ static Suite *choose_from(Choice *choice, const DbtGroup *group)
             (!g_hash_table_contains(choice->included, test) || g_hash_table_contains(choice->excluded, test)))
             continue;
         g_autoptr(GError) error = NULL;
-        if (!test_clock(choice->dbt, test, &error)) {
+        if (!test_frozen(choice->dbt, test, &error)) {
             note_unread(choice, test->name, error->message);
             continue;
         }

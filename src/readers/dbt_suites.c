@@ -1,6 +1,7 @@
 /* Tests gathered into suites, one for each table, so that all its tests share a scan. */
 #include "base/each.h"
 #include "base/error.h"
+#include "readers/dbt_compiled.h"
 #include "readers/dbt_config.h"
 #include "readers/shelf.h"
 
@@ -85,6 +86,10 @@ static void read_test(Dbt *dbt, DbtNode *test, GPtrArray *problems)
         test->check = dbt_keep(dbt, dbt_check_write(dbt, test, NULL, problems, &error));
     if (error)
         test->trouble = dbt_copy(dbt, error->message);
+    /* What is read from its source may be a query too, and then has nothing to trace. */
+    bool may_be_compiled = test->twin && g_strcmp0(doc_get_text(test->check, "type"), "dbt.singular") == 0;
+    const char *frozen = may_be_compiled ? dbt_trace_compiled(dbt, test, test->vars) : NULL;
+    test->frozen = frozen ? frozen : test->frozen;
     if (test->trouble)
         problems_refuse(problems, place, "%s: %s", test->name, test->trouble);
 }
@@ -136,18 +141,14 @@ static const DbtNode *first_troubled(const GPtrArray *tests, bool only_unplaced)
     return NULL;
 }
 
-/* Why the group cannot be run as a suite; NULL if it can. */
+/* NULL if the group can be run as a suite. Each reason is also a refusal, which is how diff and coverage learn of it.
+ */
 static char *why_broken(const Dbt *dbt, const DbtGroup *group, const DbtNode *unplaced)
 {
     if (dbt->broken)
         return g_strdup(dbt->broken);
     const DbtNode *troubled = unplaced ? unplaced : first_troubled(group->tests, false);
-    if (troubled)
-        return g_strdup_printf("%s: %s", troubled->name, troubled->trouble);
-    EACH (const DbtNode, test, group->tests)
-        if (test->reads_clock)
-            return g_strdup_printf("%s: its Jinja reads the clock, so only `select` runs it", test->name);
-    return NULL;
+    return troubled ? g_strdup_printf("%s: %s", troubled->name, troubled->trouble) : NULL;
 }
 
 void dbt_shelve(const Dbt *dbt, GHashTable *shelf, GPtrArray *problems)
@@ -157,8 +158,8 @@ void dbt_shelve(const Dbt *dbt, GHashTable *shelf, GPtrArray *problems)
         const char *file = ((const DbtNode *) group->tests->pdata[0])->file;
         const Shelved *other = g_hash_table_lookup(shelf, group->name);
         if (other) {
-            problems_remark(problems, (Place){ .file = file },
-                            "only `select` reaches these tests, as %s is the suite \"%s\"", other->file, group->name);
+            problems_refuse(problems, (Place){ .file = file }, "the suite \"%s\" is also defined by %s", group->name,
+                            other->file);
             continue;
         }
         Shelved shelved = { .file = g_strdup(file),

@@ -117,7 +117,7 @@ void dbt_test_scan_macro(Dbt *dbt, DbtNode *test, bool configures)
     dbt_node_scan(dbt, test, doc_get_text(macros, macro), configures);
     if (dispatched && !g_str_equal(dispatched, macro))
         dbt_node_scan(dbt, test, doc_get_text(macros, dispatched), configures);
-    test->reads_clock &= !json_object_get(dbt->kinds, test->macro);
+    test->frozen = json_object_get(dbt->kinds, test->macro) ? NULL : test->frozen;
 }
 
 static void add_tags(Dbt *dbt, DbtNode *test, const json_t *entry)

@@ -84,23 +84,21 @@ static json_t *vars_of_overrides(const Dbt *dbt, const char *const *macros)
     return vars_in(dbt, texts);
 }
 
-/* Compiled SQL holds the text of the ephemeral models that it reads, and of those that they read. */
-static void add_ephemeral_vars(const Dbt *dbt, DbtNode *test)
+GPtrArray *dbt_with_ephemerals(const Dbt *dbt, const DbtNode *test)
 {
-    g_autoptr(GPtrArray) reached = g_ptr_array_new();
-    g_ptr_array_add(reached, test);
+    GPtrArray *reached = g_ptr_array_new();
+    g_ptr_array_add(reached, (DbtNode *) test);
     for (guint i = 0; i < reached->len; i++) {
         const DbtNode *node = reached->pdata[i];
         const char *key = NULL;
         json_t *value = NULL;
         json_object_foreach (node->parents, key, value) {
             DbtNode *parent = dbt_resolve(dbt, node, key);
-            if (!parent || !dbt_is_ephemeral(parent) || g_ptr_array_find(reached, parent, NULL))
-                continue;
-            g_ptr_array_add(reached, parent);
-            json_object_update(test->vars, parent->vars);
+            if (parent && dbt_is_ephemeral(parent) && !g_ptr_array_find(reached, parent, NULL))
+                g_ptr_array_add(reached, parent);
         }
     }
+    return reached;
 }
 
 void dbt_vars_trace(Dbt *dbt)
@@ -117,7 +115,9 @@ void dbt_vars_trace(Dbt *dbt)
         json_object_update(test->vars, of_tests);
         if (test->macro)
             json_object_update(test->vars, of_generic);
-        add_ephemeral_vars(dbt, test);
+        g_autoptr(GPtrArray) inlined = dbt_with_ephemerals(dbt, test);
+        for (guint i = 1; i < inlined->len; i++)
+            json_object_update(test->vars, ((const DbtNode *) inlined->pdata[i])->vars);
     }
 }
 
