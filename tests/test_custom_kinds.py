@@ -109,6 +109,48 @@ def test_the_manuals_example_runs(db, assay, tmp_path):
     assert "invoice_no must start with INV- for at least 99% of rows: 1 of 2 did not" in done.stdout
 
 
+def test_batch_is_the_checked_row_in_a_subquery_on_the_same_table(db, tmp_path):
+    db.sql("CREATE TABLE emp (id, boss) AS VALUES (1, 1), (2, 99), (3, 2)")
+    subqueries = [
+        "FROM {other} WHERE {other}.id = {batch}.{column}",
+        "FROM t, ({other} JOIN t u ON true) WHERE id = {batch}.{column}",
+        "FROM {other} e WHERE e.id = {batch}.{column}",
+        "FROM public.Emp WHERE emp.id = {batch}.{column} AND {batch}.BOSS > 0 AND {batch}.id > 0",
+        "FROM (TABLE {other}) AS emp WHERE emp.id = {batch}.{column} AND to_jsonb({batch}.*) ? 'id'",
+        "FROM {other} batch WHERE batch.id = {batch}.{column}",
+    ]
+    kinds, checks = {}, []
+    for subquery in subqueries:
+        other = {"other": "emp"} if "{other}" in subquery else {}
+        arguments = {"column": "column", **dict.fromkeys(other, "table")}
+        exists = f"EXISTS (SELECT {subquery})"
+        for body in ({"expression": exists}, {"query": "SELECT * FROM {batch} WHERE NOT " + exists}):
+            checks.append(check(f"kind_{len(kinds)}", "boss", **other))
+            kinds[f"expect_kind_{len(kinds)}"] = {"arguments": arguments, **body}
+    for rows in (("--table", "emp"), ("--table", "public.emp"), ("--query", "TABLE emp")):
+        run = run_checks(db, checks, "--project", define(tmp_path, kinds), *rows, table=None)
+        assert [result["meta"].get("failures") for result in run.results] == [1] * len(checks), run.errors
+
+
+def test_a_number_is_rounded_to_the_real_that_it_is_compared_with(db, tmp_path):
+    db.sql("CREATE TABLE rates AS SELECT 0.1::real AS rate")
+    failures = {
+        "{column} > {n}": 1,
+        "{n} < {batch}.{column}": 1,
+        "{column} NOT IN (5, {n})": 1,
+        "{column} <> ALL({n})": 1,
+        "{column} BETWEEN {n} AND {n}": 0,
+        "{column}::numeric = {n}": 0,
+    }
+    kinds, checks = {}, []
+    for expression in failures:
+        sort, value = ("numbers", [0.1]) if "ALL" in expression else ("number", 0.1)
+        checks.append(check(f"kind_{len(kinds)}", "rate", n=value))
+        kinds[f"expect_kind_{len(kinds)}"] = {"arguments": {"column": "column", "n": sort}, "expression": expression}
+    run = run_checks(db, checks, "--project", define(tmp_path, kinds), table="rates")
+    assert run.field("unexpected_count") == list(failures.values()), run.errors
+
+
 def test_a_value_stays_a_value(db, tmp_path):
     labels = ["x' OR 'a'='b", "\\') AND false --", "{column}", "{batch}", "$$; SELECT 1", 'a"b']
     db.sql("CREATE TABLE labels AS SELECT unnest(%s::text[]) AS code", [labels])
@@ -125,6 +167,7 @@ def test_lint_names_what_is_wrong_with_a_kind_or_its_use(assay, tmp_path):
         "unknown": (column | {"expression": "{column} > {low}"}, "{low} is not one of its arguments"),
         "untyped": ({"arguments": {"x": "sql"}, "expression": "{x}"}, "type must be one of"),
         "preset": ({"arguments": {"x": {"type": "integer", "default": 1.5}}, "expression": "{x}"}, "whole number"),
+        "null": ({"arguments": {"x": {"type": "number", "default": None}}, "query": "SELECT {x}"}, "not be null"),
         "reserved": ({"arguments": {"severity": "text"}, "expression": "{severity}"}, "every kind takes that"),
         "threshold": ({"arguments": {"warn_if": "text"}, "expression": "{warn_if}"}, "already has a meaning"),
         "both": ({"expression": "true", "query": "SELECT"}, "either an expression"),

@@ -60,22 +60,117 @@ static Piece piece_at(const CustomKind *custom, const char *at)
     return (Piece){ .length = is_batch ? strlen("{batch}") : sql_token(at).length, .is_batch = is_batch };
 }
 
-/* In one pass, so that nothing in a value is taken for a slot. */
-static const char *filled_sql(Trial *trial)
+static bool piece_is_one_of(const char *at, Piece piece, const char *const *words)
+{
+    g_autofree char *word = g_strndup(at, piece.length);
+    return words_index(word, words) >= 0;
+}
+
+/* The column argument that the slot is directly compared with; else NULL. In the pattern, byte 1 is the slot. */
+static const Column *compared_column(Trial *trial, const CustomKind *custom, const char *slot, size_t length)
+{
+    g_autoptr(GRegex) comparison =
+        g_regex_new("(?|(\\{[^{}]+})\\s*(?:[<>=!]+\\s*(?:(?:any|all)\\s*\\()?|is\\s+(?:not\\s+)?distinct\\s+from|"
+                    "(?:not\\s+)?(?:between(?:\\s+\\S+\\s+and)?|in\\s*\\((?:[^()]*,)?))\\s*\1|"
+                    "\1\\s*[<>=!]+\\s*(?:\\{batch}\\.)?(\\{[^{}]+})(?!\\s*::))",
+                    G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    const char *marked = trial_text(trial, "%.*s\1%s", (int) (slot - custom->sql), custom->sql, slot + length);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *other = g_regex_match(comparison, marked, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+    Piece piece = other ? piece_at(custom, other) : (Piece){ 0 };
+    if (!piece.argument || (piece.argument->type != &as_name && piece.argument->type != &as_columns))
+        return NULL;
+    const json_t *name = trial_argument(trial, piece.argument->name);
+    name = piece.position ? json_array_get(name, piece.position - 1) : name;
+    return doc_text(name) ? trial_column(trial, name) : NULL;
+}
+
+static const char *piece_sql(Trial *trial, const CustomKind *custom, const char *at, Piece piece)
+{
+    if (!piece.argument)
+        return trial_keep(trial, g_strndup(at, piece.length));
+    return custom_argument_sql(trial, piece.argument, piece.position, compared_column(trial, custom, at, piece.length));
+}
+
+static const char *batch_name(const Trial *trial)
+{
+    return trial->subject->is_table ? trial->subject->from : "\"batch\"";
+}
+
+/* Whether a table or an alias of this name would hide the rows being checked from a subquery. `rest` follows it. */
+static bool hides_batch(Trial *trial, const char *name, const char *rest)
+{
+    static const char *const clauses[] = { "where",  "join",    "inner",     "left",        "right", "full",
+                                           "cross",  "natural", "on",        "using",       "group", "having",
+                                           "window", "order",   "limit",     "offset",      "fetch", "for",
+                                           "union",  "except",  "intersect", "tablesample", NULL };
+    const char *quoted = trial_keep(trial, sql_table(name, NULL));
+    if (!quoted)
+        return false;
+    const char *last = g_strrstr(quoted, "\".\"");
+    rest += strspn(rest, " \t\r\n");
+    SqlToken next = sql_token(*rest ? rest : ")");
+    bool has_alias = next.type == SQL_QUOTED_NAME ||
+                     (next.type == SQL_WORD && !piece_is_one_of(rest, (Piece){ .length = next.length }, clauses));
+    return !has_alias && g_str_has_suffix(batch_name(trial), last ? last + 2 : quoted);
+}
+
+/* A table argument that would hide them gets an alias, which leaves the planner free to hash the subquery. */
+static const char *table_sql(Trial *trial, const char *table, const Argument *argument, const char *before,
+                             const char *rest)
+{
+    if (!hides_batch(trial, table, rest))
+        return table;
+    const char *alias = trial_text(trial, "assay_%s", argument->name);
+    if (*rest == '.')
+        return alias;
+    bool takes_alias =
+        g_regex_match_simple("(\\b(from|join|only)|[,(])\\s*$", before, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    return takes_alias ? trial_text(trial, "%s AS %s", table, alias) : table;
+}
+
+/* In one pass, so that nothing in a value is taken for a slot. Adds to `members` the columns that follow {batch}. */
+static const char *fill(Trial *trial, const char *batch, GPtrArray *members, bool *is_hidden)
 {
     const CustomKind *custom = (const CustomKind *) trial->check->kind;
     GString *sql = g_string_new(NULL);
     for (const char *at = custom->sql; *at;) {
         Piece piece = piece_at(custom, at);
-        if (piece.argument)
-            g_string_append(sql, custom_argument_sql(trial, piece.argument, piece.position));
-        else if (piece.is_batch && custom->kind.counting != COUNTS_FAILURES)
-            g_string_append(sql, trial->subject->is_table ? trial->subject->from : "batch");
-        else
-            g_string_append_len(sql, at, (gssize) piece.length);
+        const char *text = piece.is_batch ? batch : piece_sql(trial, custom, at, piece);
+        bool is_member =
+            at - custom->sql >= (ptrdiff_t) strlen("{batch}.") && g_str_has_prefix(at - strlen("{batch}."), "{batch}.");
         at += piece.length;
+        if (is_member) {
+            const char *name = trial_keep(trial, sql_table(text, NULL));
+            if (!g_ptr_array_find_with_equal_func(members, name ? name : text, g_str_equal, NULL))
+                g_ptr_array_add(members, (char *) (name ? name : text));
+        } else if (piece.argument && piece.argument->type == &as_table) {
+            text = table_sql(trial, text, piece.argument, sql->str, at);
+        } else if (!piece.argument && *at != '.') {
+            *is_hidden = *is_hidden || hides_batch(trial, text, at);
+        }
+        g_string_append(sql, text);
     }
     return trial_keep(trial, g_string_free(sql, FALSE));
+}
+
+/* Where the SQL itself spells their name, the rows being checked go by another. */
+static const char *filled_sql(Trial *trial)
+{
+    bool is_query = trial->check->kind->counting == COUNTS_FAILURES;
+    GPtrArray *members = trial_list(trial);
+    bool is_hidden = false;
+    const char *sql = fill(trial, is_query ? "{batch}" : batch_name(trial), members, &is_hidden);
+    if (!is_hidden || !members->len || (!is_query && sql_is_predictable(sql)))
+        return sql;
+    sql = fill(trial, "assay_own", members, &is_hidden);
+    if (is_query)
+        return trial_text(trial, "WITH assay_own AS NOT MATERIALIZED (TABLE {batch}) SELECT * FROM (%s) AS assay_rows",
+                          sql);
+    const char *columns = g_ptr_array_find_with_equal_func(members, "*", g_str_equal, NULL)
+                              ? "*"
+                              : trial_join_list(trial, members, trial_text(trial, ", %s.", batch_name(trial)));
+    return trial_text(trial, "(SELECT %s FROM (SELECT %s.%s) AS assay_own)", sql, batch_name(trial), columns);
 }
 
 /* As expect_rows_to_satisfy would, whose samples show the columns that the expression names. */
@@ -131,6 +226,8 @@ static bool add_argument(CustomKind *custom, const char *name, json_t *written, 
 
     Argument argument = { g_string_chunk_insert(custom->strings, name), type->type, REQUIRED, NULL };
     bool is_a_name = type->type == &as_name || type->type == &as_columns || type->type == &as_table;
+    if (json_is_null(preset))
+        return fail(error, ERROR_INPUT, "default: must not be null, as no comparison with NULL finds a row");
     argument.need = preset && !is_a_name ? OPTIONAL : REQUIRED;
     g_autoptr(json_t) read = preset ? argument_read(&argument, preset, error) : NULL;
     if (preset && !read)
@@ -179,12 +276,6 @@ static bool test_slots(const CustomKind *custom, GError **error)
         if (!used[i])
             return fail(error, ERROR_INPUT, "it never uses {%s}", custom->kind.arguments[i].name);
     return true;
-}
-
-static bool piece_is_one_of(const char *at, Piece piece, const char *const *words)
-{
-    g_autofree char *word = g_strndup(at, piece.length);
-    return words_index(word, words) >= 0;
 }
 
 /* The first column, from here to the subquery's end, that does not say whose it is; NULL if the subquery reads the

@@ -2,6 +2,7 @@
 
 #include "base/decimal.h"
 #include "base/error.h"
+#include "checks/operand.h"
 #include "pg/sql.h"
 #include "values/date_text.h"
 
@@ -59,6 +60,12 @@ static const char *write_plain(Trial *trial, const json_t *value)
     return trial_text(trial, is_spelled ? "('%s'::float8)" : "(%s)", text);
 }
 
+static const char *write_real(Trial *trial, const json_t *value)
+{
+    const char *number = trial_keep(trial, doc_number(value));
+    return trial_text(trial, "(%s)", operand_number(trial, (Operand){ .family = FAMILY_REAL }, number));
+}
+
 static const char *write_timestamp(Trial *trial, const json_t *value)
 {
     const char *iso =
@@ -87,11 +94,15 @@ const CustomType *custom_type_find(const char *name, GError **error)
     return fail_null(error, ERROR_INPUT, "its type must be one of %s", names->str);
 }
 
-const char *custom_argument_sql(Trial *trial, const Argument *argument, size_t position)
+const char *custom_argument_sql(Trial *trial, const Argument *argument, size_t position, const Column *compared)
 {
     const CustomType *type = types;
     while (type->type != argument->type)
         type++;
+    /* Left alone, the server would widen the column's 0.1 to a double that is more than the constant's. */
+    static const CustomType reals = { .write = write_real, .list_type = "real" };
+    if (compared && compared->family == FAMILY_REAL && (type->type == &as_number || type->type == &as_numbers))
+        type = &reals;
     const json_t *value = trial_argument(trial, argument->name);
     if (!value)
         return "(NULL)";

@@ -13,5 +13,6 @@ typedef struct {
 
 const CustomType *custom_type_find(const char *name, GError **error);
 
-/* `position` picks one member of a list, from 1; 0 takes the whole. */
-const char *custom_argument_sql(Trial *trial, const Argument *argument, size_t position);
+/* `position` picks one member of a list, from 1; 0 takes the whole. `compared` is the column that it is compared with,
+ * or NULL. */
+const char *custom_argument_sql(Trial *trial, const Argument *argument, size_t position, const Column *compared);
