@@ -175,6 +175,40 @@ def test_dbts_tests_and_sql_assertions(found):
     }
 
 
+def test_a_check_that_cannot_stop_a_fault_does_not_cover_it(database, tmp_path):
+    def dbt(kind, **kwargs):
+        return {"type": kind, "kwargs": kwargs}
+
+    rows, share = "dbt_expectations.expect_table_row_count_to_be_between", "dbt_utils.not_null_proportion"
+    present, not_null = "column_proportion_of_non_null_values_to_be_between", check("*not_be_null", "a")
+    other_table = "select * from t1 except select * from t0 where a is null"
+    cases = [
+        (dbt("dbt.singular", query=other_table), None, "null", "missing"),
+        (dbt(rows, min_value=1, group_by=["a"]), None, "volume", "missing"),
+        (dbt(rows, min_value=0, strictly=True), None, "volume", "blocks"),
+        (dbt(rows, min_value="0"), None, "volume", "idle"),
+        (dbt(share, column_name="a", at_least=0), None, "null", "idle"),
+        (dbt(share, column_name="a", at_least=0.5), None, "null", "blocks"),
+        (check(present, "a", max_value=0.5), None, "null", "missing"),
+        (check(present, "a", max_value=1), None, "null", "idle"),
+        (dbt("dbt.unique", column_name="a", fail_calc="0"), None, "unique", "idle"),
+        (dbt("dbt.unique", column_name="a", fail_calc="count(*) * 0"), None, "unique", "missing"),
+        (dbt("dbt.unique", column_name="a", fail_calc="SUM(n_records)"), None, "unique", "blocks"),
+        (check("*not_be_in_set", "a", value_set=[]), None, "range_or_set", "idle"),
+        (check("column_value_lengths_to_be_between", "a", min_value=0), None, "range_or_set", "idle"),
+        (not_null, "b = '${r}' and a is not null", "null", "partial"),
+        (not_null, "b between '${r}' and '${r}'", "null", "blocks"),
+    ]
+    database.sql("".join(f"CREATE TABLE t{n} (a text, b text);" for n in range(len(cases))))
+    steps = [{"suite": {"expectations": [c[0]]}, "table": f"t{n}", "where": c[1]} for n, c in enumerate(cases)]
+    (tmp_path / "checkpoints").mkdir()
+    (tmp_path / "checkpoints/all.json").write_text(json.dumps({"validations": steps}))
+    found = json.loads(coverage(database, tmp_path, "--json").stdout)
+    for n, (*_, aspect, cover) in enumerate(cases):
+        charted = table(found, f"public.t{n}")
+        assert (charted | charted["columns"][0]["covers"])[aspect] == cover, cases[n]
+
+
 def test_findings_lead_to_the_line(found, project):
     def finding(words):
         [only] = [each for each in found["findings"] if words in each["risk"]]

@@ -218,6 +218,9 @@ def test_every_suite_follows_its_kinds_file(db, start_daemon, tmp_path):
     reload_with({"arguments": {"column": "column", "length": "integer"}}, 3)
     refusal = daemon.post("/v1/jobs", {"suite": "stored"})
     assert (refusal.status, "length: is missing" in refusal.text) == (422, True)
+    risks = " ".join(finding["risk"] for finding in daemon.get("/v1/coverage").json["findings"])
+    assert 'the suite "stored" is broken' in risks
+    assert 'the checkpoint "holding" is broken' in risks
 
 
 def test_a_queued_job_runs_the_kind_that_it_was_accepted_with(db, start_daemon, tmp_path):

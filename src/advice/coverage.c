@@ -213,6 +213,16 @@ static bool may_be_in_view(const Chart *chart, const char *quoted)
     return !schema || strstr(quoted, prefix);
 }
 
+/* So a filter does if a job's parameters fill each part of it. */
+static bool gives_each_load_its_turn(const char *where)
+{
+    g_auto(GStrv) parts = g_regex_split_simple("\\band\\b", where, G_REGEX_CASELESS, 0);
+    char **part = parts;
+    while (*part && placeholders_appear_in(*part))
+        part++;
+    return !*part;
+}
+
 static void place_usage(Chart *chart, const Usage *usage)
 {
     const char *query = doc_get_text(usage->fields, "query");
@@ -230,8 +240,7 @@ static void place_usage(Chart *chart, const Usage *usage)
         chart_find(chart, LEVEL_LOW, NULL, place, "Name its table in the suite or in a checkpoint, if it has one.",
                    "The suite %s is not in the matrix: %s.", usage->suite_name,
                    query ? "it checks a query" : "only a job can tell which table it checks");
-    /* A filter that a job's parameters fill gives each load its turn. */
-    chart_usage(chart, usage, chart_table(chart, table), !query && (!where || placeholders_appear_in(where)));
+    chart_usage(chart, usage, chart_table(chart, table), !query && (!where || gives_each_load_its_turn(where)));
 }
 
 static bool reads_source(const Chart *chart, const Usage *usage, const Source *wanted)
@@ -333,6 +342,10 @@ json_t *coverage_take(const Inquirer *inquirer, const Project *project, const ch
         if (problem->refuses)
             chart_find(&chart, LEVEL_HIGH, NULL, (Place){ .file = problem->file, .line = problem->line },
                        "Mend it; assay lint lists each problem.", "Its checks cannot run: %s", problem->message);
+    g_autoptr(GPtrArray) outdated = project_outdated(project);
+    EACH (const char, reason, outdated)
+        chart_find(&chart, LEVEL_HIGH, NULL, (Place){ 0 }, "Put it again, or delete it.", "Its checks cannot run: %s",
+                   reason);
     g_autoptr(GPtrArray) usages = gather_usages(&chart);
     EACH (const Usage, usage, usages)
         if (usage->suite && reads_source(&chart, usage, inquirer->source))

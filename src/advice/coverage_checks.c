@@ -26,14 +26,17 @@ static const struct {
 
 #define NAME "(?:[a-z_][a-z0-9_$]*|\"(?:[^\"]|\"\")+\")"
 #define TABLE "(?<table>" NAME "(?:[.]" NAME "){0,2})"
+#define SELECTED "(?:(?!\\bfrom\\b)[^()])*"
+/* A fail_calc that is above 0 whenever rows fail. */
+#define PLAIN_COUNT "^(?<count>count\\(\\*\\)|(?:coalesce\\()?sum\\(n_records\\)(?:,0\\))?)$"
 
 /* SQL assertions that say no more than a kind would. They are matched in the spelling of terms_of_sql(). */
 static const struct {
     Aspect aspect;
     const char *pattern;
 } idioms[] = {
-    { ASPECT_NULL, "^select[^()]*?\\bfrom " TABLE " where (?<column>" NAME ") is null$" },
-    { ASPECT_UNIQUE, "^select ?[^()]*?(?:,count\\(\\*\\)[^()]*?)?\\bfrom " TABLE " group by (?<column>" NAME
+    { ASPECT_NULL, "^select" SELECTED "\\bfrom " TABLE " where (?<column>" NAME ") is null$" },
+    { ASPECT_UNIQUE, "^select" SELECTED "(?:,count\\(\\*\\)" SELECTED ")?\\bfrom " TABLE " group by (?<column>" NAME
                      ") having count\\(\\*\\)>1$" },
 };
 
@@ -169,6 +172,56 @@ static void mark_schema(const Marking *marking, ChartedTable *table)
     }
 }
 
+/* The first of these arguments that the check has; else NULL. */
+static const json_t *any_argument(const Check *check, const char *const *names)
+{
+    while (*names && !json_object_get(check->arguments, *names))
+        names++;
+    return *names ? json_object_get(check->arguments, *names) : NULL;
+}
+
+/* dbt's numbers are SQL. NaN if it is no plain number. */
+static double number_in(const json_t *value)
+{
+    g_autoptr(json_t) number = value ? as_number.read((json_t *) value, NULL) : NULL;
+    return doc_double(number);
+}
+
+static bool is_set(const Check *check, const char *flag)
+{
+    return json_is_true(json_object_get(check->arguments, flag));
+}
+
+/* Whether it has a lower bound to give, and 0 is within that. */
+static bool has_no_floor(const Check *check)
+{
+    const json_t *least = any_argument(check, (const char *const[]){ "min_ratio", "min_value", "at_least", NULL });
+    bool is_strict = is_set(check, "strict_min") || is_set(check, "strictly");
+    return json_is_null(least) || number_in(least) < 0 || (number_in(least) == 0 && !is_strict);
+}
+
+/* Whether it bounds a count, a length or a share by no more than its nature does. */
+static bool has_idle_bounds(const Check *check)
+{
+    const json_t *most = any_argument(check, (const char *const[]){ "max_value", "at_most", NULL });
+    bool is_share = kind_is_among(check->kind, "*proportion*");
+    bool is_strict = is_set(check, "strict_max") || is_set(check, "strictly");
+    return (is_share || kind_is_among(check->kind, "*_count_to_be_between *_lengths_to_be_between")) &&
+           has_no_floor(check) && (json_is_null(most) || (is_share && !is_strict && number_in(most) >= 1));
+}
+
+static bool is_idle(const Check *check)
+{
+    static const char *const lists[] = { "value_set", "values", "regex_list", "like_pattern_list", NULL };
+    if (check_asserts_nothing(check) || doc_double(json_object_get(check->arguments, "mostly")) == 0)
+        return true;
+    const json_t *list = any_argument(check, lists);
+    bool lists_nothing =
+        json_is_array(list) && !json_array_size(list) && kind_is_among(check->kind, "*[._]not_* *_contain_set");
+    return !check->kind->definition &&
+           (lists_nothing || has_idle_bounds(check) || number_in(json_object_get(check->arguments, "fail_calc")) == 0);
+}
+
 static Aspect aspect_of(const Check *check)
 {
     if (check->kind->definition)
@@ -179,12 +232,15 @@ static Aspect aspect_of(const Check *check)
     while (row < G_N_ELEMENTS(aspects) && !kind_is_among(check->kind, aspects[row].kinds))
         row++;
     Aspect aspect = row < G_N_ELEMENTS(aspects) ? aspects[row].aspect : ASPECT_OTHER;
-    /* With no lower bound, an empty load passes. */
-    const json_t *least =
-        json_object_get(check->arguments, json_object_get(check->arguments, "min_ratio") ? "min_ratio" : "min_value");
-    bool has_no_floor = json_is_null(least) ||
-                        (doc_double(least) <= 0 && !json_is_true(json_object_get(check->arguments, "strict_min")));
-    return aspect == ASPECT_VOLUME && has_no_floor && !check_asserts_nothing(check) ? ASPECT_OTHER : aspect;
+    if (is_idle(check))
+        return aspect;
+    /* An empty load has no groups, and passes. */
+    bool counts_groups =
+        json_array_size(json_object_get(check->arguments, "group_by")) && !kind_is_among(check->kind, "*_other_table*");
+    bool lets_none_pass = (aspect == ASPECT_VOLUME || aspect == ASPECT_NULL) && (has_no_floor(check) || counts_groups);
+    const char *fail_calc = doc_get_text(check->arguments, "fail_calc");
+    g_autofree char *count = fail_calc ? find_in_sql(PLAIN_COUNT, fail_calc, "count") : NULL;
+    return lets_none_pass || (fail_calc && !count) ? ASPECT_OTHER : aspect;
 }
 
 static void mark_check(const Marking *marking, ChartedTable *own)
@@ -213,11 +269,6 @@ static void mark_check(const Marking *marking, ChartedTable *own)
                 mark_sql(marking, own, text, is_query);
         }
     }
-}
-
-static bool is_idle(const Check *check)
-{
-    return check_asserts_nothing(check) || doc_double(json_object_get(check->arguments, "mostly")) == 0;
 }
 
 static Cover cover_of(const Usage *usage, const Check *check, bool sees_all_rows)

@@ -252,6 +252,21 @@ GPtrArray *project_checkpoint_names(const Project *project)
     return names_on(project, SHELF_CHECKPOINTS);
 }
 
+GPtrArray *project_outdated(const Project *project)
+{
+    GPtrArray *reasons = g_ptr_array_new_with_free_func(g_free);
+    for (ShelfId id = 0; id < SHELF_COUNT; id++) {
+        const char *name = NULL;
+        json_t *reason = NULL;
+        json_object_foreach (project->outdated[id], name, reason) {
+            g_autoptr(GError) error = NULL;
+            if (!find(project, id, name, &error))
+                g_ptr_array_add(reasons, g_strdup(error->message));
+        }
+    }
+    return reasons;
+}
+
 const GPtrArray *project_problems(const Project *project)
 {
     return project->files->problems;

@@ -64,6 +64,8 @@ const char *project_checkpoint_file(const Project *project, const char *name);
 GPtrArray *project_suites(const Project *project);
 GPtrArray *project_checkpoints(const Project *project);
 GPtrArray *project_checkpoint_names(const Project *project); /* of the broken ones too */
+/* A new array that owns its texts: why each stored suite or checkpoint that no longer fits the files cannot run. */
+GPtrArray *project_outdated(const Project *project);
 
 /* Reads a file of any kind that a project holds, or a project's whole folder, only to find its problems. */
 void project_lint(const char *path, const Settings *settings, GPtrArray *problems);
