@@ -44,6 +44,7 @@ typedef struct {
     bool not_null;             /* as its table declares; false for a view's or a query's */
     bool leads_index;          /* a B-tree of all the rows; known only for a date or time in a large table */
     struct Spelling *spelling; /* of a file's column; else NULL */
+    const char *refusal;       /* why a file's column has only NULLs in place of its values; borrowed */
 } Column;
 
 /* Sets the base type, and what follows from it. The category is pg_type's. */

@@ -1,6 +1,8 @@
 #include "checks/trial.h"
 
+#include "base/each.h"
 #include "base/error.h"
+#include "checks/dbt_sql.h"
 #include "checks/spelling_review.h"
 #include "checks/threshold.h"
 #include "pg/sql.h"
@@ -103,6 +105,12 @@ bool trial_flag(const Trial *trial, const char *name)
     return json_is_true(trial_argument(trial, name));
 }
 
+static void refuse_column(Trial *trial, const Column *column, const char *how)
+{
+    trial_fail(trial, "the check %s the column \"%s\", which cannot be loaded exactly: %s", how, column->name,
+               column->refusal);
+}
+
 const Column *trial_column(Trial *trial, const json_t *name)
 {
     static const Column stand_in = {
@@ -110,6 +118,8 @@ const Column *trial_column(Trial *trial, const json_t *name)
     };
     const Column *column =
         shape_find(trial->subject->shape, doc_text(name), trial->verdict.error ? NULL : &trial->verdict.error);
+    if (column && column->refusal)
+        refuse_column(trial, column, "reads");
     return column ? column : &stand_in;
 }
 
@@ -125,6 +135,34 @@ const char *trial_from(Trial *trial, const char *filter)
                                       trial_join(trial, trial->condition, " AND ", filter)));
 }
 
+static bool names_column(const char *sql, const Column *column)
+{
+    for (const char *at = sql; at && *at; at += sql_token(at).length) {
+        g_autofree char *token = g_strndup(at, sql_token(at).length);
+        g_autofree char *name = dbt_plain_name(token);
+        g_autofree char *quoted = name ? sql_name(name) : NULL;
+        if (g_strcmp0(quoted, column->sql) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A query can read a column without naming it. */
+static void avoid_refused_columns(Trial *trial, const Question *question)
+{
+    const char *where = trial->subject->where;
+    EACH (const Column, column, trial->subject->shape->columns) {
+        if (!column->refusal)
+            continue;
+        if (question->unpredictable || trial->check->kind->definition || (where && !sql_is_predictable(where)))
+            refuse_column(trial, column, "has SQL that may read");
+        const char *const parts[] = { question->value, question->filter, question->key, question->other_query, where };
+        for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+            if (names_column(parts[i], column))
+                refuse_column(trial, column, "reads");
+    }
+}
+
 Metric *trial_ask(Trial *trial, Question question)
 {
     static GPtrArray no_samples;
@@ -137,6 +175,10 @@ Metric *trial_ask(Trial *trial, Question question)
         question.filter = trial_join(trial, trial->condition, " AND ", question.filter);
     question.unpredictable = question.unpredictable || trial->unpredictable;
     question.hopeful = trial->hopeful;
+    if (trial->subject->is_file)
+        avoid_refused_columns(trial, &question);
+    if (trial->verdict.error)
+        return &unasked;
     Metric *metric = ledger_ask(trial->subject->ledger, &question);
     trial->waiting = trial->waiting || !metric->measured;
     if (metric->error)

@@ -10,6 +10,8 @@ static void column_clear(void *pointer)
     FileColumn *column = pointer;
     g_free(column->name);
     g_free(column->stored_name);
+    g_free(column->type);
+    g_free(column->refusal);
 }
 
 Scratch *scratch_new(const DataFile *file, guint number)
@@ -77,6 +79,7 @@ void scratch_reshape(const Scratch *scratch, Shape *shape)
         g_free(column->folded_name);
         column->name = g_strdup(own->name);
         column->folded_name = g_utf8_casefold(own->name, -1);
+        column->refusal = own->refusal;
         column->spelling = g_memdup2(&own->spelling, sizeof own->spelling);
         g_hash_table_insert(shape->by_name, column->name, column);
     }

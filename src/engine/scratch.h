@@ -23,6 +23,8 @@ enum { SCRATCH_MEMORY_BUDGET = 56 << 20 };
 typedef struct {
     char *name;
     char *stored_name; /* another, where PostgreSQL would refuse or cut the name */
+    char *type;        /* as SQL; NULL for text */
+    char *refusal;     /* why its values cannot be loaded exactly; NULL if they can */
     Spelling spelling;
     bool is_unnamed;
     bool is_like_its_cells; /* the name is, so it may be one of them */

@@ -71,6 +71,7 @@ static const Option known_options[] = {
     { "negatives", .words = WORDS("accounting", "text") },
     { "symbols", .words = WORDS("read", "drop", "text") },
     { "padding", .words = WORDS("trim", "keep") },
+    { "nanoseconds", .words = WORDS("ignore") },
     { "unit_lines", .test = test_lines },
     { "footer_lines", .test = test_lines },
     { "odd_rows", .words = WORDS("keep") },

@@ -104,7 +104,10 @@ static bool load(Scratch *scratch, Db *db, bool keeps_rows, Stop *stop, GError *
     if (!(g_str_has_prefix(file->name, DATA_FILE_S3) ? read_object(file, &intake, error)
                                                      : read_path(file->name, &intake, error)))
         return false;
-    gint64 rows = intake_write(&intake.sink, "", 0, true, error) ? landing_table_finish(table, error) : -1;
+    if (!intake_write(&intake.sink, "", 0, true, error))
+        return false;
+    bool has_lines = g_strcmp0(doc_get_text(found, "format"), "parquet") != 0;
+    gint64 rows = landing_table_finish(table, has_lines ? "line" : "row", error);
     if (rows < 0)
         return false;
 

@@ -17,5 +17,9 @@ Sink *landing_sink(Landing *landing);
 /* These two take UTF-8. */
 Sink *landing_csv(const Landing *landing, bool is_tsv);
 Sink *landing_json(const Landing *landing);
+#define UNSTORABLE "\\u0000, half of a surrogate pair, or a nested value that PostgreSQL cannot store"
+/* A nested value as jsonb takes it, with NaN and Infinity as strings. What is rewritten is kept in `texts`. The cell's
+ * text is NULL if that cannot be done. */
+FileCell landing_json_document(FileCell cell, GPtrArray *texts);
 
 Sink *landing_parquet(const Landing *landing, GError **error);

@@ -11,20 +11,25 @@ typedef enum { HAS_TEXT = 1, HAS_NUMBER = 2, HAS_BOOLEAN = 4, HAS_DOCUMENT = 8 }
 typedef struct {
     unsigned content;
     gint64 line; /* the latest that has it */
+    gint64 first_line;
+    guint eldest;  /* the first of its kin: the keys that are the same but for case and padding */
+    guint latest;  /* of an eldest: which of the kin was seen last */
+    bool is_apart; /* it shares a line with one of its kin, so they mean different things */
 } Key;
 
 typedef struct {
     const Landing *landing;
     GArray *keys;
-    GArray *spans; /* of the line in hand */
+    GHashTable *eldest; /* positions, by name without case and padding */
+    GArray *spans;      /* of the line in hand */
     GArray *cells;
     GPtrArray *texts; /* that the cells point into */
     gint64 lines;     /* read so far */
 } Lines;
 
-static FileCell keep(Lines *lines, char *text)
+static FileCell keep(GPtrArray *texts, char *text)
 {
-    g_ptr_array_add(lines->texts, text);
+    g_ptr_array_add(texts, text);
     return (FileCell){ text, strlen(text) };
 }
 
@@ -35,28 +40,20 @@ static FileCell text_of(Lines *lines, JsonSpan span)
         return (FileCell){ span.text + 1, span.length - 2 };
     g_autoptr(JsonValue) value = NULL;
     json_value_read(span.text, span.length, &value);
-    return g_utf8_validate_len(value->text, value->length, NULL) ? keep(lines, g_steal_pointer(&value->text))
+    return g_utf8_validate_len(value->text, value->length, NULL) ? keep(lines->texts, g_steal_pointer(&value->text))
                                                                  : (FileCell){ 0 };
 }
 
-/* jsonb takes neither Python's NaN and Infinity nor every escape. */
-static FileCell document_of(Lines *lines, JsonSpan span)
+FileCell landing_json_document(FileCell cell, GPtrArray *texts)
 {
     static const char *const suspects[] = { "\\u", "NaN", "Infinity" };
     for (size_t i = 0; i < G_N_ELEMENTS(suspects); i++) {
-        if (!memmem(span.text, span.length, suspects[i], strlen(suspects[i])))
+        if (!memmem(cell.text, cell.length, suspects[i], strlen(suspects[i])))
             continue;
-        g_autoptr(json_t) document = doc_parse(span.text, span.length, DOC_JSON, NULL, NULL);
-        return document ? keep(lines, doc_dump(document, DOC_COMPACT)) : (FileCell){ 0 };
+        g_autoptr(json_t) document = doc_parse(cell.text, cell.length, DOC_JSON, NULL, NULL);
+        return document ? keep(texts, doc_dump(document, DOC_COMPACT)) : (FileCell){ 0 };
     }
-    return (FileCell){ span.text, span.length };
-}
-
-static bool refuse_escape(const Lines *lines, GError **error)
-{
-    return fail(error, ERROR_INPUT,
-                FILE_LINE " holds \\u0000, half of a surrogate pair, or a nested value that PostgreSQL cannot store",
-                lines->lines);
+    return cell;
 }
 
 static bool set_cell(Lines *lines, guint column, JsonSpan span, GError **error)
@@ -69,17 +66,24 @@ static bool set_cell(Lines *lines, guint column, JsonSpan span, GError **error)
     Key *key = &g_array_index(lines->keys, Key, column);
     if (key->line == lines->lines)
         return fail(error, ERROR_INPUT, FILE_LINE " repeats a key", lines->lines);
+    Key *eldest = &g_array_index(lines->keys, Key, key->eldest);
+    Key *kin = &g_array_index(lines->keys, Key, eldest->latest);
+    if (kin->line == lines->lines)
+        kin->is_apart = key->is_apart = true;
+    eldest->latest = column;
     key->line = lines->lines;
     Content content = contents[span.type];
     if (!content)
         return true;
     FileCell cell = { span.text, span.length };
     if (content & (HAS_TEXT | HAS_DOCUMENT))
-        cell = (content == HAS_TEXT ? text_of : document_of)(lines, span);
-    if (!cell.text)
-        return refuse_escape(lines, error);
+        cell = content == HAS_TEXT ? text_of(lines, span) : landing_json_document(cell, lines->texts);
     g_array_index(lines->cells, FileCell, column) = cell;
     key->content |= content;
+    if (!cell.text) {
+        landing_table_refuse(lines->landing->table, column, FILE_LINE " holds " UNSTORABLE, lines->lines);
+        return true;
+    }
     /* JSON's own numbers have a point, whatever its strings have. */
     Survey *survey = &landing_table_surveys(lines->landing->table)[column];
     Style told = survey->numbers;
@@ -100,7 +104,13 @@ static int find_column(Lines *lines, FileCell name, guint likely, GError **error
     int column = landing_table_find(table, own);
     if (column >= 0)
         return column;
-    g_array_set_size(lines->keys, lines->keys->len + 1);
+    FileCell bare = survey_trim(name);
+    g_autofree char *folded = g_utf8_casefold(bare.text, (gssize) bare.length);
+    if (!g_hash_table_contains(lines->eldest, folded))
+        g_hash_table_insert(lines->eldest, g_strdup(folded), GUINT_TO_POINTER(lines->keys->len));
+    guint eldest = GPOINTER_TO_UINT(g_hash_table_lookup(lines->eldest, folded));
+    Key key = { .first_line = lines->lines, .eldest = eldest, .latest = eldest };
+    g_array_append_val(lines->keys, key);
     g_array_set_size(lines->cells, lines->keys->len);
     return landing_table_add_column(table, own, error) ? (int) lines->keys->len - 1 : -1;
 }
@@ -113,7 +123,8 @@ static bool add_row(Lines *lines, GError **error)
     for (guint i = 0; i < lines->spans->len; i += 2) {
         FileCell name = text_of(lines, g_array_index(lines->spans, JsonSpan, i));
         if (!name.text)
-            return refuse_escape(lines, error);
+            return fail(error, ERROR_INPUT, FILE_LINE " has a key with \\u0000 or half of a surrogate pair",
+                        lines->lines);
         column = find_column(lines, name, (guint) (column + 1), error);
         if (column < 0 || !set_cell(lines, (guint) column, g_array_index(lines->spans, JsonSpan, i + 1), error))
             return false;
@@ -140,11 +151,23 @@ static bool read_line(Lines *lines, const char *start, const char *end, GError *
                                                                   : "is cut off, or is not valid JSON");
 }
 
+/* A check of one spelling would take the rows that have the other for NULLs, and skip them. */
+static void refuse_respelled(const Lines *lines, guint column)
+{
+    const Key *keys = (const Key *) lines->keys->data;
+    for (guint i = 0; i < lines->keys->len; i++)
+        if (i != column && keys[i].eldest == keys[column].eldest && !(keys[i].is_apart && keys[column].is_apart))
+            landing_table_refuse(lines->landing->table, column,
+                                 FILE_LINE " has its key with other case or padding than " FILE_LINE,
+                                 keys[i].first_line, keys[column].first_line);
+}
+
 static void finish(const Lines *lines)
 {
     LandingTable *table = lines->landing->table;
     for (guint i = 0; i < lines->keys->len; i++) {
         const Key *key = &g_array_index(lines->keys, Key, i);
+        refuse_respelled(lines, i);
         Spelling spelling = survey_end(&landing_table_surveys(table)[i], false);
         /* Strings beside numbers cannot be given a spelling of their own. */
         if (key->content & HAS_NUMBER)
@@ -181,6 +204,7 @@ static void lines_free(void *context)
 {
     Lines *lines = context;
     g_array_unref(lines->keys);
+    g_hash_table_unref(lines->eldest);
     g_array_unref(lines->spans);
     g_array_unref(lines->cells);
     g_ptr_array_unref(lines->texts);
@@ -192,6 +216,7 @@ Sink *landing_json(const Landing *landing)
     Lines *lines = g_new(Lines, 1);
     *lines = (Lines){ .landing = landing,
                       .keys = g_array_new(FALSE, TRUE, sizeof(Key)),
+                      .eldest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                       .spans = g_array_new(FALSE, FALSE, sizeof(JsonSpan)),
                       .cells = g_array_new(FALSE, TRUE, sizeof(FileCell)),
                       .texts = g_ptr_array_new_with_free_func(g_free) };

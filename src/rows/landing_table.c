@@ -14,7 +14,6 @@ struct LandingTable {
     Db *db;
     GArray *surveys;
     GHashTable *positions; /* of the columns by name, from 1 */
-    GString *alterations;  /* clauses of ALTER TABLE, each after a comma */
     GString *unsent;
     guint created_width; /* with the line's column; 0 until the table is there */
     bool keeps_rows;
@@ -31,7 +30,6 @@ LandingTable *landing_table_new(Scratch *scratch, Db *db, bool keeps_rows)
                              .keeps_rows = keeps_rows,
                              .surveys = g_array_new(FALSE, FALSE, sizeof(Survey)),
                              .positions = g_hash_table_new(g_str_hash, g_str_equal),
-                             .alterations = g_string_new(NULL),
                              .unsent = g_string_new(NULL) };
     return table;
 }
@@ -42,7 +40,6 @@ void landing_table_free(LandingTable *table)
         db_copy_end(table->db, NULL);
     g_array_unref(table->surveys);
     g_hash_table_unref(table->positions);
-    g_string_free(table->alterations, TRUE);
     g_string_free(table->unsent, TRUE);
     g_free(table);
 }
@@ -94,7 +91,7 @@ bool landing_table_add_column(LandingTable *table, const char *name, GError **er
     if (position == LANDING_MAX_COLUMNS)
         return fail(error, ERROR_LIMIT, "it has more than %d columns", LANDING_MAX_COLUMNS);
     bool fits = *name && strlen(name) <= MAX_NAME_BYTES && !g_strv_contains(taken, name) &&
-                !g_str_has_prefix(name, SCRATCH_COLUMN);
+                !g_str_has_prefix(name, SCRATCH_COLUMN) && landing_table_find(table, name) < 0;
     FileColumn column = { .name = g_strdup(name),
                           .stored_name = fits ? g_strdup(name) : g_strdup_printf(SCRATCH_COLUMN "%u", position + 1) };
     g_array_append_val(table->scratch->columns, column);
@@ -106,8 +103,17 @@ bool landing_table_add_column(LandingTable *table, const char *name, GError **er
 
 void landing_table_set_type(LandingTable *table, guint column, const char *type)
 {
-    g_autofree char *name = sql_name(landing_table_columns(table)[column].stored_name);
-    g_string_append_printf(table->alterations, ", ALTER %s TYPE %s USING %s::%s", name, type, name, type);
+    landing_table_columns(table)[column].type = g_strdup(type);
+}
+
+void landing_table_refuse(LandingTable *table, guint column, const char *format, ...)
+{
+    char **refusal = &landing_table_columns(table)[column].refusal;
+    va_list arguments;
+    va_start(arguments, format);
+    if (!*refusal)
+        *refusal = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
 }
 
 static bool create_columns(LandingTable *table, GError **error)
@@ -168,20 +174,84 @@ bool landing_table_add_row(LandingTable *table, gint64 line, const FileCell *cel
     return table->unsent->len < LANDING_BLOCK_BYTES || send_rows(table, error);
 }
 
-/* A sheet's margins, and the gaps between its columns, have no name and no cell. */
-static void drop_spacers(LandingTable *table)
+/* Each clause comes after a comma. */
+static bool alter(const LandingTable *table, const GString *clauses, GError **error)
 {
+    if (!clauses->len)
+        return true;
+    g_autofree char *sql = g_strdup_printf("ALTER TABLE %s%s", table->scratch->table, clauses->str + 1);
+    return db_script(table->db, sql, error);
+}
+
+/* A sheet's margins, and the gaps between its columns, have no name and no cell. */
+static bool drop_spacers(LandingTable *table, GError **error)
+{
+    g_autoptr(GString) clauses = g_string_new(NULL);
     for (guint i = landing_table_width(table); table->rows && i--;) {
         const FileColumn *column = &landing_table_columns(table)[i];
         if (!column->is_unnamed || landing_table_surveys(table)[i].cells)
             continue;
         g_autofree char *name = sql_name(column->stored_name);
-        g_string_append_printf(table->alterations, ", DROP %s", name);
+        g_string_append_printf(clauses, ", DROP %s", name);
         g_array_remove_index(table->scratch->columns, i);
     }
+    return alter(table, clauses, error);
 }
 
-gint64 landing_table_finish(LandingTable *table, GError **error)
+static bool give_types(const LandingTable *table, GError **error)
+{
+    g_autoptr(GString) clauses = g_string_new(NULL);
+    for (guint i = 0; i < landing_table_width(table); i++) {
+        const FileColumn *column = &landing_table_columns(table)[i];
+        g_autofree char *name = sql_name(column->stored_name);
+        const char *type = column->type ? column->type : "text";
+        if (column->type || column->refusal)
+            g_string_append_printf(clauses, ", ALTER %s TYPE %s USING %s::%s", name, type,
+                                   column->refusal ? "NULL" : name, type);
+    }
+    return alter(table, clauses, error);
+}
+
+/* The server's own message names neither the column nor the row, and may quote the cell. */
+static bool refuse_misfit(LandingTable *table, guint position, const char *unit, GError **error)
+{
+    const FileColumn *column = &landing_table_columns(table)[position];
+    if (!column->type || column->refusal)
+        return true;
+    g_autofree char *name = sql_name(column->stored_name);
+    g_autofree char *block =
+        g_strdup_printf("#variable_conflict use_column\n"
+                        "DECLARE line int8; cell text; typed %s; BEGIN "
+                        "FOR line, cell IN SELECT " SCRATCH_LINE ", %s FROM %s LOOP typed := cell; END LOOP; "
+                        "EXCEPTION WHEN data_exception OR program_limit_exceeded THEN "
+                        "PERFORM set_config('assay.misfit', line::text, true); END",
+                        column->type, name, table->scratch->table);
+    g_autofree char *quoted = sql_literal(block);
+    g_autofree char *sql =
+        g_strdup_printf("SET LOCAL assay.misfit = 0; DO %s; SELECT current_setting('assay.misfit')", quoted);
+    g_autoptr(Rows) found = db_script_rows(table->db, sql, error);
+    if (found && rows_integer(found, 0, 0))
+        landing_table_refuse(table, position, "%s %s has a value that PostgreSQL's %s cannot hold", unit,
+                             rows_text(found, 0, 0), column->type);
+    return found != NULL;
+}
+
+static bool convert(LandingTable *table, const char *unit, GError **error)
+{
+    if (!db_script(table->db, "SAVEPOINT as_text", error))
+        return false;
+    if (give_types(table, error))
+        return db_script(table->db, "RELEASE as_text", error);
+    if (!db_error_is(*error, "22") && !db_error_is(*error, "54"))
+        return false;
+    g_clear_error(error);
+    bool is_well = db_script(table->db, "ROLLBACK TO as_text; RELEASE as_text", error);
+    for (guint i = 0; is_well && i < landing_table_width(table); i++)
+        is_well = refuse_misfit(table, i, unit, error);
+    return is_well && give_types(table, error);
+}
+
+gint64 landing_table_finish(LandingTable *table, const char *unit, GError **error)
 {
     if (!end_copy(table, error) || !create_columns(table, error))
         return -1;
@@ -190,9 +260,5 @@ gint64 landing_table_finish(LandingTable *table, GError **error)
              table->rows_taken, table->rows);
         return -1;
     }
-    drop_spacers(table);
-    if (!table->alterations->len)
-        return table->rows;
-    g_autofree char *sql = g_strdup_printf("ALTER TABLE %s%s", table->scratch->table, table->alterations->str + 1);
-    return db_script(table->db, sql, error) ? table->rows : -1;
+    return drop_spacers(table, error) && convert(table, unit, error) ? table->rows : -1;
 }

@@ -24,9 +24,11 @@ int landing_table_find(const LandingTable *table, const char *name);
 bool landing_table_add_column(LandingTable *table, const char *name, GError **error);
 /* The type is SQL that no user wrote. */
 void landing_table_set_type(LandingTable *table, guint column, const char *type);
+/* Empties the column, so that it only stops the checks that read it. The first reason stands. It must hold no cell. */
+void landing_table_refuse(LandingTable *table, guint column, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* Takes a cell for each column. */
 bool landing_table_add_row(LandingTable *table, gint64 line, const FileCell *cells, GError **error);
 
-/* Gives the number of rows, or -1. The table is then only to be freed. */
-gint64 landing_table_finish(LandingTable *table, GError **error);
+/* Gives the number of rows, or -1. The table is then only to be freed. `unit` is "line" or "row", for messages. */
+gint64 landing_table_finish(LandingTable *table, const char *unit, GError **error);
