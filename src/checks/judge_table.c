@@ -180,7 +180,8 @@ static const char *query_on_batch(Trial *trial, const char *query)
 {
     const Subject *subject = trial->subject;
     trial->unpredictable = true;
-    if (subject->is_table && !subject->is_file && !subject->where && !trial->condition)
+    /* Under the table's own name, {batch}.column could be taken by a subquery on that table. */
+    if (subject->is_table && !subject->is_file && !subject->where && !trial->condition && !strstr(query, "{batch}."))
         return trial_keep(trial, sql_replace(query, "{batch}", subject->from));
     return trial_text(trial, "WITH assay_batch AS NOT MATERIALIZED (SELECT %s %s) SELECT * FROM (%s) AS assay_query",
                       spelling_all_columns(trial), trial_from(trial, NULL),
