@@ -342,6 +342,12 @@ def test_an_admin_accepts_a_new_level(product, daemon, module_database):
     assert [status(result) for result in product.validation["results"]] == ["FAIL", "FAIL", "PASS"]
 
 
+def test_one_accepted_empty_load_does_not_let_the_next_through(product):
+    product.learn([volume(max_ratio=None)], [100] * 3)
+    assert status(product.run(0, accept_because="a bank holiday")) == "PASS"
+    assert [status(product.run(count)) for count in (0, 100)] == ["FAIL", "PASS"]
+
+
 def test_every_metric_and_a_flat_history(product):
     expected = {
         "null_count": 25,

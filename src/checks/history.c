@@ -49,6 +49,9 @@ Precedent precedent_of_runs(Trial *trial)
         if (accepted && memory->period && g_strcmp0(doc_get_text(lesson, "period"), memory->period) > 0)
             break;
         double value = doc_double(json_object_get(lesson, "value"));
+        /* An empty holiday is no level: every later count would be above any ratio of it. */
+        if (accepted && value == 0 && trial_argument(trial, "min_ratio"))
+            continue;
         g_array_append_val(precedent.values, value);
         precedent.current += !level_began;
         level_began = level_began || accepted;
