@@ -550,3 +550,17 @@ def test_samples_name_their_rows_under_the_policy(db):
     assert run_checks(db, checks).field(field) == [[{"code": "Key-2", "id": 5}]] * 2
     assert run_checks(db, checks, samples="").field(field) == [[{"code": "Aaa-9", "id": 5}]] * 2
     assert run_checks(db, checks, samples="none").field(field) == [None] * 2
+
+
+def test_a_files_iso_times_are_held_against_bounds_as_times(db, tmp_path):
+    (tmp_path / "f.csv").write_text("at\n2027-01-01 23:00:00\n2027-01-01T10:00:00+02:00\n2027-01-01T10:00:00Z\n")
+    checks = [check("*be_between", "at", min_value="2027-01-01T09:00:00Z", max_value="2027-01-01T12:00:00")]
+    run = run_checks(db, checks, "--file", tmp_path / "f.csv", table=None)
+    assert run.field("partial_unexpected_list") == [["2027-01-01 23:00:00", "2027-01-01T10:00:00+02:00"]]
+
+
+def test_a_subquery_on_the_same_table_does_not_take_the_batch(db):
+    fill(db, "id int, boss int", "(1, 1), (2, 99)")
+    query = "SELECT * FROM {batch} WHERE NOT EXISTS (SELECT FROM t WHERE t.id = {batch}.boss)"
+    run = run_checks(db, [{"type": "unexpected_rows_expectation", "kwargs": {"unexpected_rows_query": query}}])
+    assert run.field("observed_value") == [1]

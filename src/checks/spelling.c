@@ -128,8 +128,7 @@ bool spelling_wants_dates(const Column *column, const json_t *constant)
 {
     if (!constant)
         return spelling_order(column) == FAMILY_TIMESTAMP;
-    return column->spelling && column->spelling->is_surveyed && !column->spelling->sorts_as_dates &&
-           doc_text(constant) &&
+    return column->spelling && column->spelling->is_surveyed && doc_text(constant) &&
            g_regex_match_simple("^\\d{4}-\\d\\d-\\d\\d([T ]\\d\\d:[-+:.\\dZ]+)?$", doc_text(constant), 0, 0);
 }
 

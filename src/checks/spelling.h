@@ -65,7 +65,7 @@ const char *spelling_as_date(Trial *trial, const Column *column, const char *tex
 /* What a file's column of text must be read as to be put in order. FAMILY_TEXT for any other column, or for NULL. */
 Family spelling_order(const Column *column);
 
-/* Whether the column's text could not be compared with the constant, an ISO date; or with NULL, among itself. */
+/* Whether a file's text must be read as dates to be held against the constant; or with NULL, against itself. */
 bool spelling_wants_dates(const Column *column, const json_t *constant);
 
 /* What stands for * in a select list: a file's rows have a column more than the file. */
