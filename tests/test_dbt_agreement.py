@@ -297,3 +297,39 @@ def test_what_cannot_be_counted_is_an_error(project, module_database):
     run = run_checks(module_database, checks, table="raw.orders")
     assert run.statuses == ["ERROR"] * len(checks)
     assert run.errors[:2] == ["fail_calc gave NULL", "fail_calc gave no whole number"]
+
+
+@pytest.mark.parametrize("type_", ["numeric", "float8"])
+def test_nan_is_above_no_bound_and_agrees_with_no_figure(database, type_):
+    database.sql(f"CREATE TABLE t AS SELECT unnest('{{1, NaN}}'::{type_}[]) AS x, 0 AS zero")
+    least = {"min_value": 0}
+    checks = [
+        dbt("dbt_utils.accepted_range", column_name="x", **least),
+        dbt("column_values_to_be_between", column_name="x * 2", **least),
+        dbt("column_pair_values_A_to_be_greater_than_B", column_A="x", column_B="zero"),
+        dbt("column_sum_to_be_between", column_name="x", **least),
+        dbt("column_mean_to_be_between", column_name="x", group_by=["zero"], **least),
+        dbt("dbt_expectations.expression_between", expression="x", **least),
+        dbt("dbt_expectations.equal_expression", expression="sum(x)", compare_expression="9", tolerance_percent=0.005),
+    ]
+    assert run_checks(database, checks).statuses == ["FAIL"] * len(checks)
+
+
+def test_rows_with_no_times_are_not_recent(database):
+    database.sql("CREATE TABLE t AS SELECT NULL::timestamp AS at, 1 AS shop")
+    day = {"datepart": "day", "interval": 1}
+    checks = [
+        dbt("dbt_utils.recency", field="at", **day),
+        dbt("grouped_row_values_to_have_recent_data", timestamp_column="at", group_by=["shop"], **day),
+    ]
+    assert run_checks(database, checks).statuses == ["FAIL", "FAIL"]
+
+
+def test_a_limit_hides_no_failure_from_a_threshold(database):
+    database.sql("CREATE TABLE t AS SELECT NULL::int AS k FROM generate_series(1, 400)")
+    checks = [
+        dbt("dbt.not_null", column_name="k", limit=5, error_if="> 10%"),
+        dbt("dbt.not_null", column_name="k", limit=5, error_if="> 10"),
+        dbt("dbt.singular", query="SELECT DISTINCT ctid FROM t", limit=5, error_if="> 10"),
+    ]
+    assert [result["meta"]["blocking"] for result in run_checks(database, checks).results] == [True] * 3

@@ -75,7 +75,7 @@ def outcome(assay, warehouse, tmp_path):
         (not_null(error_if="{{ var('v', '>5') }}"), ">1", "WARN", "FAIL"),
         (not_null(error_if=">{{ var('v') }}"), 1, "has no value", "FAIL"),
         (not_null(warn_if=">{{ var('v', 5) }}", severity="warn"), 1, "PASS", "WARN"),
-        (not_null(limit="{{ var('v', 1) | as_number }}", error_if=">1"), 2, "WARN", "FAIL"),
+        (accepts(["x"], limit="{{ var('v', 1) | as_number }}", fail_calc="count(*) - 1"), 2, "PASS", "FAIL"),
         (not_null(severity="{{ var('v', 'warn') }}"), "error", "WARN", "FAIL"),
         (accepts(["new"], fail_calc="count(*) * {{ var('v', 0) }}"), 1, "PASS", "FAIL"),
         (not_null() | settings(tests={"+severity": "{{ var('v', 'warn') }}"}), "error", "WARN", "FAIL"),

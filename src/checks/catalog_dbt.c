@@ -78,7 +78,7 @@ static const Kind kinds[] = {
       ON_ROWS(COLUMN_NAME, MIN_MAX, PRESET("inclusive", as_flag, "true")),
       .judge = judge_dbt_rows,
       .sql = "{min_value?{column_name} >{inclusive?=|} {min_value}|true}"
-             "{max_value? AND {column_name} <{inclusive?=|} {max_value}|}",
+             "{max_value? AND {column_name} <{inclusive?=|} {max_value}|{min_value? AND {column_name~}|}}",
       .rule = "{column_name} must be {range}" },
     { .name = "dbt_utils.at_least_one",
       ON_TABLE(COLUMN_NAME, GROUPS),
@@ -160,7 +160,7 @@ static const Kind kinds[] = {
       ON_TABLE(NEEDS("field", as_dbt_column), NEEDS("datepart", as_text), NEEDS("interval", as_dbt_sql),
                MAY_HAVE("ignore_time_component", as_flag), GROUPS),
       .judge = judge_dbt_aggregate,
-      .measure = "(CASE WHEN count({field}) > 0 THEN coalesce(max({field}) FILTER (WHERE {field} <= now() + " SPAN
+      .measure = "(CASE WHEN count(*) > 0 THEN coalesce(max({field}) FILTER (WHERE {field} <= now() + " SPAN
                  "), '-infinity') END){ignore_time_component?::date|}",
       .sql = "{_} >= (now() - " SPAN ")::{ignore_time_component?date|timestamp}",
       .rule = "the latest {field} must be at most {interval} {datepart}(s) old" IN_GROUPS },

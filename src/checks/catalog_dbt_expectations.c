@@ -24,6 +24,7 @@
 
 #define BETWEEN(what) \
     "{min_value?" what " >{strictly?|=} {min_value}|true}{max_value? AND " what " <{strictly?|=} {max_value}|}"
+#define NUMBER_BETWEEN(slot) BETWEEN("{" slot "}") "{max_value?| AND {" slot "~}}"
 /* The empty branch gives the members the column's type. */
 #define SET_ROWS \
     "(SELECT {column_name} AS member {table} LIMIT 0) UNION {value_set* UNION |SELECT {quote_values?{_'}|{_}}}"
@@ -48,7 +49,7 @@
 #define STRIDE "{interval?{interval}|1}"
 
 #define STATISTIC(variant_, measure_, words) \
-    .judge = judge_dbt_aggregate, .variant = (variant_), .measure = (measure_), .sql = BETWEEN("{_}"), \
+    .judge = judge_dbt_aggregate, .variant = (variant_), .measure = (measure_), .sql = NUMBER_BETWEEN("_"), \
     .needs_bound = true, .rule = words " must be {range}" IN_GROUPS
 #define COLUMN_STATISTIC(...) ON_TABLE(COLUMN_NAME, BOUNDS, GROUPS), STATISTIC(__VA_ARGS__)
 #define DISTINCT_COUNT(sign, words) \
@@ -70,7 +71,7 @@
            "{compare_model?{compare_model!}|(SELECT * {compare_row_condition?{table}|{from}}) AS assay_rows}" \
            "{compare_row_condition? WHERE {compare_row_condition}|}" GROUP_BY("compare_group_by/group_by") \
            ") AS other{group_by? USING ({group_by*, |group_{#}})|} " \
-           "WHERE abs(coalesce(own, 0) - coalesce(other, 0)) > " \
+           "WHERE 'NaN' IN (own::text, other::text) OR abs(coalesce(own, 0) - coalesce(other, 0)) > " \
            "{tolerance_percent?{tolerance_percent} * abs(coalesce(own, 0))|{tolerance?{tolerance}|0}}"
 #define EXPRESSIONS(need) \
     ON_TABLE(NEEDS("expression", as_dbt_sql), { "compare_model", &as_table, (need), NULL }, \
@@ -93,7 +94,7 @@ static const Kind kinds[] = {
       .judge = judge_dbt_not_null, .variant = DBT_SEES_NULL,
       .rule = "{column_name} must be present" },
     { NAMED("expect_column_values_to_be_between"), ON_ROWS(COLUMN_NAME, BOUNDS),
-      .judge = judge_dbt_rows, .sql = BETWEEN("{column_name}"), .needs_bound = true,
+      .judge = judge_dbt_rows, .sql = NUMBER_BETWEEN("column_name"), .needs_bound = true,
       .rule = "{column_name} must be {range}" },
     { NAMED("expect_column_values_to_be_in_set"), ON_ROWS(COLUMN_NAME, SET),
       .judge = judge_dbt_rows, .variant = DBT_SEES_NULL, .sql = "{is_listed} IS TRUE",
@@ -138,7 +139,7 @@ static const Kind kinds[] = {
       .rule = "{column_name} must differ from {match_on} of the patterns {regex_list}",
       .remark = "With `any`, a value fails only if it matches every pattern." },
     { NAMED("expect_column_pair_values_A_to_be_greater_than_B"), ON_ROWS(PAIR, MAY_HAVE("or_equal", as_flag)),
-      .judge = judge_dbt_rows, .sql = "{column_A} >{or_equal?=|} {column_B}",
+      .judge = judge_dbt_rows, .sql = "{column_A} >{or_equal?=|} {column_B} AND {column_A~}",
       .rule = "{column_A} must be {or_equal?at least|above} {column_B}" },
     { NAMED("expect_column_pair_values_to_be_equal"), ON_ROWS(PAIR),
       .judge = judge_dbt_rows, .sql = "{column_A} = {column_B}",
@@ -240,7 +241,7 @@ static const Kind kinds[] = {
     { NAMED("expression_between"),
       ON_TABLE(NEEDS("expression", as_dbt_sql), BOUNDS, MAY_HAVE("group_by_columns", as_dbt_groups)),
       .judge = judge_dbt_query, .needs_bound = true,
-      .sql = "SELECT * FROM (SELECT {group_by_columns*|{_}, }{expression} AS expression, " BETWEEN("{expression}")
+      .sql = "SELECT * FROM (SELECT {group_by_columns*|{_}, }{expression} AS expression, " NUMBER_BETWEEN("expression")
              " AS holds {from}" GROUP_BY("group_by_columns") ") AS computed WHERE NOT holds",
       .rule = "{expression} must be {range}{group_by_columns? in each group|}" },
 
@@ -263,7 +264,8 @@ static const Kind kinds[] = {
     { NAMED("expect_grouped_row_values_to_have_recent_data"),
       ON_TABLE(NEEDS("group_by", as_dbt_groups), NEEDS("timestamp_column", as_dbt_column), AGE),
       .judge = judge_dbt_aggregate, .measure = LATEST("timestamp_column"),
-      .sql = "{group_by?{_}|coalesce({_}, '-infinity')}" IS_RECENT,
+      .sql = "coalesce({_}, {group_by?CASE count({timestamp_column}) WHEN 0 THEN '-infinity'::timestamp END|"
+             "'-infinity'})" IS_RECENT,
       .rule = "the latest {timestamp_column} must be at most {interval} {datepart}(s) old" IN_GROUPS,
       .remark = "Times in the future are left out." },
     { NAMED("expect_row_values_to_have_data_for_every_n_datepart"),

@@ -155,18 +155,29 @@ static const char *own_slot(const Filling *filling, const char *name)
     return strcmp(name, "_") == 0 && !filling->member ? filling->subject : NULL;
 }
 
+/* The server sorts NaN above every number. */
+static const char *is_not_nan(Trial *trial, const char *sql)
+{
+    const Column *column = dbt_plain_column(trial, sql);
+    if (column && !family_has_nan(column->family))
+        return "true";
+    return trial_text(trial, "%s%s <> 'NaN'", sql, column ? "" : "::text");
+}
+
 static void fill_slot(const Filling *filling, const char *at, const char *end)
 {
     static const char commas[] = ", |{_}";
     Trial *trial = filling->trial;
-    const char *mark = at + strcspn(at, "!'?=%*}");
+    const char *mark = at + strcspn(at, "!'?=%*~}");
     g_autofree char *name = g_strndup(at, (size_t) (mark - at));
     const char *own = own_slot(filling, name);
     const json_t *value = value_named(filling, name);
     if (value && kind_argument_holds(trial->check->kind, name) == HOLDS_TABLE)
         trial->unpredictable = true;
 
-    if (own)
+    if (*mark == '~')
+        g_string_append(filling->sql, is_not_nan(trial, own ? own : expression(trial, value)));
+    else if (own)
         g_string_append(filling->sql, own);
     else if (strchr("?=%", *mark))
         fill_choice(filling, value, mark, end);

@@ -9,6 +9,7 @@
  *   {name/other}        the first of the two that is given
  *   {name!}             as it is written
  *   {name'}             as a string constant
+ *   {name~}             whether it is not NaN
  *   {name?yes|no}       a choice on whether it is given, and is neither false nor an empty list
  *   {name=word?yes|no}  a choice on its value
  *   {name%?yes|no}      a choice on whether it is a number

@@ -48,8 +48,6 @@ static bool decide_by_scan(Trial *trial)
         column ? statistic_of(trial, operand_of(trial, column)) : statistic_of_count(trial, trial_count(trial, NULL));
     if (!trial_ready(trial))
         return true;
-    if (statistic.number && decimal_is_nan(statistic.number))
-        return false;
     decide(trial, !statistic.number || statistic_within(trial, statistic, range), statistic_observed(statistic));
     return true;
 }

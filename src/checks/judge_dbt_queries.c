@@ -7,9 +7,16 @@
 #include "checks/judges_dbt.h"
 #include "checks/plain_query.h"
 
+/* In dbt, a limit of 5 keeps "> 10" from ever firing. NULL where it could do so here. */
+static const json_t *limit_of_count(const Trial *trial)
+{
+    bool has_threshold = trial_argument(trial, "warn_if") || trial_argument(trial, "error_if");
+    return has_threshold ? NULL : trial_argument(trial, "limit");
+}
+
 void dbt_decide(Trial *trial, gint64 failures, gint64 among, const char *finding)
 {
-    const json_t *limit = trial_argument(trial, "limit");
+    const json_t *limit = limit_of_count(trial);
     bool counts_rows = !trial_argument(trial, "fail_calc") && !trial->check->kind->weighs;
     trial_failures(trial, limit && counts_rows ? MIN(failures, json_integer_value(limit)) : failures, among);
     trial_decide(trial, failures == 0, finding);
@@ -22,7 +29,7 @@ typedef struct {
 
 static const char *limited(Trial *trial, const char *query)
 {
-    return dbt_sql(trial, "{limit?SELECT * FROM ({_}) AS assay_all LIMIT {limit}|{_}}", query);
+    return limit_of_count(trial) ? dbt_sql(trial, "SELECT * FROM ({_}) AS assay_all LIMIT {limit}", query) : query;
 }
 
 static Counts counts_of(Trial *trial, const char *query)
@@ -76,7 +83,7 @@ void judge_dbt_query(Trial *trial)
 void judge_dbt_singular(Trial *trial)
 {
     const char *query = doc_text(trial_argument(trial, "query"));
-    bool counts_all = !trial_argument(trial, "fail_calc") && !trial_argument(trial, "limit");
+    bool counts_all = !trial_argument(trial, "fail_calc") && !limit_of_count(trial);
     const Metric *scanned = counts_all ? plain_query_count(trial, query) : NULL;
     trial->unpredictable = true;
     decide_by_counts(trial, query, scanned ? (Counts){ scanned->count, scanned->count } : counts_of(trial, query));
