@@ -21,7 +21,7 @@ DIFFERENCES = {
     "differs_fewer_than_nothing": Answer("fail", 60),
     "differs_share_of_zero": Answer("fail", 1),
     "differs_type_of_no_column": Answer("error", None),
-    "differs_max_with_nan": Answer("fail", 1),
+    "max_with_nan": Answer("fail", 1),
     "differs_quoted_numbers": Answer("fail", 15),
     "differs_every_day_of_nothing": Answer("fail", 1),
 }

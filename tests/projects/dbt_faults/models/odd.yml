@@ -27,7 +27,7 @@ models:
           name: compound_held
           arguments: {column_list: [first, second], ignore_row_if: any_value_is_missing}
       - dbt_expectations.expect_column_max_to_be_between:
-          name: differs_max_with_nan
+          name: max_with_nan
           arguments: {column_name: reading, min_value: 0}
       - dbt_expectations.expect_row_values_to_have_recent_data:
           name: recent
