@@ -155,7 +155,7 @@ static bool add_row(Csv *csv, GError **error)
     FileCell *cells = csv->records->cells;
     for (guint i = 0; i < width; i++) {
         if (csv->trims && i < csv->records->width && cells[i].length)
-            cells[i] = survey_trim(cells[i]);
+            cells[i] = file_cell_trim(cells[i]);
         if (i >= csv->records->width || !cells[i].length || stands_for_null(csv, cells[i]))
             cells[i].text = NULL;
     }

@@ -70,7 +70,7 @@ const char *ending_doubt(const Ending *ending, const Survey *survey, FileCell ce
         return NULL;
     if (cell.length < ending->shortest && ending->full_cells >= (ending->shortest == ending->longest ? FEW : MANY))
         return "is shorter than every other in its column";
-    if (!survey_is_figure(cell) && is_among_values(ending, cell, true))
+    if (!file_cell_is_figure(cell) && is_among_values(ending, cell, true))
         return "is the start of another in its column";
     if (lacks_their_tail(ending, survey, cell) || (!g_ascii_isalpha(*cell.text) && survey_is_stranger(survey, cell)))
         return "is unlike every other in its column";

@@ -86,10 +86,10 @@ static bool set_cell(Lines *lines, guint column, JsonSpan span, GError **error)
     }
     /* JSON's own numbers have a point, whatever its strings have. */
     Survey *survey = &landing_table_surveys(lines->landing->table)[column];
-    Style told = survey->numbers;
-    survey->numbers = content == HAS_TEXT ? told : STYLE_PLAIN;
+    Style told = survey->styles.numbers;
+    survey->styles.numbers = content == HAS_TEXT ? told : STYLE_PLAIN;
     survey_cell(survey, cell, content == HAS_TEXT, lines->lines);
-    survey->numbers = told;
+    survey->styles.numbers = told;
     return true;
 }
 
@@ -104,7 +104,7 @@ static int find_column(Lines *lines, FileCell name, guint likely, GError **error
     int column = landing_table_find(table, own);
     if (column >= 0)
         return column;
-    FileCell bare = survey_trim(name);
+    FileCell bare = file_cell_trim(name);
     g_autofree char *folded = g_utf8_casefold(bare.text, (gssize) bare.length);
     if (!g_hash_table_contains(lines->eldest, folded))
         g_hash_table_insert(lines->eldest, g_strdup(folded), GUINT_TO_POINTER(lines->keys->len));

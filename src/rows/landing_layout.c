@@ -40,7 +40,7 @@ typedef struct {
 static bool has_figure(const Records *records)
 {
     for (guint i = 0; i < MIN(records->used, LANDING_MAX_COLUMNS); i++)
-        if (records->cells[i].length && survey_is_figure(records->cells[i]))
+        if (records->cells[i].length && file_cell_is_figure(records->cells[i]))
             return true;
     return false;
 }
@@ -212,7 +212,7 @@ static bool is_one_column_of_numbers(const Attempt *attempt)
 {
     const char *start = header_of(attempt)->start;
     return attempt->header == 1 && attempt->dialect.separator == ',' && header_of(attempt)->width == 2 &&
-           survey_is_figure((FileCell){ start, strcspn(start, "\r\n") });
+           file_cell_is_figure((FileCell){ start, strcspn(start, "\r\n") });
 }
 
 static const char *likely_separators(const DataFile *file, const char *declared, bool is_tsv)

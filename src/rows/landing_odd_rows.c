@@ -128,7 +128,7 @@ static bool are_alike(FileCell a, FileCell b)
            (a.text[same] == b.text[same] || (g_ascii_isdigit(a.text[same]) && g_ascii_isdigit(b.text[same]))))
         same++;
     return same == a.length || (memchr(a.text, '@', a.length) && memchr(b.text, '@', b.length)) ||
-           (survey_is_uuid(a) && survey_is_uuid(b));
+           (file_cell_is_uuid(a) && file_cell_is_uuid(b));
 }
 
 /* The header may itself be a row. The suite's names can tell, so that is only noted here. */
@@ -160,7 +160,7 @@ static void note_first_row(OddRows *odd, const FileCell *cells, gint64 line)
     guint width = landing_table_width(odd->table);
     odd->first_line = line;
     for (guint i = 0; i < width; i++)
-        if (cells[i].text && survey_is_figure(cells[i]))
+        if (cells[i].text && file_cell_is_figure(cells[i]))
             return;
     guint rules = 0;
     for (guint i = 0; i < width; i++) {
@@ -184,7 +184,7 @@ static bool is_unlike_rows(const OddRows *odd, const FileCell *cells)
         if (!cells[i].text)
             continue;
         bool is_sum = odd->rows >= LEAST_SUMMED && survey_is_sum(survey_at(odd, i), cells[i]);
-        if (!is_sum && survey_is_figure(cells[i]))
+        if (!is_sum && file_cell_is_figure(cells[i]))
             return false;
         full_cells++;
         sums += is_sum;

@@ -161,7 +161,7 @@ static bool read_rows(Sieve *sieve, const Sifting *sifting, GError **error)
 
     g_autofree char *sql = copy_sql(sieve, sifting);
     g_autoptr(GString) scratch = g_string_new(NULL);
-    g_autoptr(Stop) stop = stop_new_within(snapshot->stop);
+    g_autoptr(Stop) stop = stop_new_within(snapshot->stop, 0);
     Reading reading = { sieve, sifting, scratch, stop, NULL };
     db_set_stop(snapshot->db, stop);
     bool is_read = db_copy_out(snapshot->db, sql, receive, &reading, error);
