@@ -77,7 +77,7 @@ static void diff_kinds(Changes *changes, const Project *old, const Project *new)
 /* A job may ask for a file by the name inside it, which another file can take over. */
 static char *inner_name(const char *document)
 {
-    g_autoptr(json_t) parsed = doc_parse(document, strlen(document), DOC_JSON, NULL, NULL);
+    g_autoptr(json_t) parsed = doc_from_json(document, NULL);
     const char *name = doc_get_text(parsed, "name");
     return g_strdup(name ? name : doc_get_text(parsed, "expectation_suite_name"));
 }

@@ -276,7 +276,7 @@ static json_t *settings_of(const Suite *suite)
                                           "rendered_content",
                                           "owner",
                                           "contract_version" };
-    json_t *settings = doc_parse(suite->document, strlen(suite->document), DOC_JSON, NULL, NULL);
+    json_t *settings = doc_from_json(suite->document, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
         json_object_del(settings, others[i]);
     json_object_set_new(settings, "table", terms_of_table(suite->table));

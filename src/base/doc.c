@@ -60,6 +60,11 @@ json_t *doc_parse(const char *text, size_t length, DocSyntax syntax, DocLines *l
     return doc_parse_yaml(length ? text : "", length, syntax, lines, error);
 }
 
+json_t *doc_from_json(const char *text, GError **error)
+{
+    return text ? doc_parse(text, strlen(text), DOC_JSON, NULL, error) : NULL;
+}
+
 static bool is_marked(const json_t *value)
 {
     return json_string_length(value) > 0 && json_string_value(value)[0] == '\0';

@@ -33,6 +33,8 @@ int doc_line(const DocLines *lines, const json_t *object);
 /* Reads UTF-8, with or without a byte-order mark. Repeated keys are refused. An error's message starts with "line N: ".
  * `lines` may be NULL. */
 json_t *doc_parse(const char *text, size_t length, DocSyntax syntax, DocLines *lines, GError **error);
+/* NULL, with no error, for NULL. */
+json_t *doc_from_json(const char *text, GError **error);
 
 typedef enum {
     DOC_COMPACT,  /* valid JSON: NaN and the infinities become strings */

@@ -23,12 +23,7 @@ Stop *stop_new(double seconds)
     return stop;
 }
 
-Stop *stop_new_within(Stop *outer)
-{
-    return stop_new_limited(outer, 0);
-}
-
-Stop *stop_new_limited(Stop *outer, double seconds)
+Stop *stop_new_within(Stop *outer, double seconds)
 {
     Stop *stop = stop_new(seconds);
     stop->outer = outer;

@@ -8,10 +8,8 @@ typedef struct Stop Stop;
 
 /* With 0 seconds there is no deadline. */
 Stop *stop_new(double seconds);
-/* Stops when asked to, and also when the outer one does (may be NULL), which must outlive it. */
-Stop *stop_new_within(Stop *outer);
-/* The same, with a deadline of its own. */
-Stop *stop_new_limited(Stop *outer, double seconds);
+/* The same, and it also stops when the outer one does (may be NULL), which must outlive it. */
+Stop *stop_new_within(Stop *outer, double seconds);
 void stop_free(Stop *stop);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stop, stop_free)
 

@@ -62,7 +62,7 @@ json_t *argument_read(const Argument *argument, json_t *value, GError **error)
     if (!doc_is_nothing(value))
         return type->is_list ? read_members(type, value, error) : type->read(value, error);
     if (argument->preset)
-        return doc_parse(argument->preset, strlen(argument->preset), DOC_JSON, NULL, error);
+        return doc_from_json(argument->preset, error);
     if (argument->need == REQUIRED || (!value && (argument->need == NULLABLE || argument->need == ASSERTS)))
         return fail_null(error, ERROR_INPUT, value ? "must not be null" : "is missing");
     return json_null();

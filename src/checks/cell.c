@@ -35,7 +35,7 @@ json_t *cell_typed(Family family, const char *text)
         return json_boolean(*text == 't');
     if (family_is_moment(family))
         return moment_cell(text);
-    json_t *document = family == FAMILY_JSON ? doc_parse(text, strlen(text), DOC_JSON, NULL, NULL) : NULL;
+    json_t *document = family == FAMILY_JSON ? doc_from_json(text, NULL) : NULL;
     return document ? document : doc_new_text(text);
 }
 
@@ -129,7 +129,7 @@ json_t *sample_under_policy(const Trial *trial, const GPtrArray *columns, Sample
 json_t *row_under_policy(const Trial *trial, const char *json)
 {
     const Shape *shape = trial->subject->shape;
-    json_t *row = shape && shape->has_masked_names ? NULL : doc_parse(json, strlen(json), DOC_JSON, NULL, NULL);
+    json_t *row = shape && shape->has_masked_names ? NULL : doc_from_json(json, NULL);
     /* Such as one that was cut short, or has two columns of one name. */
     if (!row)
         return trial->samples == SAMPLES_SHOWN ? doc_new_text(json) : hidden(trial, json);

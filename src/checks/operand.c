@@ -265,8 +265,7 @@ static const char *boolean_constant(const json_t *constant)
 static const char *json_constant(Trial *trial, const json_t *constant)
 {
     const char *text = doc_text(constant);
-    g_autoptr(json_t) document =
-        text && strchr("{[\"", *text) ? doc_parse(text, strlen(text), DOC_JSON, NULL, NULL) : NULL;
+    g_autoptr(json_t) document = text && strchr("{[\"", *text) ? doc_from_json(text, NULL) : NULL;
     return typed(trial, trial_keep(trial, doc_dump(document ? document : constant, DOC_COMPACT)), "jsonb");
 }
 

@@ -86,7 +86,7 @@ static GArray *cut_into_chunks(Asset *asset, const Rows *relations)
 
 static void read_key(Shape *shape, const char *json)
 {
-    g_autoptr(json_t) names = json ? doc_parse(json, strlen(json), DOC_JSON, NULL, NULL) : NULL;
+    g_autoptr(json_t) names = doc_from_json(json, NULL);
     for (size_t i = 0; i < json_array_size(names); i++) {
         void *column = g_hash_table_lookup(shape->by_name, doc_text(json_array_get(names, i)));
         if (column)

@@ -183,7 +183,7 @@ bool scan_run(const Scan *scan, GError **error)
     gint64 started = g_get_monotonic_time();
     g_autofree char *shown = scan_explain(scan);
     g_autoptr(GPtrArray) feeds = feeds_for(scan->folds);
-    g_autoptr(Stop) joining = stop_new_within(asset->snapshot->stop);
+    g_autoptr(Stop) joining = stop_new_within(asset->snapshot->stop, 0);
     Reading reading = { .scan = scan,
                         .feeds = feeds,
 

@@ -265,7 +265,7 @@ static bool read_sections(Manifest *manifest, const char *text, GError **error)
         while (skim_next(&section)) {
             g_autofree char *id = g_utf8_make_valid(section.key.start, section.key.end - section.key.start);
             g_autofree char *quoted = strchr(id, '\\') ? g_strdup_printf("\"%s\"", id) : NULL;
-            g_autoptr(json_t) unescaped = quoted ? doc_parse(quoted, strlen(quoted), DOC_JSON, NULL, NULL) : NULL;
+            g_autoptr(json_t) unescaped = doc_from_json(quoted, NULL);
             if (!sections[i].add(manifest, doc_text(unescaped) ? doc_text(unescaped) : id, section.value.start, error))
                 return fail_within(error, "%s", id);
         }

@@ -264,7 +264,7 @@ void *shelf_read_again(const ShelfSort *sort, const char *name, const char *docu
 {
     if (!json_object_size(kinds) || !strstr(document, "\"kinds\":"))
         return NULL;
-    g_autoptr(json_t) parsed = doc_parse(document, strlen(document), DOC_JSON, NULL, error);
+    g_autoptr(json_t) parsed = doc_from_json(document, error);
     g_autoptr(GPtrArray) problems = problems_new();
     void *item = parsed ? sort->read((Origin){ .document = parsed, .kinds = kinds }, name, problems) : NULL;
     g_autofree char *summary = problems_summarize(problems);

@@ -150,7 +150,7 @@ void shelve_products(GHashTable *checkpoints, GHashTable *suites, GPtrArray *pro
 /* Its name goes into the document, unless that has one. */
 static json_t *validation_holding(const Suite *suite)
 {
-    json_t *document = doc_parse(suite->document, strlen(suite->document), DOC_JSON, NULL, NULL);
+    json_t *document = doc_from_json(suite->document, NULL);
     if (!doc_get_text(document, "name") && !doc_get_text(document, "expectation_suite_name"))
         doc_set_text(document, "name", suite->name);
     return validation_of(document, suite);

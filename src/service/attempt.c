@@ -10,8 +10,6 @@
 #include "service/past.h"
 #include "store/evidence.h"
 
-#include <string.h>
-
 enum { FIRST_RETRY_MILLISECONDS = 100, LONGEST_RETRY_MILLISECONDS = 2000 };
 
 static const char cancelled[] = "the job was cancelled";
@@ -125,7 +123,7 @@ static bool record(Run *run, json_t *results, const char *failure, GError **erro
 {
     run->attempt->is_checking = false;
     const char *written = claim_text(run->attempt->claim, CLAIM_PARAMETERS);
-    g_autoptr(json_t) parameters = doc_parse(written, strlen(written), DOC_JSON, NULL, NULL);
+    g_autoptr(json_t) parameters = doc_from_json(written, NULL);
     ReportJob job = describe(run);
     job.parameters = parameters;
     g_autoptr(json_t) alerts = alerts_called_for(run->service->alerts, run->attempt->claim, results);

@@ -102,7 +102,7 @@ bool service_delete(Service *service, const DefinitionTarget *target, GError **e
 
 static json_t *with_document(json_t *entry, const char *document)
 {
-    json_object_set_new(entry, "document", doc_parse(document, strlen(document), DOC_JSON, NULL, NULL));
+    json_object_set_new(entry, "document", doc_from_json(document, NULL));
     return entry;
 }
 

@@ -1,7 +1,5 @@
 #include "service/definition_types.h"
 
-#include <string.h>
-
 static void *read_suite(Origin origin, const char *name, GPtrArray *problems)
 {
     return suite_read(origin, name, problems);
@@ -54,7 +52,7 @@ const DefinitionType definition_types[DEFINITION_KINDS] = {
 
 void *definition_read_stored(const DefinitionType *type, const Definition *definition, GError **error)
 {
-    g_autoptr(json_t) document = doc_parse(definition->document, strlen(definition->document), DOC_JSON, NULL, error);
+    g_autoptr(json_t) document = doc_from_json(definition->document, error);
     if (!document)
         return NULL;
     g_autoptr(GPtrArray) problems = problems_new();

@@ -223,7 +223,7 @@ RowStream *row_stream_open(Service *service, const RowsRequest *request, GError 
                            .gate = gate,
                            .job = g_strdup(request->job),
                            .request = *request,
-                           .stop = stop_new_limited(service->ending, service->settings.timeout_seconds),
+                           .stop = stop_new_within(service->ending, service->settings.timeout_seconds),
                            .ends = { -1, -1 } };
     stream->request.caller = g_intern_string(request->caller);
     char first = 0;

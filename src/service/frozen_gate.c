@@ -140,7 +140,7 @@ json_t *frozen_gate_alert_rules(const char *frozen)
     /* Most jobs have none, and are spared the parsing. */
     if (!strstr(frozen, "\"alerts\""))
         return NULL;
-    g_autoptr(json_t) document = doc_parse(frozen, strlen(frozen), DOC_JSON, NULL, NULL);
+    g_autoptr(json_t) document = doc_from_json(frozen, NULL);
     return json_incref(json_object_get(document, "alerts"));
 }
 
@@ -195,7 +195,7 @@ static bool read_validation(Gate *gate, const json_t *frozen, const Project *pro
 
 Gate *frozen_gate_read(const char *frozen, Registry *registry, Store *store, GError **error)
 {
-    g_autoptr(json_t) document = doc_parse(frozen, strlen(frozen), DOC_JSON, NULL, error);
+    g_autoptr(json_t) document = doc_from_json(frozen, error);
     if (!document)
         return NULL;
     g_autoptr(Gate) gate = gate_new();

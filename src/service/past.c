@@ -5,8 +5,6 @@
 #include "readers/identity.h"
 #include "store/trends.h"
 
-#include <string.h>
-
 /* Reads the lines of audit.assay_recent(). */
 json_t *past_recent(const Claim *claim)
 {
@@ -24,7 +22,7 @@ json_t *past_recent(const Claim *claim)
                                                   doc_new_text(fields[1]), "figures", doc_new_text(fields[2])));
         } else if (g_strv_length(fields) == SERIES_FIELDS) {
             runs = json_array();
-            json_t *columns = doc_parse(fields[1], strlen(fields[1]), DOC_JSON, NULL, NULL);
+            json_t *columns = doc_from_json(fields[1], NULL);
             json_object_set_new(recent, fields[0], json_pack("{soso*}", "runs", runs, "columns", columns));
         }
     }

@@ -18,7 +18,7 @@ static bool recount(Service *service, const Rows *stale, Stop *stop, GError **er
 
 json_t *service_quarantines(Service *service, GError **error)
 {
-    g_autoptr(Stop) stop = stop_new_limited(service->ending, RECOUNT_SECONDS);
+    g_autoptr(Stop) stop = stop_new_within(service->ending, RECOUNT_SECONDS);
     while (stop_allows(stop, NULL)) {
         g_autoptr(Rows) stale = quarantines_take_stale(service->store, error);
         if (!stale)

@@ -2,8 +2,6 @@
 
 #include "base/log.h"
 
-#include <string.h>
-
 void delivery_free(Delivery *delivery)
 {
     g_free(delivery->job);
@@ -27,7 +25,7 @@ static bool read_delivery(Rows *answer, Delivery **delivery)
                                  .kind = g_strdup(rows_text(rows, 0, 1)),
                                  .target = g_strdup(rows_text(rows, 0, 2)),
                                  .attempts = (int) rows_integer(rows, 0, 3),
-                                 .about = about ? doc_parse(about, strlen(about), DOC_JSON, NULL, NULL) : NULL };
+                                 .about = doc_from_json(about, NULL) };
     }
     return rows != NULL;
 }
