@@ -15,13 +15,15 @@ BUCKET = "chaos"
 # A crash of the server's processes spares the system's cache, so fsync would prove nothing here. What it does lose is
 # the log that is still in the server's memory. With these, that is every commit that did not ask to be durable.
 LAZY_COMMITS = {"synchronous_commit": "off", "wal_writer_delay": "10s"}
+# A stopping server waits for those that have connected, and through a stalled relay they never speak.
+SHORT_LOGINS = {"authentication_timeout": "10s"}
 
 
 class Rig:
     """Each daemon reaches PostgreSQL, which is both its store and its data source, through a relay of its own."""
 
     def __init__(self, stack: ExitStack) -> None:
-        self.postgres = stack.enter_context(Postgres(LAZY_COMMITS))
+        self.postgres = stack.enter_context(Postgres(LAZY_COMMITS | SHORT_LOGINS))
         self.minio = stack.enter_context(Minio())
         self.database = self.postgres.admin
         self.database.sql(f"SET synchronous_commit = on; {TABLES}")
