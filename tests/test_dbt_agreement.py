@@ -325,6 +325,12 @@ def test_rows_with_no_times_are_not_recent(database):
     assert run_checks(database, checks).statuses == ["FAIL", "FAIL"]
 
 
+def test_recency_reads_a_date_that_is_text(database):
+    database.sql("CREATE TABLE t AS SELECT current_date::text AS day")
+    recent = dbt("dbt_utils.recency", field="day", datepart="day", interval=2, ignore_time_component=True)
+    assert run_checks(database, [recent]).statuses == ["PASS"]
+
+
 def test_a_limit_hides_no_failure_from_a_threshold(database):
     database.sql("CREATE TABLE t AS SELECT NULL::int AS k FROM generate_series(1, 400)")
     checks = [

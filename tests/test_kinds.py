@@ -99,6 +99,15 @@ ROW_CASES = [
     ("text", "'100', '20', '3', 'N/A'", "*be_increasing", {}, ["20", "3", "N/A"]),
     ("text", "'1/2/2027', 'a', 'b'", "*be_increasing", {}, ["1/2/2027"]),
     ("text", "'a', 'c', 'b'", "*be_increasing", {}, ["b"]),
+    ("text", "'0008', '0009', '000a', '0010', '0001'", "*be_increasing", {}, ["0001"]),
+    ("text", "'01.11.11', '24.10.31', '00.11.11'", "*be_between", between("01.11.11"), ["00.11.11"]),
+    (
+        "text",
+        "'2026-01-01 00:00:01,5', '2026-01-01 00:00:02 CET', '2026-01-01T01:00:01+01:00[Europe/Paris]'",
+        "*be_increasing",
+        {},
+        ["2026-01-01T01:00:01+01:00[Europe/Paris]"],
+    ),
     ("text", "'2027-01-01', '5', '2027/1/9', '2027-01-10', 'N/A'", "*be_increasing", {}, ["5", "N/A"]),
     ("text", "'2027-01-01 09:00Z', '2027-01-01T10:00+05:00'", "*be_increasing", {}, ["2027-01-01T10:00+05:00"]),
     ("text", "'1', '1/2/2027', '2'", "*be_increasing", {}, ["1/2/2027"]),
@@ -270,7 +279,7 @@ def above(**more):
     ("early", "late"),
     [
         ("9/30/2027", "10/1/2027"),
-        ("30.09.27", "13.10.27"),
+        ("30.09.2027", "13.10.2027"),
         ("Sep 30, 2027", "Oct 1, 2027"),
         ("30-SEP-27 9:00", "1-OCT-27"),
     ],
@@ -304,12 +313,24 @@ def test_a_few_dates_among_numbers_are_unexpected(db):
     assert run_checks(db, [above()]).field("partial_unexpected_list") == [[["9/30/2027", "10/1/2027"]]]
 
 
-def test_rows_follow_a_key_of_text_as_most_of_its_cells_read(db):
-    rows = "(3, '100', 'c', '2027-1-10', '1/1/2027'), (2, '20', 'b', '2027-1-9', '1/2/2026'), (4, 'N/A', 'd', '?', '?')"
-    fill(db, "x int, n text, word text, day text, local text", f"{rows}, (1, '3', '7', '2027-01-08', '1/3/2025')")
-    checks = [check("*be_increasing", "x", order_by=key) for key in ("n", "word", "day", "local")]
-    run = run_checks(db, [*checks, check("*be_increasing", "x", order_by="local", **AS_DATES)])
-    assert run.statuses == ["PASS", "PASS", "PASS", "ERROR", "PASS"]
+@pytest.mark.parametrize(
+    ("keys", "status"),
+    [
+        ("3 20 100", "PASS"),
+        ("7 b c", "PASS"),
+        ("0002 000A 0010", "PASS"),
+        ("0002 0010 000A", "FAIL"),
+        ("2027-01-08 2027-1-9 2027-1-10", "PASS"),
+        ("3 N/A 100", "ERROR"),
+        ("2027-01-08 ? 2027-01-10", "ERROR"),
+        ("1/3/2025 1/2/2026 1/1/2027", "ERROR"),
+    ],
+)
+def test_rows_follow_a_key_of_text_as_its_cells_read(db, keys, status):
+    rows = [f"({number}, '{key}')" for number, key in enumerate(keys.split())]
+    fill(db, "x int, k text", ", ".join(reversed(rows)))
+    checks = [check("*be_increasing", "x", order_by="k", **more) for more in ({}, AS_DATES)]
+    assert run_checks(db, checks).statuses == [status, "PASS" if "/20" in keys else status]
 
 
 def test_checks_on_several_columns(db):

@@ -160,8 +160,9 @@ static const Kind kinds[] = {
       ON_TABLE(NEEDS("field", as_dbt_column), NEEDS("datepart", as_text), NEEDS("interval", as_dbt_sql),
                MAY_HAVE("ignore_time_component", as_flag), GROUPS),
       .judge = judge_dbt_aggregate,
-      .measure = "(CASE WHEN count(*) > 0 THEN coalesce(max({field}) FILTER (WHERE {field} <= now() + " SPAN
-                 "), '-infinity') END){ignore_time_component?::date|}",
+      .measure =
+          "(CASE WHEN count(*) > 0 THEN coalesce(max({field}) FILTER (WHERE {field}::timestamptz <= now() + " SPAN
+          "), '-infinity') END){ignore_time_component?::date|}",
       .sql = "{_} >= (now() - " SPAN ")::{ignore_time_component?date|timestamp}",
       .rule = "the latest {field} must be at most {interval} {datepart}(s) old" IN_GROUPS },
     { .name = "dbt_utils.relationships_where",

@@ -119,14 +119,8 @@ static const char *ordering(Trial *trial, GPtrArray *inputs)
     GPtrArray *markers = trial_list(trial);
     size_t index = 0;
     json_t *name = NULL;
-    json_array_foreach (trial_argument(trial, "order_by"), index, name) {
-        Operand stored = operand_of(trial, trial_column(trial, name));
-        Operand key = text_order_of_key(trial, stored);
-        add_input(trial, inputs, markers, key.sql);
-        if (key.read_from_text)
-            add_input(trial, inputs, markers,
-                      trial_text(trial, "CASE WHEN %s IS NULL THEN %s END", key.sql, stored.sql));
-    }
+    json_array_foreach (trial_argument(trial, "order_by"), index, name)
+        add_input(trial, inputs, markers, text_order_of_key(trial, operand_of(trial, trial_column(trial, name))).sql);
     EACH (const Column, column, trial->subject->shape->key)
         add_input(trial, inputs, markers, column->sql);
     if (!trial->subject->shape->key->len)

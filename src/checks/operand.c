@@ -110,10 +110,19 @@ static bool has_real_offset(const char *iso)
 /* Logs and exports write every time so, and there may be too many for a dictionary. */
 static const char *made_plain(Trial *trial, const char *text)
 {
-    return trial_text(trial, "regexp_replace(regexp_replace(%s, %s, %s), %s, %s)", text,
-                      trial_keep(trial, sql_literal("^([0-9]{4})/([0-9]{2})/")),
-                      trial_keep(trial, sql_literal("\\1-\\2-")), trial_keep(trial, sql_literal("([.][0-9]{6})[0-9]+")),
-                      trial_keep(trial, sql_literal("\\1")));
+    static const struct {
+        const char *pattern, *replacement;
+    } rewrites[] = {
+        { "^([0-9]{4})/([0-9]{2})/", "\\1-\\2-" },
+        { "(:[0-9]{2}:[0-9]{2})[.,]([0-9]{1,6})[0-9]*", "\\1.\\2" },
+        /* A zone's name is ignored, as dateutil ignores it. */
+        { "(:[0-9]{2}[.0-9]*Z?)( (?!UTC|GMT)[A-Z]{3,5}|[[][A-Za-z/_]+[]])$", "\\1" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rewrites); i++)
+        text =
+            trial_text(trial, "regexp_replace(%s, %s, %s)", text, trial_keep(trial, sql_literal(rewrites[i].pattern)),
+                       trial_keep(trial, sql_literal(rewrites[i].replacement)));
+    return text;
 }
 
 /* The server reads plain dates itself. The others are read here and sent back as a dictionary, so that every predicate

@@ -25,7 +25,7 @@ static char *without_groups(const char *text, char point, bool is_utf8)
                            quoted_pattern, text, quoted_marks, text, point, other);
 }
 
-/* As rows/landing_survey.c finds them. */
+/* As rows/landing_cell.c finds them. */
 static void drop_symbols(GString *sql, bool is_utf8)
 {
     const char *gap = is_utf8 ? "[ \u00A0\u202F]" : " ";

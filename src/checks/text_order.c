@@ -2,6 +2,7 @@
 
 #include "checks/mismatch.h"
 #include "checks/spelling.h"
+#include "checks/statistic.h"
 
 #include <string.h>
 
@@ -14,9 +15,8 @@
 #define MONTH \
     "(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?)"
 #define IN_WORDS "([a-z]{3,9},? )?(" DAY GAP "*" MONTH GAP "*|" MONTH GAP "+(" DAY GAP "+)?)" YEAR
-/* With points, two digits for the year need two for the rest: 1.2.10 is a version. */
-#define IN_FIGURES \
-    TO_31 "[-/]" TO_31 "[-/]" YEAR "|" TO_31 "[.]" TO_31 "[.][0-9]{4}|[0-3][0-9][.][0-3][0-9][.][0-9]{2}"
+/* With points, the year has four digits: 1.2.10 is a version, and 01.11.11 a product's code. */
+#define IN_FIGURES TO_31 "[-/]" TO_31 "[-/]" YEAR "|" TO_31 "[.]" TO_31 "[.][0-9]{4}"
 #define WHOLE_CELL(day) "(?i)^ *(" day ")((t|,? +|:)[0-9]{1,2}:[0-9].*|:[0-9]{2}.*| *)$"
 #define YEAR_FIRST_DATE WHOLE_CELL(YEAR_FIRST)
 #define ANY_DATE WHOLE_CELL(YEAR_FIRST "|" IN_FIGURES "|" IN_WORDS)
@@ -80,7 +80,18 @@ static Operand words_alone(Trial *trial, Operand operand, Looks looks)
     return operand;
 }
 
-static Operand as_most_are(Trial *trial, Operand operand, bool allows_mixture)
+/* Codes such as 0009 and 000A, which sort as text just as their numbers do. */
+static bool are_of_one_width(Trial *trial, Operand operand)
+{
+    const char *text = operand_text(trial, operand.column);
+    Operand length = { .sql = trial_text(trial, "length(%s)", text), .type = "int4", .family = FAMILY_INTEGER };
+    const char *least = statistic_extreme(trial, length, METRIC_MIN).number;
+    const char *most = statistic_extreme(trial, length, METRIC_MAX).number;
+    gint64 others = mismatch_ask(trial, text, operand.column->sql, "^[0-9A-Za-z]+$")->count;
+    return has_answers(trial) && !others && g_strcmp0(least, most) == 0;
+}
+
+static Operand as_most_are(Trial *trial, Operand operand, bool is_key)
 {
     if (spelling_wants_dates(operand.column, NULL))
         return operand_as_moment(trial, operand, DATE_WHOLE);
@@ -90,10 +101,11 @@ static Operand as_most_are(Trial *trial, Operand operand, bool allows_mixture)
         return operand;
     gint64 numbers = looks.dates * 2 > looks.values ? 0 : count_numbers(trial, operand);
     gint64 figures = MAX(numbers, looks.dates);
-    if (!has_answers(trial) || !figures)
+    bool is_mixed = figures < looks.values;
+    if (!has_answers(trial) || !figures || (is_mixed && are_of_one_width(trial, operand)) || !has_answers(trial))
         return operand;
     if (looks.values - looks.dates - numbers > figures)
-        return allows_mixture ? operand : words_alone(trial, operand, looks);
+        return is_key ? operand : words_alone(trial, operand, looks);
     return looks.dates > numbers ? as_dates(trial, operand, looks) : operand_as_number(trial, operand);
 }
 
@@ -107,7 +119,14 @@ Operand text_order_of_values(Trial *trial, Operand operand)
 
 Operand text_order_of_key(Trial *trial, Operand operand)
 {
-    return operand.family == FAMILY_TEXT ? as_most_are(trial, operand, true) : operand;
+    Operand key = operand.family == FAMILY_TEXT ? as_most_are(trial, operand, true) : operand;
+    if (!key.read_from_text || !has_answers(trial))
+        return key;
+    gint64 unreadable = trial_count_values(trial, operand.column->sql) - operand_count(trial, key);
+    if (has_answers(trial) && unreadable)
+        trial_fail(trial, "order_by: %s holds %s and other text, so the rows have no order", operand.column->name,
+                   family_is_moment(key.family) ? "dates" : "numbers");
+    return key;
 }
 
 static const char *compared(Trial *trial, Operand a, const char *operator, Operand b)

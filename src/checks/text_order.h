@@ -5,10 +5,10 @@
 #include "checks/operand.h"
 
 /* For a column whose values must rise or fall. It is read as numbers, dates or words, whichever it has most of, and the
- * others are unreadable: so no mixture is in order. */
+ * others are unreadable: so no mixture is in order. Letters and digits of one width stay text. */
 Operand text_order_of_values(Trial *trial, Operand operand);
 
-/* For a column that rows are sorted by, likewise; but if most are words, all are. */
+/* For a column that rows are sorted by, likewise; but if most are words, all are, and any other mixture is an error. */
 Operand text_order_of_key(Trial *trial, Operand operand);
 
 /* SQL that holds one column of text against another. */
