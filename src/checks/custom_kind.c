@@ -190,7 +190,7 @@ Kind *custom_kind_new(const char *name, json_t *definition, GError **error)
     custom->strings = g_string_chunk_new(256);
     custom->skips_nulls = json_is_true(flag);
     kind->name = g_string_chunk_insert(custom->strings, name);
-    kind->definition = json_incref(definition);
+    kind->definition = json_deep_copy(definition); /* the request that it came in stays with another thread */
     return add_arguments(custom, json_object_get(definition, "arguments"), error) &&
                    set_sql(custom, definition, error) && set_rule(custom, doc_get_text(definition, "rule"), error)
                ? g_steal_pointer(&kind)
