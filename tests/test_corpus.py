@@ -47,7 +47,7 @@ def test_refused_by_name_and_for_nothing_else(assay, name, faults):
     for problem in done.stdout.splitlines()[:-1]:
         if not problem.endswith("expectations: is missing"):
             assert any(fault in problem for fault in faults)
-            assert "the nearest" in problem or "URN" in problem
+            assert any(words in problem for words in ("the nearest", "unknown", "has no argument", "URN"))
 
 
 LIST = {"column": "column"}

@@ -139,6 +139,32 @@ def test_a_parameter_that_cannot_take_effect_refuses_the_job(outcome, files, val
     assert words in outcome(files, value)
 
 
+NAMED = "{% set day = var('v', 't') %}"
+
+
+@pytest.mark.parametrize(
+    ("name", "sql", "selector", "expected"),
+    [
+        ("t", NAMED + "{% if target.name == 'prod' %}{{ config(tags=['a']) }}{% endif %}", "t", "FAIL"),
+        ("t", NAMED + "{% set all = ['a'] %}{{ config(tags=all) }} select '{{ day }}'", "t", "FAIL"),
+        ("t", NAMED + "{{ config(tags=[day]) }}", "t", "config(tags) of the model t"),
+        ("t", NAMED + "{% set all = [day] %}{{ config(tags=all) }}", "t", "config(tags) of the model t"),
+        ("t", NAMED + "{% if day %}{{ config(tags=['a']) }}{% endif %}", "t", "config(tags) of the model t"),
+        ("t", NAMED + "{% if var('v') %}{{ config(tags=['a']) }}{% endif %}", "t", "config(tags) of the model t"),
+        ("o", "{{ config(alias='o_' ~ var('v', 1)) }}", "t", "FAIL"),
+        ("o", "{{ config(tags=var('v', 'a')) }}", "t", "FAIL"),
+        ("o", "{{ config(tags=var('v', 'a')) }}", "tag:a", "config(tags) of the model o"),
+        ("o", "{{ config(enabled=var('v', false)) }}", "*", "config(enabled) of the model o"),
+    ],
+)
+def test_a_models_config_refuses_only_the_jobs_that_it_bears_on(outcome, name, sql, selector, expected):
+    assert expected in outcome(not_null() | {f"models/{name}.sql": sql}, "x", selector)
+
+
+def test_a_misspelled_var_is_refused(outcome):
+    assert 'nothing reads "v", while "V" is read' in outcome(not_null(error_if=">{{ var('V', 5) }}"), 1)
+
+
 def test_lint_knows_a_checkpoints_own_parameters(outcome, assay, tmp_path):
     outcome(not_null(enabled="{{ var('v', true) }}"), False)
     assert "cannot change the var v" in assay("lint", tmp_path, env={"ASSAY_DBT_SCHEMA": "public"}).stdout

@@ -83,3 +83,35 @@ def test_a_missing_parameter_is_an_error_that_names_it(run, value):
     done = run("expect_table_row_count_to_equal", {"value": value}, env={"expected_rows": "3"})
     assert done.returncode == 2
     assert 'expected_rows" is missing' in (done.stdout + done.stderr).replace("\\", "")
+
+
+@pytest.mark.parametrize(
+    ("given", "code"),
+    [
+        *(({name: 5}, 2) for name in ("Cap", "cpa", "caps", "ca", "cup", "Tbl")),
+        ({"cap": 5}, 1),
+        ({"cap": 500, "cat": 0, "Cap": 5}, 0),
+        ({"ts": 5, "run": 5, "captain": 5}, 0),
+        ({"cat": 5}, 0),
+    ],
+)
+def test_a_misspelled_parameter_does_not_leave_the_default_to_judge(run, given, code):
+    kwargs = {"column": "amount", "min_value": "${cat:-0}", "max_value": {"$PARAMETER": "cap", "$PARAMETER.cap": 1000}}
+    rows = ("--table", "raw.${tbl:-orders_27}", "--where", "${ds:-1} IS NOT NULL")
+    done = run("expect_column_values_to_be_between", kwargs, *rows, **given)
+    assert done.returncode == code, done.stderr
+    assert code != 2 or f'nothing reads "{next(iter(given))}", while "' in done.stderr
+
+
+def test_a_misspelled_parameter_is_refused_whichever_default_it_would_leave(assay, module_database, tmp_path):
+    check = {"type": "expect_table_row_count_to_be_between", "kwargs": {"max_value": {"$PARAMETER": "cap"}}}
+    suite = {"query": "SELECT 1", "suite_parameters": {"cap": 9}, "expectations": [check]}
+    (tmp_path / "checkpoints").mkdir()
+    for written, given in [({}, "Cap=0"), ({"cap": 9}, "Cap=0"), ({"Cap": 0}, "ds=1")]:
+        (tmp_path / "checkpoints/c.json").write_text(
+            json.dumps({"parameters": written, "validations": [{"suite": suite}]})
+        )
+        done = assay(
+            "run", "--project", tmp_path, "c", "--param", given, env={"ASSAY_DATABASE_URL": module_database.url}
+        )
+        assert 'nothing reads "Cap", while "cap" is read' in done.stderr

@@ -37,6 +37,33 @@ const char *words_nearest(const char *name, const char *const *candidates)
     return nearest;
 }
 
+char *words_hint(const char *name, const char *const *candidates)
+{
+    const char *nearest = words_nearest(name, candidates);
+    bool is_near = nearest && (words_differ_by_slip(name, nearest) ||
+                               edit_distance(name, nearest) * 2 <= MAX(strlen(name), strlen(nearest)));
+    for (; !is_near && *candidates; candidates++) {
+        nearest = *candidates;
+        is_near = strlen(name) > 2 && strstr(nearest, name);
+    }
+    return is_near ? g_strdup_printf("; the nearest is \"%s\"", nearest) : g_strdup("");
+}
+
+bool words_differ_by_slip(const char *a, const char *b)
+{
+    bool are_short = strnlen(a, 3) < 3 && strnlen(b, 3) < 3;
+    for (; *a && g_ascii_tolower(*a) == g_ascii_tolower(*b); a++)
+        b++;
+    if (are_short || (!*a && !*b))
+        return !*a && !*b;
+    if ((*a && g_ascii_strcasecmp(a + 1, b) == 0) || (*b && g_ascii_strcasecmp(a, b + 1) == 0))
+        return true;
+    if (!*a || !*b)
+        return false;
+    bool is_swapped = g_ascii_tolower(a[0]) == g_ascii_tolower(b[1]) && g_ascii_tolower(a[1]) == g_ascii_tolower(b[0]);
+    return g_ascii_strcasecmp(a + 1 + is_swapped, b + 1 + is_swapped) == 0;
+}
+
 int words_index(const char *name, const char *const *candidates)
 {
     for (int i = 0; name && candidates[i]; i++)

@@ -2,9 +2,17 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 /* The candidate with the least edit distance from the name, ignoring case. Candidates end with NULL. */
 const char *words_nearest(const char *name, const char *const *candidates);
+
+/* `; the nearest is "x"`, or empty if none is near enough to have been meant. */
+char *words_hint(const char *name, const char *const *candidates);
+
+/* Whether they differ only in case, or else by one character added, dropped, replaced or swapped with the next. Two
+ * names of two characters, such as ds and ts, differ by no slip. */
+bool words_differ_by_slip(const char *a, const char *b);
 
 /* The name's position among the candidates, ignoring case, or -1. */
 int words_index(const char *name, const char *const *candidates);

@@ -76,9 +76,10 @@ static void refuse_unknown(const Kind *kind, const json_t *given, Place place, G
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach ((json_t *) given, name, value)
-        if (!kind_argument(kind, name))
-            problems_refuse(problems, place, "%s has no argument \"%s\"; the nearest is \"%s\"", kind->name, name,
-                            words_nearest(name, names));
+        if (!kind_argument(kind, name)) {
+            g_autofree char *hint = words_hint(name, names);
+            problems_refuse(problems, place, "%s has no argument \"%s\"%s", kind->name, name, hint);
+        }
 }
 
 static bool has_any_bound(const json_t *quantile_ranges)

@@ -138,9 +138,8 @@ const Column *shape_find(const Shape *shape, const char *name, GError **error)
     if (found || !error)
         return found;
     g_ptr_array_add(names, NULL);
-    const char *nearest = words_nearest(name, (const char *const *) names->pdata);
-    return fail_null(error, ERROR_NOT_FOUND, "there is no column \"%s\"; the nearest is \"%s\"", name,
-                     nearest ? nearest : "");
+    g_autofree char *hint = words_hint(name, (const char *const *) names->pdata);
+    return fail_null(error, ERROR_NOT_FOUND, "there is no column \"%s\"%s", name, hint);
 }
 
 char *shape_spare_name(const Shape *shape, const char *name)

@@ -276,7 +276,7 @@ Check *check_read(const Spot *expectation)
     return kinds ? check_read_among(expectation, kinds) : NULL;
 }
 
-Check *check_resolve(Check *check, json_t *parameters, gint64 now, json_t *used, GError **error)
+static Check *resolve(Check *check, const Parameters *parameters, GError **error)
 {
     if (!check->awaits_job)
         return check_ref(check);
@@ -289,8 +289,20 @@ Check *check_resolve(Check *check, json_t *parameters, gint64 now, json_t *used,
 
     g_autoptr(GPtrArray) problems = problems_new();
     Spot kwargs = spot_root((Origin){ .document = check->kwargs }, problems);
-    if (read_kwargs(resolved, &kwargs, &(Parameters){ .values = parameters, .used = used, .now = now }))
+    if (read_kwargs(resolved, &kwargs, parameters))
         return g_steal_pointer(&resolved);
     g_autofree char *summary = problems_summarize(problems);
     return fail_null(error, ERROR_INPUT, "%s", summary);
+}
+
+Check *check_resolve(Check *check, json_t *parameters, gint64 now, json_t *used, GError **error)
+{
+    return resolve(check, &(Parameters){ .values = parameters, .used = used, .now = now }, error);
+}
+
+void check_seek_parameters(Check *check, json_t *parameters, json_t *sought)
+{
+    Check *resolved =
+        resolve(check, &(Parameters){ .values = parameters, .sought = sought, .now = g_get_real_time() }, NULL);
+    g_clear_pointer(&resolved, check_unref);
 }

@@ -33,6 +33,8 @@ void dbt_shelve(const Dbt *dbt, GHashTable *shelf, GPtrArray *problems);
 
 /* Whether it is one of those. `dbt` may be NULL. */
 bool dbt_has_suite(const Dbt *dbt, const Suite *suite);
+/* Adds to the object `names` the vars that a job may set for the tests of such a suite, or of a part of one. */
+void dbt_add_vars(const Dbt *dbt, const Suite *suite, json_t *names);
 /* A reference to such a suite as it is where these parameters set its vars. */
 Suite *dbt_suite_for_job(const Dbt *dbt, const Suite *suite, const json_t *parameters, GError **error);
 

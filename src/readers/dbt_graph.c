@@ -100,7 +100,8 @@ DbtNode *dbt_node_new(Dbt *dbt, DbtSort sort, const char *name)
                        .doubts = dbt_keep(dbt, json_object()),
                        .parents = dbt_keep(dbt, json_object()),
                        .vars = dbt_keep(dbt, json_object()),
-                       .templates = dbt_keep(dbt, json_object()) };
+                       .templates = dbt_keep(dbt, json_object()),
+                       .fixed_vars = dbt_keep(dbt, json_object()) };
     g_ptr_array_add(dbt->all_nodes, node);
     return node;
 }

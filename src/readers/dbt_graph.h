@@ -28,6 +28,7 @@ typedef struct DbtNode {
     json_t *parents;    /* an object, whose keys name nodes */
     json_t *vars;       /* likewise, the vars that its SQL reads */
     json_t *templates;  /* for each key of its config that a job can change: as it is `written`, and its `vars` */
+    json_t *fixed_vars; /* a table's: for each other key of its config, as the Dbt's own */
     bool hides_parents;
     const char *frozen;   /* what its Jinja reads, so that the manifest holds it as it was when dbt ran; else NULL */
     bool lacks_file;      /* only YAML speaks of it */

@@ -13,6 +13,7 @@ typedef struct {
     GHashTable *visited; /* the texts of macros, and the values of vars */
     int depth;
     bool has_set; /* a {% set %} has come, so a name may stand for a var */
+    json_t *held; /* each var that was only given a name, with that name, until it is used */
     size_t spent;
 } Scan;
 
@@ -48,8 +49,13 @@ static void note_argument(Scan *scan, const char *key, JinjaCursor argument, boo
     g_autofree char *text = g_strdup_printf("{{ %.*s }}", (int) (argument.end - argument.at), argument.at);
     g_autoptr(json_t) written = doc_new_text(text);
     json_t *noted = stands_alone ? json_incref(written) : json_copy(scan->findings->vars);
-    if (!stands_alone)
+    if (!stands_alone) {
+        const char *var = NULL;
+        json_t *name = NULL;
+        json_object_foreach (scan->held, var, name)
+            json_object_del(noted, var);
         jinja_find_vars(written, scan->vars, scan->macros, noted);
+    }
     json_object_set_new(scan->findings->arguments, key, noted);
 }
 
@@ -115,6 +121,7 @@ static void scan_call(Scan *scan, const char *name, JinjaCursor arguments, bool 
         scan->findings->hides_vars |= !doc_text(var);
         if (doc_text(var)) {
             json_object_set_new(scan->findings->vars, doc_text(var), json_true());
+            json_object_del(scan->held, doc_text(var));
             const json_t *value = json_object_get(scan->vars, doc_text(var));
             if (doc_text(value) || (value && g_hash_table_add(scan->visited, (json_t *) value)))
                 scan_value(scan, value);
@@ -173,6 +180,32 @@ static bool opens_with(const JinjaTag *tag, const char *word)
            g_str_has_prefix(first_word(tag), word);
 }
 
+static void release_held(Scan *scan, const JinjaTag *tag)
+{
+    const char *var = NULL;
+    json_t *name = NULL;
+    void *next = NULL;
+    json_object_foreach_safe(scan->held, next, var, name)
+    {
+        g_autofree char *word = g_strdup_printf("\\b%s\\b", doc_text(name));
+        g_autofree char *inside = g_strndup(tag->inside, (size_t) (tag->inside_end - tag->inside));
+        if (g_regex_match_simple(word, inside, G_REGEX_RAW, 0))
+            json_object_del(scan->held, var);
+    }
+}
+
+/* {% set day = var('ds') %} decides nothing until `day` is used. The name, then the var; NULL for any other tag. */
+static char **read_naming(const Scan *scan, const JinjaTag *tag)
+{
+    if (!scan->held || !opens_with(tag, "set"))
+        return NULL;
+    g_autofree char *inside = g_strndup(tag->inside, (size_t) (tag->inside_end - tag->inside));
+    g_auto(GStrv) parts = g_regex_split_simple("(?s)^\\W*set\\s+(\\w+)\\s*=\\s*var\\(\\s*['\"](\\w+)['\"]\\s*[,)].*",
+                                               inside, G_REGEX_RAW, 0);
+    bool is_new = g_strv_length(parts) > 2 && !json_object_get(scan->findings->vars, parts[2]);
+    return is_new ? g_strdupv(parts + 1) : NULL;
+}
+
 static void scan_text(Scan *scan, const char *text)
 {
     int branches = 0;
@@ -180,8 +213,13 @@ static void scan_text(Scan *scan, const char *text)
         branches += opens_with(&tag, "if") + opens_with(&tag, "for");
         branches -= opens_with(&tag, "endif") + opens_with(&tag, "endfor");
         scan->has_set |= opens_with(&tag, "set");
-        if (tag.mark != '#')
-            scan_tag(scan, &tag, branches > 0 || scan->depth > 0);
+        if (tag.mark == '#')
+            continue;
+        release_held(scan, &tag);
+        g_auto(GStrv) naming = read_naming(scan, &tag);
+        scan_tag(scan, &tag, branches > 0 || scan->depth > 0);
+        if (naming)
+            doc_set_text(scan->held, naming[1], naming[0]);
     }
 }
 
@@ -189,8 +227,11 @@ void jinja_scan(const char *text, const JinjaScope *scope, const json_t *vars, c
                 JinjaFindings *findings)
 {
     g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
-    scan_text(&(Scan){ .scope = scope, .vars = vars, .macros = macros, .findings = findings, .visited = visited },
-              text);
+    g_autoptr(json_t) held = findings->config ? json_object() : NULL;
+    scan_text(
+        &(Scan){
+            .scope = scope, .vars = vars, .macros = macros, .findings = findings, .visited = visited, .held = held },
+        text);
 }
 
 void jinja_scan_value(const json_t *value, const json_t *vars, const json_t *macros, JinjaFindings *findings)

@@ -112,7 +112,8 @@ static Suite *choose_from(Choice *choice, const DbtGroup *group)
             (!g_hash_table_contains(choice->included, test) || g_hash_table_contains(choice->excluded, test)))
             continue;
         g_autoptr(GError) error = NULL;
-        if (!test_frozen(choice->dbt, test, &error)) {
+        if (!test_frozen(choice->dbt, test, &error) ||
+            !dbt_vars_test_tables(choice->dbt, test, choice->parameters, &error)) {
             note_unread(choice, test->name, error->message);
             continue;
         }
@@ -147,9 +148,21 @@ bool dbt_has_suite(const Dbt *dbt, const Suite *suite)
     return dbt && group_of(dbt, suite);
 }
 
+void dbt_add_vars(const Dbt *dbt, const Suite *suite, json_t *names)
+{
+    g_autoptr(json_t) chosen = json_object();
+    EACH (const Check, check, suite->checks)
+        json_object_set_new(chosen, doc_get_text(check->meta, "name"), json_true());
+    EACH (const DbtGroup, group, dbt->groups)
+        if (g_str_equal(group->name, suite->name))
+            EACH (const DbtNode, test, group->tests)
+                if (json_object_get(chosen, test->name))
+                    json_object_update_new(names, dbt_vars_of(test));
+}
+
 Suite *dbt_suite_for_job(const Dbt *dbt, const Suite *suite, const json_t *parameters, GError **error)
 {
-    if (!dbt_vars_test_fixed(dbt, parameters, error))
+    if (!dbt_vars_test_fixed(dbt, dbt->fixed_vars, parameters, error))
         return NULL;
     g_autoptr(GString) unread = g_string_new(NULL);
     Suite *chosen =
@@ -166,7 +179,7 @@ GPtrArray *dbt_select(const Dbt *dbt, const json_t *fields, const json_t *parame
         return fail_null(error, ERROR_INPUT, "select: dbt's files cannot be read: %s", dbt->broken);
     if (!dbt->groups->len)
         return fail_null(error, ERROR_INPUT, "select: dbt's files have no tests that are enabled");
-    if (!dbt_vars_test_fixed(dbt, parameters, error))
+    if (!dbt_vars_test_fixed(dbt, dbt->fixed_vars, parameters, error))
         return fail_null_within(error, "select");
     g_autoptr(GHashTable) included = find_tests(dbt, fields, "select", parameters, error);
     g_autoptr(GHashTable) excluded = included ? find_tests(dbt, fields, "exclude", parameters, error) : NULL;

@@ -361,7 +361,9 @@ static GHashTable *nodes_of(const Dbt *dbt, const char *text, const json_t *para
     EACH (DbtNode, node, dbt->graph.nodes) {
         if (node->is_off || dbt_is_disabled(node))
             continue;
-        if (!test_certainty(&criterion, node, parameters, text, error))
+        json_t *fixed = json_object_get(node->fixed_vars, criterion.key);
+        if (!dbt_vars_test_fixed(dbt, fixed, parameters, error) ||
+            !test_certainty(&criterion, node, parameters, text, error))
             return NULL;
         if (criterion.matches(node, criterion.value) && g_hash_table_add(matched, node))
             has_table |= node->sort != DBT_TEST;

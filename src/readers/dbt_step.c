@@ -44,6 +44,9 @@ bool dbt_step_bind(const Step *step, const Suite *named, const Binding *binding,
     g_autoptr(json_t) fields = json_copy(step->fields);
     json_object_del(fields, "select");
     json_object_del(fields, "exclude");
+    EACH (const Suite, suite, suites)
+        if (json_object_size(parameters))
+            dbt_add_vars(dbt, suite, binding->sought);
     EACH (Suite, suite, suites)
         if (!step_bind(&(Step){ .fields = fields, .suite = suite, .batch_request = step->batch_request }, binding, gate,
                        error))

@@ -16,25 +16,31 @@ static json_t *vars_in(const Dbt *dbt, const json_t *written)
     return vars;
 }
 
-static void fix(Dbt *dbt, json_t *vars, const char *what)
+static void fix(json_t *fixed, json_t *vars, const char *what)
 {
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach (vars, name, value)
-        if (!json_object_get(dbt->fixed_vars, name))
-            doc_set_text(dbt->fixed_vars, name, what);
+        if (!json_object_get(fixed, name))
+            doc_set_text(fixed, name, what);
 }
 
 void dbt_vars_fix(Dbt *dbt, const json_t *written, const char *what)
 {
     g_autoptr(json_t) vars = vars_in(dbt, written);
-    fix(dbt, vars, what);
+    fix(dbt->fixed_vars, vars, what);
 }
 
 static void fix_for_key(Dbt *dbt, const DbtNode *node, const char *key, json_t *vars)
 {
-    if (json_object_size(vars) && !g_str_equal(key, "meta"))
-        fix(dbt, vars, dbt_format(dbt, "config(%s) of the %s %s", key, dbt_sort_names[node->sort], node->name));
+    if (!json_object_size(vars) || g_str_equal(key, "meta"))
+        return;
+    /* What a table's config decides concerns only the jobs that read the table, unless it is which tests there are. */
+    bool is_local = node->sort != DBT_TEST && !g_str_equal(key, "enabled") && !g_str_equal(key, "*");
+    if (is_local && !json_object_get(node->fixed_vars, key))
+        json_object_set_new(node->fixed_vars, key, json_object());
+    fix(is_local ? json_object_get(node->fixed_vars, key) : dbt->fixed_vars, vars,
+        dbt_format(dbt, "config(%s) of the %s %s", key, dbt_sort_names[node->sort], node->name));
 }
 
 void dbt_vars_note(Dbt *dbt, DbtNode *node, const char *key, const json_t *written)
@@ -104,7 +110,7 @@ GPtrArray *dbt_with_ephemerals(const Dbt *dbt, const DbtNode *test)
 void dbt_vars_trace(Dbt *dbt)
 {
     g_autoptr(json_t) of_names = vars_of_overrides(dbt, dbt_naming_macros);
-    fix(dbt, of_names, "the names of tables");
+    fix(dbt->fixed_vars, of_names, "the names of tables");
     g_autoptr(json_t) zone = doc_new_text("{{ var('dbt_date:time_zone') }}");
     dbt_vars_fix(dbt, zone, "the time zone of dbt_expectations");
     g_autoptr(json_t) of_tests = vars_of_overrides(dbt, (const char *const[]){ "ref", "source", NULL });
@@ -141,19 +147,54 @@ bool dbt_vars_are_set(const json_t *vars, const json_t *parameters)
     return false;
 }
 
-bool dbt_vars_test_fixed(const Dbt *dbt, const json_t *parameters, GError **error)
+bool dbt_vars_test_fixed(const Dbt *dbt, json_t *fixed, const json_t *parameters, GError **error)
 {
     /* A manifest may have been made with other values than the project's. */
     const json_t *in_force = dbt->manifest_file ? dbt->given_vars : dbt->vars;
     const char *name = NULL;
     json_t *what = NULL;
-    json_object_foreach (dbt->fixed_vars, name, what) {
+    json_object_foreach (fixed, name, what) {
         const json_t *given = json_object_get(parameters, name);
         if (given && !(json_object_get(in_force, name) && dbt_are_alike(given, json_object_get(in_force, name))))
             return fail(error, ERROR_INPUT,
                         "a job's parameter cannot change the var %s, as it decides %s; set it in ASSAY_DBT_VARS", name,
                         doc_text(what));
     }
+    return true;
+}
+
+static bool test_table(const Dbt *dbt, const DbtNode *table, const json_t *parameters, GError **error)
+{
+    const char *key = NULL;
+    json_t *fixed = NULL;
+    json_object_foreach (table ? table->fixed_vars : NULL, key, fixed)
+        if (!dbt_vars_test_fixed(dbt, fixed, parameters, error))
+            return false;
+    return true;
+}
+
+static bool test_parents(const Dbt *dbt, const DbtNode *node, const json_t *parameters, GError **error)
+{
+    if (node->hides_parents)
+        EACH (const DbtNode, table, dbt->graph.nodes)
+            if (!test_table(dbt, table, parameters, error))
+                return false;
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (node->parents, key, value)
+        if (!test_table(dbt, dbt_resolve(dbt, node, key), parameters, error))
+            return false;
+    return true;
+}
+
+bool dbt_vars_test_tables(const Dbt *dbt, const DbtNode *test, const json_t *parameters, GError **error)
+{
+    if (!json_object_size(parameters))
+        return true;
+    g_autoptr(GPtrArray) readers = dbt_with_ephemerals(dbt, test);
+    EACH (const DbtNode, reader, readers)
+        if (!test_parents(dbt, reader, parameters, error))
+            return false;
     return true;
 }
 

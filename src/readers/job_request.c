@@ -2,9 +2,11 @@
 
 #include "base/each.h"
 #include "base/error.h"
+#include "base/words.h"
 #include "readers/acceptance.h"
 #include "readers/checkpoint.h"
 #include "readers/dbt.h"
+#include "readers/suite_reader.h"
 
 #include <string.h>
 
@@ -46,6 +48,8 @@ typedef struct {
     JobRequest *request;
     const Project *project;
     guint earlier_problems;
+    json_t *written; /* the parameters of its checkpoints and validations */
+    json_t *sought;  /* the names of those that are looked up */
 } Reading;
 
 static bool gives_up(const Reading *reading, const Spot *spot)
@@ -53,10 +57,13 @@ static bool gives_up(const Reading *reading, const Spot *spot)
     return problems_count_refusals(spot->problems) - reading->earlier_problems >= MAX_PROBLEMS;
 }
 
-static bool bind(Reading *reading, const Step *step, const Binding *binding, GError **error)
+static bool bind(Reading *reading, const Step *step, Binding *binding, GError **error)
 {
     if (reading->request->gate->validations->len >= JOB_MAX_VALIDATIONS)
         return fail(error, ERROR_LIMIT, "a job may have at most %d validations", JOB_MAX_VALIDATIONS);
+    json_object_update(reading->written, binding->checkpoint_parameters);
+    json_object_update(reading->written, json_object_get(step->fields, "parameters"));
+    binding->sought = reading->sought;
     return step_bind(step, binding, reading->request->gate, error);
 }
 
@@ -210,6 +217,34 @@ static bool read_selection(Reading *reading, const Spot *root)
     return step_test_rows(root) && read_checkpoints(reading, root, beside);
 }
 
+/* Pipelines pass parameters that nothing reads. But one that all but spells a name that was left to its default is a
+ * mistake, by which the default would judge. */
+static bool test_spelling(const Spot *spot, json_t *given, json_t *sought)
+{
+    const char *name = NULL;
+    const char *meant = NULL;
+    json_t *value = NULL;
+    json_object_foreach (given, name, value)
+        json_object_foreach (json_object_get(sought, name) ? NULL : sought, meant, value)
+            if (words_differ_by_slip(name, meant) && !json_object_get(given, meant))
+                return spot_refuse(
+                    spot, "nothing reads \"%s\", while \"%s\" is read and not given; mend the name, or give both", name,
+                    meant);
+    return true;
+}
+
+static bool test_parameters(const Reading *reading, const Spot *spot)
+{
+    json_t *given = reading->request->parameters;
+    json_object_update(reading->written, given);
+    if (!json_object_size(reading->written))
+        return true;
+    EACH (const Validation, validation, reading->request->gate->validations)
+        EACH (Check, check, validation->suite->checks)
+            check_seek_parameters(check, validation->parameters, reading->sought);
+    return test_spelling(spot, given, reading->sought) && test_spelling(spot, reading->written, reading->sought);
+}
+
 JobRequest *job_request_read(const json_t *document, const Project *project, GPtrArray *problems)
 {
     /* Reading copies custom kinds into the suites that use them. */
@@ -236,8 +271,17 @@ JobRequest *job_request_read(const json_t *document, const Project *project, GPt
     json_object_update(request->parameters, parameters.value);
     EACH (Source, source, project_sources(project))
         g_ptr_array_add(request->gate->sources, source_ref(source));
-    Reading reading = { .request = request, .project = project, .earlier_problems = problems_count_refusals(problems) };
-    return read_selection(&reading, &root) && acceptance_read(&root, request->gate) ? g_steal_pointer(&request) : NULL;
+    g_autoptr(json_t) written = json_object();
+    g_autoptr(json_t) sought = json_object();
+    Reading reading = { .request = request,
+                        .project = project,
+                        .earlier_problems = problems_count_refusals(problems),
+                        .written = written,
+                        .sought = sought };
+    return read_selection(&reading, &root) && test_parameters(&reading, &parameters) &&
+                   acceptance_read(&root, request->gate)
+               ? g_steal_pointer(&request)
+               : NULL;
 }
 
 void job_request_free(JobRequest *request)

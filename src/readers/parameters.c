@@ -41,7 +41,7 @@ static json_t *evaluate(const char *text, json_t *fallback, const Parameters *pa
     /* A name such as 1st-day is no expression, yet a job may supply it. */
     if (!parameters && *text && !text[strspn(text, NAME_CHARACTERS)])
         return json_null();
-    const json_t *given = parameters ? json_object_get(parameters->values, text) : NULL;
+    const json_t *given = parameters ? parameter_seek(text, parameters) : NULL;
     if (!doc_is_nothing(fallback) && doc_is_nothing(given))
         return json_incref(fallback);
     if (given)

@@ -7,6 +7,7 @@
 typedef struct {
     json_t *values; /* an object */
     json_t *used;   /* an object, which gains each value that is read; may be NULL */
+    json_t *sought; /* an object, which gains each name that is looked up, found or not; may be NULL */
     gint64 now;
     size_t *read_bytes; /* NULL, but within parameters_metered() */
 } Parameters;

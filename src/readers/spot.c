@@ -158,8 +158,8 @@ bool fail_unknown(GError **error, const char *noun, const char *name, GPtrArray 
     g_autoptr(GPtrArray) ended = g_ptr_array_new();
     g_ptr_array_extend(ended, names, NULL, NULL);
     g_ptr_array_add(ended, NULL);
-    return fail(error, ERROR_NOT_FOUND, "unknown %s \"%s\"; the nearest is \"%s\"", noun, name,
-                words_nearest(name, (const char *const *) ended->pdata));
+    g_autofree char *hint = words_hint(name, (const char *const *) ended->pdata);
+    return fail(error, ERROR_NOT_FOUND, "unknown %s \"%s\"%s", noun, name, hint);
 }
 
 bool fail_unknown_key(GError **error, const char *noun, const char *name, json_t *object)

@@ -65,6 +65,7 @@ typedef struct {
     const char *checkpoint;        /* may be NULL */
     json_t *checkpoint_parameters; /* may be NULL */
     json_t *parameters;
+    json_t *sought;         /* gains the names of the parameters that the rows and dbt's tests look up; may be NULL */
     const char *datasource; /* moves the step; may be NULL */
     NamedRows rows;         /* replace the step's own */
     const char *where;      /* narrows its rows further; may be NULL */

@@ -49,7 +49,7 @@ static bool add_given(json_t *values, const Step *step, const Binding *binding, 
 json_t *step_parameters(const Step *step, const Binding *binding, GError **error)
 {
     g_autoptr(json_t) outer_values = over_environment(binding->parameters, binding->project);
-    Parameters outer = { .values = outer_values, .now = g_get_real_time() };
+    Parameters outer = { .values = outer_values, .sought = binding->sought, .now = g_get_real_time() };
     g_autoptr(json_t) values = json_object();
     return add_given(values, step, binding, &outer, error) ? g_steal_pointer(&values) : NULL;
 }
@@ -154,6 +154,13 @@ static bool select_asset(Validation *validation, const Step *step, const Binding
     return relation != NULL;
 }
 
+/* The search path is not known here, so a bare name is taken to be where PostgreSQL puts it by default. */
+static const char *without_public(const char *quoted)
+{
+    static const char schema[] = "\"public\".";
+    return g_str_has_prefix(quoted, schema) ? quoted + strlen(schema) : quoted;
+}
+
 /* Whether the SQL has the name, whole and outside quotes and comments. `table` is as sql_table() gives it. */
 static bool names_table(const char *sql, const char *table)
 {
@@ -166,7 +173,7 @@ static bool names_table(const char *sql, const char *table)
         }
         g_autofree char *name = *sql == '.' ? NULL : g_strndup(start, (size_t) (sql - start));
         g_autofree char *quoted = name ? sql_table(name, NULL) : NULL;
-        if (g_strcmp0(quoted, table) == 0)
+        if (quoted && g_str_equal(without_public(quoted), without_public(table)))
             return true;
     }
     return false;
@@ -198,11 +205,11 @@ static bool test_rows_are_read(const Validation *validation, const Step *step, c
     return fail(
         error, ERROR_INPUT,
         "%s: no check of the suite \"%s\" would read it, as its SQL names its own rows; write {batch} there for "
-        "the rows that are given",
+        "the rows that are given%s",
         is_narrowed         ? "where"
         : validation->table ? "table"
                             : "query",
-        validation->suite->name);
+        validation->suite->name, !is_narrowed && validation->table ? ", or spell the table as the SQL does" : "");
 }
 
 static bool select_rows(Validation *validation, const Step *step, const Binding *binding, const Parameters *parameters,
@@ -297,7 +304,7 @@ bool step_bind(const Step *step, const Binding *binding, Gate *gate, GError **er
     if (dbt_selects(step->fields))
         return dbt_step_bind(step, NULL, binding, gate, error);
     g_autoptr(json_t) outer_values = over_environment(binding->parameters, binding->project);
-    Parameters outer = { .values = outer_values, .now = g_get_real_time() };
+    Parameters outer = { .values = outer_values, .sought = binding->sought, .now = g_get_real_time() };
     Suite *suite = find_suite(step, binding->project, &outer, error);
     if (suite && !step->suite && dbt_has_suite(project_dbt(binding->project), suite))
         return dbt_step_bind(step, suite, binding, gate, error);
@@ -315,7 +322,7 @@ bool step_bind(const Step *step, const Binding *binding, Gate *gate, GError **er
     if (!awaits_job(suite))
         json_object_clear(validation->parameters);
     g_autoptr(json_t) used = json_object();
-    Parameters own = { .values = values, .used = used, .now = outer.now };
+    Parameters own = { .values = values, .used = used, .sought = binding->sought, .now = outer.now };
     if (!select_rows(validation, step, binding, &own, error))
         return false;
     const char *diversion = find_diversion(validation, step, binding, &outer, &own);
