@@ -246,7 +246,16 @@ def test_each_suggested_check_runs_and_fills_its_hole(module_database, project, 
         suite = {"table": finding["table"], "expectations": [finding["check"]]}
         (tmp_path / f"suites/all/{number}.json").write_text(json.dumps(suite))
     after = json.loads(coverage(module_database, tmp_path, "--json", "shop").stdout)
-    assert (bare["gated_tables"], after["gated_tables"], after["next"]) == (0, 3, None)
+    assert (bare["gated_tables"], after["gated_tables"]) == (0, 3)
+    assert after["next"]["check"]["expectation_type"] == "expect_table_schema_to_match"
+
+    for finding in (each for each in after["findings"] if "check" in each):
+        suite = {"table": finding["table"], "expectations": [finding["check"]]}
+        (tmp_path / f"suites/all/{finding['table']}.json").write_text(json.dumps(suite))
+        assert run_checks(module_database, [finding["check"]], table=finding["table"]).code == 0
+    last = coverage(module_database, tmp_path, "shop", "--report", tmp_path / "page.html").stdout
+    assert "None: each check" in last.split("most worth adding")[1]
+    assert "None: each check" in (tmp_path / "page.html").read_text()
 
 
 def test_text_and_a_page_keep_names_as_text(module_database, project, tmp_path):

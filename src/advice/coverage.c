@@ -51,6 +51,15 @@ char *coverage_headline(const json_t *coverage)
     return g_string_free(text, FALSE);
 }
 
+const char *coverage_why_no_next(const json_t *coverage)
+{
+    if (!json_array_size(json_object_get(coverage, "tables")))
+        return "None: there is no table to check.";
+    return json_array_size(json_object_get(coverage, "findings"))
+               ? "None: each check that the catalog suggests is already written. The findings say what is left to do."
+               : "None: each check that the catalog suggests is already in force.";
+}
+
 char *coverage_place(const json_t *finding)
 {
     int line = (int) json_integer_value(json_object_get(finding, "line"));

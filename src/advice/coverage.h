@@ -53,5 +53,7 @@ extern const Label cover_labels[COVERS];
 Cover coverage_get(const json_t *object, const char *key);
 /* One sentence on the whole of it. */
 char *coverage_headline(const json_t *coverage);
+/* Why it has no "next". */
+const char *coverage_why_no_next(const json_t *coverage);
 /* "suites/orders.json:12"; NULL if the finding has no file. */
 char *coverage_place(const json_t *finding);

@@ -59,12 +59,13 @@ typedef struct {
 
 /* What goes wrong most often, and unseen, is worth most. */
 enum {
-    WORTH_NULL = 1,
+    WORTH_TYPE = 1,
+    WORTH_NULL,
     WORTH_REFERENCE,
     WORTH_FRESHNESS,
     WORTH_KEY,
     WORTH_VOLUME,
-    WORTH_UNGATED = 5,
+    WORTH_UNGATED = WORTH_VOLUME,
     MOST_REFERRERS = 3
 };
 
@@ -210,6 +211,18 @@ static void find_freshness_hole(const Search *search)
                 json_pack("{soss}", "column", doc_new_text(clock), "max_age", "24 hours"));
 }
 
+static void find_type_hole(const Search *search)
+{
+    json_t *columns = json_array();
+    size_t index = 0;
+    json_t *column = NULL;
+    json_array_foreach (search->table->columns, index, column)
+        json_array_append_new(columns, json_pack("{sOsO}", "name", json_object_get(column, "name"), "type",
+                                                 json_object_get(column, "type")));
+    suggest(search, search->table->whole[ASPECT_TYPE], WORTH_TYPE, "Nothing stops a column that has changed its type.",
+            "expect_table_schema_to_match", json_pack("{so}", "columns", columns));
+}
+
 /* What is wrong with how its suites are run. */
 static void find_usage_holes(const Search *search)
 {
@@ -234,10 +247,7 @@ static void find_usage_holes(const Search *search)
     if (!is_versioned)
         chart_find(search->chart, LEVEL_LOW, table, search->place, "Give its suite a contract_version and an owner.",
                    "It has no versioned contract, so its readers cannot tell when its rules change.");
-    g_autofree char *fix = g_strdup_printf("Add %s.", name_for(search, "expect_table_schema_to_match"));
-    if (table->whole[ASPECT_TYPE] < COVER_PARTIAL)
-        chart_find(search->chart, LEVEL_LOW, table, search->place, fix,
-                   "Nothing stops a column that has changed its type.");
+    find_type_hole(search);
 }
 
 void chart_find_holes(Chart *chart, const ChartedTable *table)

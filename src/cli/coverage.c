@@ -102,10 +102,12 @@ static void print_coverage(const json_t *coverage)
     g_autofree char *headline = coverage_headline(coverage);
     printf("%s%s\n", index ? "\n" : "", headline);
     const json_t *next = json_object_get(coverage, "next");
-    if (!json_is_object(next))
-        return;
-    g_autofree char *check = doc_dump(json_object_get(next, "check"), DOC_COMPACT);
     puts("\nThe check most worth adding:");
+    if (!json_is_object(next)) {
+        terminal_paragraph(&terminal, 0, FINDING_INDENT, INK_PLAIN, coverage_why_no_next(coverage));
+        return;
+    }
+    g_autofree char *check = doc_dump(json_object_get(next, "check"), DOC_COMPACT);
     print_finding(&terminal, next, "", INK_PLAIN);
     terminal_paragraph(&(Terminal){ .stream = stdout }, 0, FINDING_INDENT, INK_PLAIN, check);
 }

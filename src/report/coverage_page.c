@@ -24,15 +24,18 @@ static void add_cell(Html *html, Cover cover)
         html_add(html, "<td class=\"%s\">%s %s</td>", looks[cover].tone, looks[cover].sign, cover_labels[cover].key);
 }
 
-static void add_next(Html *html, const json_t *next)
+static void add_next(Html *html, const json_t *coverage)
 {
-    if (!json_is_object(next))
+    const json_t *next = json_object_get(coverage, "next");
+    html_add(html, "<h2>The check most worth adding</h2>\n");
+    if (!json_is_object(next)) {
+        html_add(html, "<p>%s</p>\n", coverage_why_no_next(coverage));
         return;
+    }
     g_autofree char *check = doc_dump(json_object_get(next, "check"), DOC_PRETTY);
     g_autofree char *place = coverage_place(next);
     html_add(html,
-             "<h2>The check most worth adding</h2>\n<article "
-             "class=\"warn\"><header><b>%s</b><code>%s</code></header><p>%s</p><pre>%s</pre></article>\n",
+             "<article class=\"warn\"><header><b>%s</b><code>%s</code></header><p>%s</p><pre>%s</pre></article>\n",
              doc_get_text(next, "table"), place, doc_get_text(next, "risk"), check);
 }
 
@@ -136,7 +139,7 @@ GBytes *coverage_page(const json_t *coverage, bool in_console)
                  "value=\"%s\"></label><label>Schema <input name=\"schema\" value=\"%s\" placeholder=\"all\"></label>"
                  "<button>Show</button></section></form>\n",
                  source, schema);
-    add_next(html, json_object_get(coverage, "next"));
+    add_next(html, coverage);
     add_overview(html, tables);
     if (json_array_size(findings))
         html_add(html, "<h2>Findings</h2>\n");
