@@ -262,7 +262,7 @@ def gate(**second):
         ({"models/schema.yml": SCHEMA_YML.replace("tests:", "description: why\n        data_tests:")}, None),
         ({"checkpoints/gate.json": gate(mode="warn")}, "s on u: mode block → warn"),
         ({"checkpoints/gate.json": gate(where="false")}, "where: (none) → false"),
-        ({"checkpoints/gate.json": gate(table="v")}, 'table: "u" → "v"'),
+        ({"checkpoints/gate.json": gate(table="v")}, "table: u → v"),
         ({"checkpoints/gate.json": gate(suite="lax")}, "max_value 10 → 99"),
         ({"checkpoints/gate.json": {**gate(), "parameters": {"most": 9}}}, "parameters"),
         ({"checkpoints/gate.json": {"validations": gate()["validations"][1:]}}, "no longer runs s on u"),
@@ -538,3 +538,11 @@ def test_what_is_not_called_looser_never_passes_what_failed(database, tmp_path, 
             assert alarm(new) >= alarm(old) if effect == "tightens" else alarm(new) == alarm(old), (pair, columns)
             stricter += alarm(new) > alarm(old)
     assert stricter > 20
+
+
+def test_a_change_is_shown_as_it_was_written(assay, tmp_path):
+    for name, query, bound in [("a", "SELECT * FROM orders", 9), ("b", "SELECT * FROM sales", "9")]:
+        (tmp_path / f"{name}.json").write_text(json.dumps({"query": query, "expectations": [between(max_value=bound)]}))
+    said = assay("diff", tmp_path / "a.json", tmp_path / "b.json").stdout
+    assert "SELECT * FROM orders → SELECT * FROM sales" in said
+    assert 'max_value 9 → "9"' in said

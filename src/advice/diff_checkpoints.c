@@ -16,15 +16,6 @@ bool are_namesakes(const char *a, const char *b)
     return strcmp(first, second) == 0;
 }
 
-static json_t *terms_of_usage(const Usage *usage)
-{
-    json_t *terms = json_copy(usage->fields);
-    json_object_set_new(terms, "table", terms_of_table(doc_get_text(terms, "table")));
-    json_object_set_new(terms, "query", terms_of_sql(doc_get_text(terms, "query")));
-    json_object_set_new(terms, "where", terms_of_sql(doc_get_text(terms, "where")));
-    return terms;
-}
-
 static char *describe(const Usage *usage)
 {
     const char *table = doc_get_text(usage->fields, "table");
@@ -38,8 +29,9 @@ static void compare_usages(Changes *changes, const Usage *old, const Usage *new)
     if (old->mode != new->mode)
         changes_add(changes, new->mode == MODE_BLOCK || old->mode == MODE_WARN ? EFFECT_TIGHTENS : EFFECT_LOOSENS, 0,
                     "%smode %s → %s", prefix, mode_names[old->mode], mode_names[new->mode]);
-    g_autoptr(json_t) before = terms_of_usage(old);
-    g_autoptr(json_t) after = terms_of_usage(new);
+    g_autoptr(json_t) before = json_copy(old->fields);
+    g_autoptr(json_t) after = json_copy(new->fields);
+    terms_drop_same_rows(before, after);
     changes_add_fields(changes, prefix, before, after);
     /* Two suites that go by one name are compared where they are defined. */
     if (!old->is_inline && !new->is_inline && strcmp(old->suite_name, new->suite_name) == 0)

@@ -84,7 +84,11 @@ static void append_edit(GString *text, const Demand *old, const Demand *new, con
     }
     g_autofree char *from = show_term(old, name);
     g_autofree char *to = show_term(new, name);
-    if (text->len == named)
+    if (text->len > named)
+        return;
+    if (g_str_equal(from, to) && !doc_text(before) != !doc_text(after))
+        g_string_append_printf(text, doc_text(before) ? " \"%s\" → %s" : " %s → \"%s\"", from, to);
+    else
         g_string_append_printf(text, " %s → %s", from, to);
 }
 
@@ -279,8 +283,8 @@ static json_t *settings_of(const Suite *suite)
     json_t *settings = doc_from_json(suite->document, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
         json_object_del(settings, others[i]);
-    json_object_set_new(settings, "table", terms_of_table(suite->table));
-    json_object_set_new(settings, "query", terms_of_sql(suite->query));
+    doc_set_text(settings, "table", suite->table);
+    doc_set_text(settings, "query", suite->query);
     doc_set_text(settings, "datasource", suite->datasource);
     return settings;
 }
@@ -295,12 +299,13 @@ static void diff_texts(Changes *changes, Effect effect, const char *name, const 
 void diff_suites(Changes *changes, const Suite *old, const Suite *new)
 {
     if (old->only_warns != new->only_warns)
-        changes_add(changes, new->only_warns ? EFFECT_LOOSENS : EFFECT_TIGHTENS, 0, "%s",
-                    new->only_warns ? "it now lies in warning/, where no check blocks" : "it has left warning/");
+        changes_add(changes, new->only_warns ? EFFECT_LOOSENS : EFFECT_TIGHTENS, 0, "the suite %s %s", old->name,
+                    new->only_warns ? "now lies in warning/, where no check blocks" : "has left warning/");
     if (strcmp(old->version, new->version) == 0)
         return;
     g_autoptr(json_t) settings_before = settings_of(old);
     g_autoptr(json_t) settings_after = settings_of(new);
+    terms_drop_same_rows(settings_before, settings_after);
     changes_add_fields(changes, "", settings_before, settings_after);
     diff_texts(changes, EFFECT_NEUTRAL, "owner", old->owner, new->owner);
     diff_texts(changes, EFFECT_NEUTRAL, "contract_version", old->contract_version, new->contract_version);

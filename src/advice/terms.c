@@ -47,10 +47,26 @@ json_t *terms_of_sql(const char *sql)
     return doc_new_text(plain->str);
 }
 
-json_t *terms_of_table(const char *table)
+static json_t *terms_of_table(const char *table)
 {
     g_autofree char *quoted = table && !placeholders_appear_in(table) ? sql_table(table, NULL) : NULL;
     return table ? doc_new_text(quoted ? quoted : table) : NULL;
+}
+
+void terms_drop_same_rows(json_t *before, json_t *after)
+{
+    static const struct {
+        const char *key;
+        json_t *(*plain)(const char *text);
+    } fields[] = { { "table", terms_of_table }, { "query", terms_of_sql }, { "where", terms_of_sql } };
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+        g_autoptr(json_t) old = fields[i].plain(doc_get_text(before, fields[i].key));
+        g_autoptr(json_t) new = fields[i].plain(doc_get_text(after, fields[i].key));
+        if (!json_equal(old, new))
+            continue;
+        json_object_del(before, fields[i].key);
+        json_object_del(after, fields[i].key);
+    }
 }
 
 json_t *terms_of_kind(json_t *definition)

@@ -16,8 +16,8 @@ char *terms_subject(const Check *check);
 /* SQL without the differences that layout, comments and the case of keywords make. NULL gives NULL. */
 json_t *terms_of_sql(const char *sql);
 
-/* The same for a table's name. */
-json_t *terms_of_table(const char *table);
+/* Takes from both objects a table, query or where that differs only in its spelling. */
+void terms_drop_same_rows(json_t *before, json_t *after);
 /* What a custom kind does, without what describes it. NULL gives NULL. */
 json_t *terms_of_kind(json_t *definition);
 
