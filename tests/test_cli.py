@@ -253,3 +253,26 @@ def test_a_timeout_is_an_error(assay, env, on_slow_query):
     done = assay(*on_slow_query, "--timeout", "0.2", env=env)
     assert (done.returncode, done.stderr) == (2, "")
     assert "timed out" in done.stdout
+
+
+def test_lint_reads_the_project_of_the_settings(assay, tmp_path):
+    write_suite(tmp_path / "suites/a.json", check("*be_between", "id", max_value=1, strict=True, where="x"))
+    said = assay("lint", env={"ASSAY_PROJECT_DIR": str(tmp_path)}).stdout
+    assert 'no argument "strict"; the nearest is "strict_min"' in said
+    assert 'no argument "where"\n' in said
+
+
+def test_masked_keys_and_errors_are_told_from_real_ones(assay, database, tmp_path):
+    database.sql("CREATE TABLE t (id bigint PRIMARY KEY, n serial, zone text); INSERT INTO t VALUES (5, 7, 'Mars')")
+    suite = write_suite(
+        tmp_path / "s.json",
+        check("*be_null", "zone"),
+        check("*be_null", "zone", unexpected_index_column_names=["n"]),
+        check("rows_to_satisfy", expression="now() AT TIME ZONE zone IS NULL"),
+        check("query_to_return_no_rows", query="SELECT ${absent}"),
+    )
+    said = assay("run", "--suite", suite, "--table", "t", env={"ASSAY_DATABASE_URL": database.url}).stdout
+    assert "Failing rows (masked): (id: 9)" in said
+    assert "Failing rows: (n: 7)" in said
+    assert 'time zone "Aaaa" not recognized' in said
+    assert "no rows may come from its SQL" in said

@@ -56,13 +56,18 @@ void blame_report_keys(Trial *trial, const GPtrArray *texts)
     Trial keyed = *trial;
     keyed.samples = trial->key_samples;
     json_t *names = json_array();
-    EACH (const Column, column, key)
+    bool is_masked = false;
+    EACH (const Column, column, key) {
         json_array_append_new(names, doc_new_text(column->name));
+        is_masked |= keyed.samples == SAMPLES_MASKED && !column->generated;
+    }
     json_t *keys = json_array();
     EACH (const char, text, texts)
         json_array_append_new(keys, sample_under_policy(&keyed, key, SAMPLE_OBJECT, text));
     trial_report(trial, INDEX_COLUMNS, names);
     trial_report(trial, "partial_unexpected_index_list", keys);
+    if (is_masked)
+        trial_report(trial, "unexpected_index_masked", json_true());
 }
 
 /* SQL with its cell values left out would find other rows, so it is given whole or not at all. A file's rows are gone

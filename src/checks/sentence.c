@@ -78,7 +78,7 @@ static bool is_given(const json_t *value)
 }
 
 /* With no arguments, each is shown by its name. */
-static void append_slot(GString *sentence, const char *slot, const json_t *arguments)
+static void append_slot(GString *sentence, const Kind *kind, const char *slot, const json_t *arguments)
 {
     g_auto(GStrv) parts = g_strsplit_set(slot, "?|", 3);
     g_auto(GStrv) names = g_strsplit(parts[0], "/", 2);
@@ -86,13 +86,16 @@ static void append_slot(GString *sentence, const char *slot, const json_t *argum
     if (json_is_null(value) && names[1])
         value = json_object_get(arguments, names[1]);
     bool is_range = strcmp(slot, "range") == 0;
+    const Argument *unset = value ? NULL : kind_argument(kind, names[0]);
     if (parts[1])
-        g_string_append(sentence, parts[is_given(value) ? 1 : 2]);
+        g_string_append(sentence, parts[is_given(value) || (unset && g_strcmp0(unset->preset, "true") == 0) ? 1 : 2]);
     else if (!arguments)
         g_string_append_printf(sentence, is_range ? "within the bounds" : "`%s`", names[0]);
     else if (is_range)
         append_range(sentence, json_object_get(arguments, "min_value"), json_object_get(arguments, "max_value"),
                      arguments);
+    else if (unset && unset->type->holds == HOLDS_SQL)
+        g_string_append(sentence, "its SQL");
     else if (doc_is_nothing(value))
         g_string_append(sentence, value ? "anything" : "a parameter's value");
     else if (strcmp(slot, "quantile_ranges") == 0)
@@ -107,7 +110,7 @@ static void append_rule(GString *sentence, const Kind *kind, const json_t *argum
     g_auto(GStrv) pieces = g_strsplit_set(rule, "{}", -1);
     for (size_t i = 0; pieces[i]; i++) {
         if (i % 2)
-            append_slot(sentence, pieces[i], arguments);
+            append_slot(sentence, kind, pieces[i], arguments);
         else
             g_string_append(sentence, pieces[i]);
     }

@@ -5,15 +5,17 @@
 
 static int lint(const Invocation *invocation, GError **error)
 {
-    if (!*invocation->arguments) {
-        fail(error, ERROR_INPUT, "name the files or the project folder to read; see assay lint --help");
-        return EXIT_ERROR;
-    }
     g_autoptr(Settings) settings = local_settings(invocation->config, SAMPLES_MASKED, error);
     if (!settings)
         return EXIT_ERROR;
+    char *const *paths =
+        *invocation->arguments ? invocation->arguments : (char *const[]){ settings->project_dir, NULL };
+    if (!*paths) {
+        fail(error, ERROR_INPUT, "name the files or the project folder to read; see assay lint --help");
+        return EXIT_ERROR;
+    }
     g_autoptr(GPtrArray) problems = problems_new();
-    for (char *const *path = invocation->arguments; *path; path++)
+    for (char *const *path = paths; *path; path++)
         project_lint(*path, settings, problems);
 
     Terminal terminal = terminal_of(stdout);
@@ -28,8 +30,9 @@ static int lint(const Invocation *invocation, GError **error)
 
 const Command lint_command = {
     .name = "lint",
-    .arguments = "FILE...",
+    .arguments = "[FILE...]",
     .summary = "Find the problems of suites, checkpoints, dbt files or a project folder",
-    .details = "It needs no database. Exit status: 0 if everything would load, 1 if not.",
+    .details = "With no argument it reads ASSAY_PROJECT_DIR. It needs no database.\nExit status: 0 if everything would "
+               "load, 1 if not.",
     .run = lint,
 };

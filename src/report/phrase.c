@@ -251,6 +251,8 @@ GPtrArray *phrase_samples(const Outcome *outcome)
     const char *label = is_masked ? "Samples (masked)" : "Samples";
     add_unexpected(lists, label, outcome->result);
     add_values(lists, label, json_object_get(details, "unexpected_rows"));
-    add_values(lists, "Failing rows", json_object_get(outcome->result, "partial_unexpected_index_list"));
+    bool keys_are_masked = json_is_true(json_object_get(outcome->result, "unexpected_index_masked"));
+    add_values(lists, keys_are_masked ? "Failing rows (masked)" : "Failing rows",
+               json_object_get(outcome->result, "partial_unexpected_index_list"));
     return lists;
 }
