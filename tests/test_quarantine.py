@@ -212,6 +212,18 @@ def test_nothing_forgives_rows_that_cannot_be_set_aside(daemon, site):
     assert account(run(daemon, site.step(figures)))["published"] == 201
 
 
+def test_a_row_that_one_suite_sets_aside_is_not_published_by_another(daemon, site):
+    def both(where=None, **fields):
+        return run(daemon, site.step(ROW_CHECKS[1:2], where=where), site.step(ROW_CHECKS[:1], **fields))
+
+    for job in both(publish_to=None), both(publish_to="@other"), both("id < 99", publish_to=None):
+        assert "put their checks in one suite" in refusal(job)
+    assert not site.exists("@good")
+    assert both(publish_to="@other", quarantine_to="@other_bad")["status"] == "PASS"
+    apart = site.step(ROW_CHECKS[1:2], where="id < 99"), site.step(ROW_CHECKS[:1], where="id > 99", publish_to=None)
+    assert run(daemon, *apart)["status"] == "PASS"
+
+
 def test_a_child_is_not_published_without_its_parent(daemon, site):
     site.sql("CREATE TABLE @kid AS SELECT i AS id, '0' || i AS parent, i AS number FROM generate_series(1, 8) i")
     raw = site.name("@raw")
@@ -239,6 +251,7 @@ def test_a_child_is_not_published_without_its_parent(daemon, site):
 
 def test_a_table_may_be_its_own_parent(daemon, site):
     site.sql("ALTER TABLE @raw ADD boss int DEFAULT 1; UPDATE @raw SET boss = 7 WHERE id = 150")
+    site.sql("CREATE INDEX ON @raw (id, day); CREATE INDEX ON @raw (lower(code))")
     arguments = {"column": "column", "within": "table"}
     expression = "EXISTS (SELECT FROM {within} AS other WHERE other.id = {batch}.{column})"
     custom = site.step([ROW_CHECKS[0], dbt("has_boss", column="boss", within=site.name("@raw"))])
@@ -250,6 +263,7 @@ def test_a_table_may_be_its_own_parent(daemon, site):
     for step in steps:
         assert "2 rows of" in refusal(run(daemon, step), "FAIL")
     assert site.count("@good WHERE boss = 1") == 199
+    assert site.count("pg_index WHERE indrelid = '@good'::regclass") == 0
 
 
 def test_a_checkpoint_publishes_only_the_rows_that_it_names(daemon, site, assay, settings, tmp_path):
@@ -567,7 +581,7 @@ def test_terms_that_make_no_sense_are_refused(daemon, site):
         ({"publish_to": "good_${ds}"}, "cannot hold a parameter"),
         ({"publish_to": "a b"}, "publish_to"),
         ({"where": "day = current_date"}, "must mean the same at any time"),
-        *(({"max_quarantined": limit}, "must be a number of rows") for limit in ["101%", -1, 1.5, "few", "", True]),
+        *(({"max_quarantined": limit}, "a number of rows") for limit in ["101%", -1, 1.0, 1.5, "few", "", True]),
     ]:
         assert reason in problem(daemon.post("/v1/jobs", {"validations": [site.step(**fields)]}), 422)
 

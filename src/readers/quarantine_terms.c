@@ -8,7 +8,8 @@
 
 #include <string.h>
 
-/* As "100" or "5%". A number with a fraction is a share, as `mostly` is. NULL if it is none of these. */
+/* As "100" or "5%". A number with a fraction is a share, as `mostly` is. NULL if it is none of these, or
+ * is 1.0, which may mean one row, 1% or all. */
 static char *read_limit(const json_t *value)
 {
     if (doc_is_nothing(value))
@@ -22,7 +23,7 @@ static char *read_limit(const json_t *value)
     if (!is_percent && strspn(number, G_CSET_DIGITS) == strlen(number))
         return g_steal_pointer(&number);
     g_autofree char *percent = decimal_calculate(number, '*', is_percent ? "1" : "100");
-    return percent && decimal_compare(percent, "100") <= 0 ? g_strconcat(percent, "%", NULL) : NULL;
+    return percent && decimal_compare(percent, "100") < (is_percent ? 1 : 0) ? g_strconcat(percent, "%", NULL) : NULL;
 }
 
 bool quarantine_terms_allow(const json_t *terms, gint64 bad, gint64 rows)
@@ -63,7 +64,9 @@ bool quarantine_terms_test(const Spot *validation)
     sound &= test_target(&bad);
     sound &= test_target(&good);
     g_autofree char *read = read_limit(limit.value);
-    return (read || spot_refuse(&limit, "must be a number of rows such as 100, or a share such as \"5%%\"")) && sound;
+    return (read ||
+            spot_refuse(&limit, "must be a number of rows such as 100, with no point, or a share such as \"5%%\"")) &&
+           sound;
 }
 
 bool quarantine_terms_bind(Validation *validation, const json_t *fields, GError **error)

@@ -60,9 +60,35 @@ static Verdict try_on_server(const Check *check, const Asset *asset, Db *db)
     }
 }
 
+/* A custom kind may seek each row's parent in a way that only an index makes quick, so the source's are lent. */
+#define INDEXED_COLUMNS                                                                                                \
+    "SELECT DISTINCT string_agg(quote_ident(attname), ', ' ORDER BY n) FROM pg_index JOIN pg_class AS c ON c.oid = "   \
+    "indexrelid JOIN pg_am AS am ON am.oid = relam CROSS JOIN unnest(indkey) WITH ORDINALITY AS k (number, n) "        \
+    "JOIN pg_attribute ON (attrelid, attnum) = (indrelid, number) WHERE amname = 'btree' AND indisvalid AND "          \
+    "indpred IS NULL AND n <= indnkeyatts AND indrelid = %" G_GINT64_FORMAT " GROUP BY indexrelid"
+
+/* All of it is taken back with the savepoint. A check may hold a user's SQL, which must not write. */
+static bool begin_reading(const Parcel *child, const Check *check, const Parcel *parent, GError **error)
+{
+    const Asset *source = parent->sheet->asset;
+    g_autofree char *sql = g_strdup_printf(INDEXED_COLUMNS, (gint64) source->oid);
+    g_autoptr(Rows) indexes = snapshot_query(source->snapshot, sql, error);
+    if (!indexes)
+        return false;
+    g_autoptr(GString) script = g_string_new("SAVEPOINT reading; ");
+    for (int row = 0; check->kind->definition && row < rows_count(indexes); row++)
+        g_string_append_printf(script, "CREATE INDEX ON %s (%s); ", parent->published->name,
+                               rows_text(indexes, row, 0));
+    g_string_append_printf(script, "ANALYZE (SKIP_LOCKED) %s, %s; SET LOCAL transaction_read_only = on",
+                           parent->published->name, child->published->name);
+    return db_script(child->published->db, script->str, error);
+}
+
 /* -1 on failure. A parent that is set aside may have children in the slices of earlier jobs too. */
 static gint64 count_orphans(const Parcel *child, Reference reference, const Parcel *parent, GError **error)
 {
+    if (!begin_reading(child, reference.check, parent, error))
+        return -1;
     Check check = *reference.check;
     g_autoptr(json_t) arguments = json_copy(check.arguments);
     doc_set_text(arguments, reference.argument, parent->published->name);
@@ -85,7 +111,8 @@ static gint64 count_orphans(const Parcel *child, Reference reference, const Parc
         g_propagate_error(error, g_steal_pointer(&verdict.error));
     verdict_clear(&verdict);
     ledger_free(published.subject.ledger);
-    return orphans;
+    return orphans >= 0 && db_script(child->published->db, "ROLLBACK TO reading; RELEASE reading", error) ? orphans
+                                                                                                          : -1;
 }
 
 /* A source may be published in parts, to several tables, and one that has all the parents is enough. */
@@ -129,13 +156,9 @@ bool orphans_rule_out(Parcel *child, const GPtrArray *parcels, GError **error)
 {
     if (!child->published)
         return true;
-    /* A check may hold a user's SQL, which must not write. */
-    Db *db = child->published->db;
-    if (!db_script(db, "SAVEPOINT reading; SET LOCAL transaction_read_only = on", error))
-        return false;
     const Sheet *sheet = child->sheet;
     for (guint i = 0; i < sheet->entries->len; i++)
         if (!test_entry(child, &g_array_index(sheet->entries, Entry, i), parcels, error))
             return fail_within(error, "check %u of %s", i, sheet->validation->suite->name);
-    return db_script(db, "ROLLBACK TO reading; RELEASE reading", error);
+    return true;
 }

@@ -207,10 +207,10 @@ gint64 target_count(const Target *target, Slice slice, GError **error)
     return count ? rows_integer(count, 0, 0) : -1;
 }
 
-/* -1 on failure. The ledger's text is read as a user's SQL is, since whoever can write there may have changed it. */
-static gint64 count_shared_rows(const Target *target, Slice slice, const char *other, GError **error)
+/* The ledger's text is read as a user's SQL is, since whoever can write there may have changed it. */
+gint64 target_count_shared(const Target *target, Slice slice, const char *other, GError **error)
 {
-    g_autofree char *fragment = sql_fragment(other, NULL);
+    g_autofree char *fragment = other ? sql_fragment(other, NULL) : NULL;
     if (!slice.where || !fragment || !sql_is_predictable(fragment) || g_str_equal(slice.where, other))
         return 1;
     g_autofree char *both = g_strdup_printf("(%s) AND (%s)", slice.where, fragment);
@@ -230,7 +230,7 @@ bool target_fence(const Target *target, Slice slice, const Author *author, GErro
         const char *job = rows_text(newer, row, 1);
         if (g_str_equal(job, author->id))
             return fail(error, ERROR_CONFLICT, "a later attempt of this job has written to %s", target->name);
-        gint64 shared = count_shared_rows(target, slice, rows_text(newer, row, 0), error);
+        gint64 shared = target_count_shared(target, slice, rows_text(newer, row, 0), error);
         if (shared)
             return shared > 0 && fail(error, ERROR_CONFLICT, "a newer job, %s, has already published these rows of %s",
                                       job, target->name);

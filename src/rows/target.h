@@ -66,6 +66,8 @@ bool target_clear(const Target *target, Slice slice, const Author *author, GErro
 bool target_merge_repeats(const Target *target, const GPtrArray *columns, const Author *author, GError **error);
 /* -1 on failure. */
 gint64 target_count(const Target *target, Slice slice, GError **error);
+/* 0 only if the slice is known to have no row for which the other `where` holds; -1 on failure. */
+gint64 target_count_shared(const Target *target, Slice slice, const char *other, GError **error);
 
 typedef struct {
     gint64 rows;

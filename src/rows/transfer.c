@@ -104,6 +104,27 @@ static bool share_quarantine(const Parcel *a, const Parcel *b)
     return g_str_equal(a->quarantine->name, b->quarantine->name);
 }
 
+/* Each validation parts the rows by its own checks alone. That is meant only where each has both its own targets. */
+static bool test_rivals(const Parcel *parcel, const GPtrArray *parcels, GError **error)
+{
+    const Asset *asset = parcel->sheet->asset;
+    EACH (const Parcel, other, parcels) {
+        const Asset *others = other->sheet->asset;
+        bool is_same_source = asset->oid ? asset->oid == others->oid : g_str_equal(asset->from, others->from);
+        if (other == parcel || !other->sieve->bad || !is_same_source ||
+            (other->published && !share_quarantine(parcel, other)))
+            continue;
+        gint64 shared = target_count_shared(parcel->published, parcel_slice(parcel), others->subject.where, error);
+        if (shared)
+            return shared > 0 && fail(error, ERROR_CONFLICT,
+                                      "rows that %s sets aside could still be published to %s, which only %s guards; "
+                                      "put their checks in one suite",
+                                      other->sheet->validation->suite->name, parcel->published->name,
+                                      parcel->sheet->validation->suite->name);
+    }
+    return true;
+}
+
 /* Once for each quarantine, on the columns of all the parcels that share it. */
 static bool merge_repeats(const Parcel *parcel, const GPtrArray *parcels, const Author *author, GError **error)
 {
@@ -165,7 +186,8 @@ static bool write_parcels(const GPtrArray *parcels, const GPtrArray *targets, co
     EACH (Parcel, parcel, parcels)
         if ((author->key && !merge_repeats(parcel, parcels, author, error)) ||
             !confirm_quarantined(parcel, parcels, author, error) ||
-            (parcel->published && !confirm_published(parcel, author, error)) ||
+            (parcel->published &&
+             (!confirm_published(parcel, author, error) || !test_rivals(parcel, parcels, error))) ||
             !orphans_rule_out(parcel, parcels, error))
             return false;
     return true;
