@@ -132,6 +132,10 @@ BROKEN = {
     "units": ("name,mass\nSECRET,[kg]\na,1\nb,2\n", "line 2 seems to hold units"),
     "underlined": ("a,b\n---,--\nx,y\n", "unit_lines"),
     "joined files": ("a,b\nx,y\n\ufeffa,b\nz,w\n", "line 3 repeats the header"),
+    "joined, with two separators": ("id;n\n1;SECRET\nid,n\n3,7\n4,7\n5,7\n", "line 1 and line 3 both seem"),
+    "joined, with a new column": ("id,n\n1,SECRET\n\nid,n,x\n2,6,1\n3,7,1\n4,7,1\n", "line 1 and line 4 both seem"),
+    "shifted under no name": ("id,n,\n1,5,\n2,1,200\n3,7,\n", "line 3 has a cell after the last name"),
+    "ditto marks": ('id\tv\tn\n1\tA\t5\n2\t"\t900\n3\t"\t6\n', "line 3 opens a quote that takes in lines"),
     "fixed width": ("id,name\n1,SECRET\n2,ab    \n3,      \n", "column 2 are filled out with spaces, first on line 3"),
     "no object": ('{"id": 1}\n["SECRET"]\n', "line 2 is not an object"),
     "missing": (None, "No such file"),
@@ -162,6 +166,13 @@ def test_a_broken_or_ambiguous_file_is_an_error_even_if_its_checks_only_warn(run
         ('u\tv\n1\t\\N\n2\t"a\\tb\\\\N\n', {"escapes": "backslash"}, [None, '"a\tb\\N']),
         ("v\n\\N\n", {"escapes": "none"}, ["\\N"]),
         ("u\tv\n1\tC:\\temp\n2\tC:\\Users\n", {}, ["C:\\temp", "C:\\Users"]),
+        ('u\tv\n1\t"a\n2\tb"\n', {"quote": '"'}, ["a\n2\tb"]),
+        ("u,v,\na,1,\nb,2,see me\nc,3,\n", {}, ["1", "2", "3"]),
+        ("u,v,\na,1,\nb,2,200\nc,3,\n", {"odd_rows": "keep"}, ["1", "2", "3"]),
+        ("Sorted by,u,v\nPage 1\n\nu,v,w,x\na,1,y,z\nb,2,y,z\n", {}, ["1", "2"]),
+        ("day,v,note\nMon,0,x\nTue,0,y\nWed,1,z\nThu,1,\n", {}, ["0", "0", "1", "1"]),
+        ("v,name,city\n1,a,b\n2,c,d\n3,e,f\n6,g,\n", {}, ["1", "2", "3", "6"]),
+        ("id,v,n\n1,v,3\n2,w,4\n", {}, ["v", "w"]),
         ("u,v,w\na,1,x\nb,,\n", {}, ["1", None]),
         ("a,b\nc,d\n", {"columns": "u,v", "header_line": 1}, ["d"]),
         ("v\n1,5\n2,5\n", {}, ["1,5", "2,5"]),
@@ -286,6 +297,15 @@ def test_a_row_taken_for_the_header_gives_no_pass(run, content, column):
     assert "line 1 should be the header" in done.errors[0]
     assert "SECRET" not in done.text
     assert run(content, checks, header_line=1).code == 0
+
+
+def test_a_name_may_come_again_as_a_cell_where_a_word_heads_numbers(run):
+    assert run("id,user\n1,user\n2,admin\n", [check("*not_be_null", "user")]).statuses == ["PASS"]
+
+
+def test_a_code_before_a_number_makes_an_amount_only_if_it_is_a_currency(run):
+    done = run("no,sum\nINV 1001,CHF 9\nINV 1002,CHF 10\n", [check("*be_increasing", name) for name in ("no", "sum")])
+    assert done.statuses == ["PASS", "ERROR"]
 
 
 def test_currencies_and_percentages_are_read_only_as_told(run):

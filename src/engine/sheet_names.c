@@ -50,7 +50,8 @@ static GPtrArray *wanted_names(const Check *check)
 typedef struct {
     bool wants_any;
     guint found; /* of the wanted columns, those whose names are unlike their cells */
-    bool has_figures;
+    bool has_wanted_name;
+    guint words_above_figures;
     bool has_name_like_cells;
 } Evidence;
 
@@ -75,8 +76,10 @@ static Evidence weigh(const Sheet *sheet)
     evidence.wants_any = g_hash_table_size(wanted) > 0;
     for (guint i = 0; i < shape->columns->len; i++) {
         const FileColumn *column = &g_array_index(sheet->asset->scratch->columns, FileColumn, i);
-        evidence.found += !column->is_like_its_cells && g_hash_table_contains(wanted, shape->columns->pdata[i]);
-        evidence.has_figures |= is_word_above_figures(column);
+        bool is_wanted = g_hash_table_contains(wanted, shape->columns->pdata[i]);
+        evidence.found += is_wanted && !column->is_like_its_cells;
+        evidence.has_wanted_name |= is_wanted;
+        evidence.words_above_figures += is_word_above_figures(column);
         evidence.has_name_like_cells |= column->is_like_its_cells;
     }
     return evidence;
@@ -85,7 +88,7 @@ static Evidence weigh(const Sheet *sheet)
 /* One name may be in a row by chance, as where a column says "email" or "phone". */
 static bool is_convincing(Evidence evidence)
 {
-    return evidence.found + evidence.has_figures > 1;
+    return evidence.found > 1 || (evidence.has_wanted_name && evidence.words_above_figures);
 }
 
 static void fail_entry(Entry *entry, const GError *error)
@@ -100,11 +103,12 @@ static void doubt_header(Sheet *sheet, Evidence evidence)
     const Scratch *scratch = sheet->asset->scratch;
     gint64 line = json_integer_value(json_object_get(scratch->facts, "header_line"));
     bool is_unknown = evidence.wants_any && !evidence.found;
-    if (!line || data_file_has(scratch->file, "header_line") || !(is_unknown || evidence.has_name_like_cells))
+    bool is_like_rows = evidence.has_name_like_cells && evidence.words_above_figures < 2;
+    if (!line || data_file_has(scratch->file, "header_line") || !(is_unknown || is_like_rows))
         return;
     g_autoptr(GError) doubt = NULL;
     fail(&doubt, ERROR_INPUT, FILE_LINE " should be the header, but %s" SETTLE_HEADER, line,
-         evidence.has_name_like_cells ? "is like the rows under it" : "has none of the suite's columns");
+         is_like_rows ? "is like the rows under it" : "has none of the suite's columns");
     for (guint i = 0; i < sheet->entries->len; i++) {
         g_autoptr(GPtrArray) names = wanted_names(entry_at(sheet, i)->check);
         bool can_run = true;

@@ -318,12 +318,28 @@ static unsigned look_at_figure(const CellStyles *styles, FileCell cell, double *
     return found || styles->has_had_dates ? found : look_at_date(cursor, styles->dates);
 }
 
+/* INV 1001 is a document's number. The currencies are ISO 4217's, and a few that are common without it. */
+static bool starts_with_other_code(Cursor cursor)
+{
+    static const char currencies[] =
+        "AED AFN ALL AMD ANG AOA ARS AUD AWG AZN BAM BBD BDT BGN BHD BIF BMD BND BOB BOV BRL BSD BTC BTN BWP BYN "
+        "BZD CAD CDF CHE CHF CHW CLF CLP CNH CNY COP COU CRC CUC CUP CVE CZK DJF DKK DOP DZD EGP ERN ETB ETH EUR "
+        "FJD FKP GBP GEL GHS GIP GMD GNF GTQ GYD HKD HNL HRK HTG HUF IDR ILS INR IQD IRR ISK JMD JOD JPY KES KGS "
+        "KHR KMF KPW KRW KWD KYD KZT LAK LBP LKR LRD LSL LYD MAD MDL MGA MKD MMK MNT MOP MRU MUR MVR MWK MXN MXV "
+        "MYR MZN NAD NGN NIO NIS NOK NPR NZD OMR PAB PEN PGK PHP PKR PLN PYG QAR RMB RON RSD RUB RWF SAR SBD SCR "
+        "SDG SEK SGD SHP SLE SLL SOS SRD SSP STN SVC SYP SZL THB TJS TMT TND TOP TRY TTD TWD TZS UAH UGX USD USN "
+        "UYI UYU UYW UZS VED VES VND VUV WST XAF XAG XAU XBA XBB XBC XBD XCD XCG XDR XOF XPD XPF XPT XSU XUA YER "
+        "ZAR ZMW ZWG ZWL ";
+    const char *code = cursor.at;
+    return skip_capitals(&cursor) == CODE_LENGTH && !memmem(currencies, sizeof currencies, code, CODE_LENGTH);
+}
+
 /* Until an option says so, a number with a symbol is only marked. */
 static unsigned look_at_amount(const CellStyles *styles, FileCell cell, double *value)
 {
     char bare[LONGEST_AMOUNT];
     size_t length = styles->symbols == STYLE_TEXT ? 0 : without_symbols(without_spaces(cell), bare);
-    if (!length)
+    if (!length || (styles->symbols == STYLE_PLAIN && starts_with_other_code(without_spaces(cell))))
         return 0;
     unsigned found = look_at_number(styles, (Cursor){ bare, bare + length }, value) & ~MARKED(MARK_SERIAL);
     if (styles->symbols == STYLE_READ && memchr(cell.text, '%', cell.length))

@@ -15,7 +15,9 @@ typedef struct {
     GArray *nulls;    /* FileCell: the texts that stand for NULL */
     gint64 line;
     gint64 header_line;
-    guint header_width; /* with the empty names at its end; 0 until it is read */
+    guint header_width;   /* with the empty names at its end; 0 until it is read */
+    guint named_width;    /* without them */
+    gint64 overflow_line; /* the first with a cell just after the last name */
     gint64 first_row_line;
     guint row_width;
     gint64 empty_rows;
@@ -104,6 +106,7 @@ static bool read_header(Csv *csv, GError **error)
 {
     csv->header_line = csv->line;
     csv->header_width = csv->records->width;
+    csv->named_width = MAX(csv->records->used, landing_table_width(csv->landing->table));
     if (landing_table_width(csv->landing->table))
         return replace_header(csv, error);
     for (guint i = 0; i < csv->records->used; i++) {
@@ -135,6 +138,8 @@ static bool test_width(Csv *csv, GError **error)
     while (landing_table_width(csv->landing->table) < row->used)
         if (!add_column(csv, "", error))
             return false;
+    if (csv->named_width && row->used > csv->named_width && !csv->overflow_line && row->cells[csv->named_width].length)
+        csv->overflow_line = csv->line;
     return true;
 }
 
@@ -242,6 +247,23 @@ static bool read_empty_row(Csv *csv, GError **error)
     return true;
 }
 
+/* Many writers of tabs quote nothing, and two quotes that are only text would make one row of several. */
+static bool may_be_several_rows(const Csv *csv, const char *at, const char *end)
+{
+    const Records *record = csv->records;
+    if (record->lines == 1 || record->width == 1 || record->dialect.separator != '\t' ||
+        data_file_has(csv->landing->file, "quote"))
+        return false;
+    while ((at += strspn(at, "\r\n")) < end) {
+        guint width = 1;
+        for (; at < end && !ends_line(at + 1); at++)
+            width += *at == '\t';
+        if (width != record->width)
+            return false;
+    }
+    return true;
+}
+
 static bool read_record(Csv *csv, const char *start, const char *end, bool is_in_footer, GError **error)
 {
     const Records *record = csv->records;
@@ -257,6 +279,11 @@ static bool read_record(Csv *csv, const char *start, const char *end, bool is_in
         return fail(error, ERROR_INPUT,
                     FILE_LINE " has text after a closing quote: a quote within a cell must be doubled, unless the file "
                               "option quote is none",
+                    csv->line);
+    if (may_be_several_rows(csv, start, end))
+        return fail(error, ERROR_INPUT,
+                    FILE_LINE " opens a quote that takes in lines which could each be a row: set the file option quote "
+                              "to none or \"",
                     csv->line);
     if (memchr(start, '\\', (size_t) (end - start)))
         escapes_read(csv->escapes, csv->records, csv->line);
@@ -312,6 +339,22 @@ static const char *find_footer(const Csv *csv, const char *start, const char *en
     return end;
 }
 
+/* A separator too many pushes a row's end under no name. Words beside a column of figures are only remarks. */
+static bool test_overflow(const Csv *csv, GError **error)
+{
+    if (!csv->overflow_line || csv->odd_rows.are_kept)
+        return true;
+    const Survey *beyond = &landing_table_surveys(csv->landing->table)[csv->named_width];
+    bool are_remarks =
+        landing_table_columns(csv->landing->table)[csv->named_width - 1].spelling.family != FAMILY_TEXT &&
+        !beyond->number_cells && !beyond->date_cells;
+    return are_remarks || !beyond->cells || beyond->cells * 2 > csv->odd_rows.rows ||
+           fail(error, ERROR_INPUT,
+                FILE_LINE " has a cell after the last name, where most rows have none: the file is ragged, or needs "
+                          "the file option odd_rows set to keep",
+                csv->overflow_line);
+}
+
 static bool finish(const Csv *csv, GError **error)
 {
     const char separator[] = { csv->records->dialect.separator, '\0' };
@@ -332,7 +375,7 @@ static bool finish(const Csv *csv, GError **error)
                         "the cells of column %u are filled out with spaces, first on " FILE_LINE
                         ": set the file option padding to trim or keep",
                         i + 1, survey_first_line(&surveys[i], MARK_PADDED));
-    return escapes_finish(csv->escapes, error) && odd_rows_finish(&csv->odd_rows, error);
+    return escapes_finish(csv->escapes, error) && odd_rows_finish(&csv->odd_rows, error) && test_overflow(csv, error);
 }
 
 static gssize take(void *context, const char *text, size_t length, bool is_last, GError **error)

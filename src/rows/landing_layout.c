@@ -215,6 +215,38 @@ static bool is_one_column_of_numbers(const Attempt *attempt)
            file_cell_is_figure((FileCell){ start, strcspn(start, "\r\n") });
 }
 
+/* Cut at every likely separator, since a line above the header may have another. */
+static GStrv pieces_of(const Outline *record)
+{
+    g_autofree char *line = g_ascii_strdown(record->start, (gssize) strcspn(record->start, "\r\n"));
+    g_auto(GStrv) pieces = g_strsplit_set(line, ",;|\t\"", LANDING_MAX_COLUMNS);
+    GPtrArray *full = g_ptr_array_new();
+    for (char **piece = pieces; *piece; piece++)
+        if (*g_strstrip(*piece))
+            g_ptr_array_add(full, g_strdup(*piece));
+    g_ptr_array_add(full, NULL);
+    return (GStrv) g_ptr_array_free(full, FALSE);
+}
+
+/* A title that has most of the header's names and little else heads a table of its own, whose rows would be lost. */
+static bool test_titles(const Attempt *attempt, GError **error)
+{
+    g_auto(GStrv) names = pieces_of(header_of(attempt));
+    for (const Outline *title = attempt->records; title + 1 < header_of(attempt); title++) {
+        g_auto(GStrv) pieces = pieces_of(title);
+        guint shared = 0;
+        for (char **piece = pieces; *piece; piece++)
+            shared += (guint) g_strv_contains((const char *const *) names, *piece);
+        bool is_comment = title->start[*title->start == '"'] == '#';
+        if (!is_comment && shared * 2 > g_strv_length(names) && shared * 3 > g_strv_length(pieces) * 2)
+            return fail(error, ERROR_INPUT,
+                        FILE_LINE " and " FILE_LINE " both seem to be headers, as where files were joined: check each "
+                                  "part alone, or set the file option header_line",
+                        title->line, header_of(attempt)->line);
+    }
+    return true;
+}
+
 static const char *likely_separators(const DataFile *file, const char *declared, bool is_tsv)
 {
     const char *told = doc_get_text(file->options, "separator");
@@ -257,6 +289,8 @@ bool layout_find(const DataFile *file, bool is_tsv, const char *text, const char
     if (!header_line && header->has_figure)
         return fail(error, ERROR_INPUT, FILE_LINE " should be the header, but holds a number or a date" SETTLE_HEADER,
                     header->line);
+    if (!test_titles(best, error))
+        return false;
     bool has_header = !data_file_says(file, "header_line", "0");
     *layout =
         (Layout){ best->dialect, has_header ? header->start : sample.start, has_header ? header->line : sample.line };

@@ -179,18 +179,22 @@ static bool is_unlike_rows(const OddRows *odd, const FileCell *cells)
         lacks |= !cells[i].text && odd->rows && survey_at(odd, i)->cells == odd->rows;
     guint full_cells = 0;
     guint sums = 0;
+    bool adds_up_many = false;
     bool stands_apart = odd->follows_gap || odd->footer_line;
     for (guint i = 0; lacks && i < width; i++) {
         if (!cells[i].text)
             continue;
         bool is_sum = odd->rows >= LEAST_SUMMED && survey_is_sum(survey_at(odd, i), cells[i]);
-        if (!is_sum && file_cell_is_figure(cells[i]))
+        bool follows_key = cells[0].text && sums && sums == full_cells;
+        if (!is_sum && (file_cell_is_figure(cells[i]) || (follows_key && !label_of(cells[i]))))
             return false;
         full_cells++;
         sums += is_sum;
+        adds_up_many |= is_sum && survey_at(odd, i)->summands >= LEAST_SUMMED;
         stands_apart |= survey_is_stranger(survey_at(odd, i), cells[i]);
     }
-    return sums ? full_cells <= sums + 1 : full_cells == 1 && width > 2 && stands_apart;
+    return sums ? full_cells <= sums + 1 && (adds_up_many || stands_apart)
+                : full_cells == 1 && width > 2 && stands_apart;
 }
 
 bool odd_rows_test(OddRows *odd, const FileCell *cells, gint64 line, GError **error)

@@ -37,6 +37,7 @@ void survey_cell(Survey *survey, FileCell cell, bool is_text, gint64 line)
     survey->padded_cells += (found & MARKED(MARK_PADDED)) != 0;
     survey->shortest = MIN(survey->shortest, cell.length);
     survey->longest = MAX(survey->longest, cell.length);
+    survey->summands += value != 0;
     survey->sum += value;
     if (!found && file_cell_ends_in_word_and_year(cell))
         found |= MARKED(MARK_WORDY);

@@ -16,7 +16,8 @@ typedef struct {
     gint64 padded_cells;
     size_t shortest;
     size_t longest;
-    double sum; /* roughly */
+    gint64 summands; /* numbers other than 0 */
+    double sum;      /* roughly */
 } Survey;
 
 Survey survey_begin(const DataFile *file);
