@@ -38,13 +38,16 @@ static GPtrArray *find_parents(const Parcel *child, const char *table, const GPt
 /* With no samples to fetch, a reference asks only for counts and queries. */
 static void answer(Metric *metric, const Asset *asset, Db *db)
 {
+    MetricType type = metric->question.type;
     g_autofree char *sql = solo_sql(asset, metric);
     g_autoptr(GError) error = NULL;
-    metric->rows = db_query(db, sql, &error);
+    metric->rows = type == METRIC_COUNT || type == METRIC_QUERY
+                       ? db_query(db, sql, &error)
+                       : fail_null(&error, ERROR_INPUT, "it needs more than counts and queries");
     metric->measured = true;
     if (error)
         metric_fail(metric, error);
-    else if (metric->question.type == METRIC_COUNT)
+    else if (type == METRIC_COUNT)
         metric->count = rows_integer(metric->rows, 0, 0);
 }
 
