@@ -17,6 +17,18 @@ char *dbt_plain_name(const char *sql)
     return g_string_free(name, FALSE);
 }
 
+bool dbt_sql_has_name(const char *sql, const char *wanted)
+{
+    for (const char *at = sql; at && *at; at += sql_token(at).length) {
+        g_autofree char *token = g_strndup(at, sql_token(at).length);
+        g_autofree char *name = dbt_plain_name(token);
+        g_autofree char *quoted = name ? sql_name(name) : NULL;
+        if (g_strcmp0(quoted, wanted) == 0)
+            return true;
+    }
+    return false;
+}
+
 const Column *dbt_plain_column(const Trial *trial, const char *sql)
 {
     g_autofree char *name = dbt_plain_name(sql);

@@ -25,6 +25,8 @@ const char *dbt_sql(Trial *trial, const char *template, const char *subject);
 const Column *dbt_column(Trial *trial, const json_t *written);
 /* The name, folded or unquoted, if that is all the SQL is; else NULL. */
 char *dbt_plain_name(const char *sql);
+/* Whether any word of the SQL (may be NULL) is that name, which is given as sql_name() quotes it. */
+bool dbt_sql_has_name(const char *sql, const char *wanted);
 /* The table's column that this SQL names and no more; else NULL. */
 const Column *dbt_plain_column(const Trial *trial, const char *sql);
 

@@ -135,18 +135,6 @@ const char *trial_from(Trial *trial, const char *filter)
                                       trial_join(trial, trial->condition, " AND ", filter)));
 }
 
-static bool names_column(const char *sql, const Column *column)
-{
-    for (const char *at = sql; at && *at; at += sql_token(at).length) {
-        g_autofree char *token = g_strndup(at, sql_token(at).length);
-        g_autofree char *name = dbt_plain_name(token);
-        g_autofree char *quoted = name ? sql_name(name) : NULL;
-        if (g_strcmp0(quoted, column->sql) == 0)
-            return true;
-    }
-    return false;
-}
-
 /* A query can read a column without naming it. */
 static void avoid_refused_columns(Trial *trial, const Question *question)
 {
@@ -158,7 +146,7 @@ static void avoid_refused_columns(Trial *trial, const Question *question)
             refuse_column(trial, column, "has SQL that may read");
         const char *const parts[] = { question->value, question->filter, question->key, question->other_query, where };
         for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-            if (names_column(parts[i], column))
+            if (dbt_sql_has_name(parts[i], column->sql))
                 refuse_column(trial, column, "reads");
     }
 }

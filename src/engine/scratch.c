@@ -92,14 +92,10 @@ bool scratch_test_sql(const Scratch *scratch, const char *sql, GError **error)
 {
     for (guint i = 0; i < scratch->columns->len; i++) {
         const FileColumn *column = &g_array_index(scratch->columns, FileColumn, i);
-        bool is_renamed = !g_str_equal(column->name, column->stored_name);
-        for (const char *at = sql; is_renamed && *at; at += sql_token(at).length) {
-            g_autofree char *token = g_strndup(at, sql_token(at).length);
-            g_autofree char *name = dbt_plain_name(token);
-            if (g_strcmp0(name, column->name) == 0)
-                return fail(error, ERROR_INPUT, "PostgreSQL allows no column named %s: in SQL, write %s for it", name,
-                            column->stored_name);
-        }
+        g_autofree char *quoted = g_str_equal(column->name, column->stored_name) ? NULL : sql_name(column->name);
+        if (quoted && dbt_sql_has_name(sql, quoted))
+            return fail(error, ERROR_INPUT, "PostgreSQL allows no column named %s: in SQL, write %s for it",
+                        column->name, column->stored_name);
     }
     return true;
 }
