@@ -585,3 +585,13 @@ def test_a_subquery_on_the_same_table_does_not_take_the_batch(db):
     query = "SELECT * FROM {batch} WHERE NOT EXISTS (SELECT FROM t WHERE t.id = {batch}.boss)"
     run = run_checks(db, [{"type": "unexpected_rows_expectation", "kwargs": {"unexpected_rows_query": query}}])
     assert run.field("observed_value") == [1]
+
+
+def test_two_hyphens_in_a_placeholders_default_start_no_comment(db):
+    fill(db, "x int, mark text", "(NULL, 'a--b'), (NULL, 'c')")
+    chosen = "mark = ${mark:-a--b} AND x IS NULL"
+    checks = [
+        check("*not_be_null", "x", row_condition=chosen, condition_parser="sql"),
+        check("rows_to_satisfy", expression=f"NOT ({chosen})"),
+    ]
+    assert run_checks(db, checks).field("unexpected_count") == [1, 1]

@@ -23,7 +23,7 @@ static Term *read_sql(const char *text, const Reader *reader)
     if (!fragment)
         return NULL;
     Term *sql = term_leaf(TERM_SQL, doc_new_text(fragment));
-    if (parameters || !placeholders_appear_in(fragment))
+    if (parameters || !placeholders_appear_in(text))
         return sql;
     return term_binary(TERM_AND, RULES_POSTGRESQL, sql, term_leaf(TERM_AWAITED, json_null()));
 }
