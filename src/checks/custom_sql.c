@@ -7,6 +7,7 @@
 #include "checks/tally.h"
 #include "pg/sql.h"
 
+#include <pthread.h>
 #include <string.h>
 
 bool custom_has_argument(const Kind *kind, const char *name, const ArgumentType *type)
@@ -44,14 +45,23 @@ bool custom_piece_is_one_of(const char *at, CustomPiece piece, const char *const
     return words_index(word, words) >= 0;
 }
 
-/* The column argument that the slot is directly compared with; else NULL. In the pattern, byte 1 is the slot. */
-static const Column *compared_column(Trial *trial, const CustomKind *custom, const char *slot, size_t length)
+static GRegex *comparison;
+
+/* In the pattern, byte 1 is the slot. */
+static void compile_comparison(void)
 {
-    g_autoptr(GRegex) comparison =
+    comparison =
         g_regex_new("(?|(\\{[^{}]+})\\s*(?:[<>=!]+\\s*(?:(?:any|all)\\s*\\()?|is\\s+(?:not\\s+)?distinct\\s+from|"
                     "(?:not\\s+)?(?:between(?:\\s+\\S+\\s+and)?|in\\s*\\((?:[^()]*,)?))\\s*\1|"
                     "\1\\s*[<>=!]+\\s*(?:\\{batch}\\.)?(\\{[^{}]+})(?!\\s*::))",
                     G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+}
+
+/* The column argument that the slot is directly compared with; else NULL. */
+static const Column *compared_column(Trial *trial, const CustomKind *custom, const char *slot, size_t length)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, compile_comparison);
     const char *marked = trial_text(trial, "%.*s\1%s", (int) (slot - custom->sql), custom->sql, slot + length);
     g_autoptr(GMatchInfo) match = NULL;
     g_autofree char *other = g_regex_match(comparison, marked, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
